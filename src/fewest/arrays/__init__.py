@@ -1,0 +1,1 @@
+"""The t-wise engine. It sees only parameters, values and clauses."""

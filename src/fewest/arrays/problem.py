@@ -1,0 +1,66 @@
+"""What the engine is asked, and what it answers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
+
+# One value index per parameter. FREE marks a cell without a value.
+Row = Sequence[int]
+FREE = -1
+
+# A parameter and one of its values, by index.
+Value = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Group:
+    """Asks for every valid tuple of at most `strength` counted values of these parameters."""
+
+    parameters: Sequence[int]
+    strength: int
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Parameters that each take exactly one value, clauses on them, and the tuples wanted.
+
+    Clauses are in DIMACS form. Variable `variable(p, v)` says that parameter `p` has value `v`;
+    "exactly one value" is implied and needs no clauses. Higher variables are auxiliary. The
+    search is fastest without them, and next fastest when each is defined by an equivalence.
+    """
+
+    sizes: Sequence[int]
+    groups: Sequence[Group]
+    clauses: Sequence[Sequence[int]] = ()
+    # Values that belong to no tuple, such as "absent".
+    uncounted: frozenset[Value] = frozenset()
+    # A tuple weighs the product of its values' weights, which default to 1.
+    weights: Mapping[Value, float] = field(default_factory=dict)
+
+    @cached_property
+    def offsets(self) -> list[int]:
+        """How many values come before each parameter's, and last how many there are in all."""
+        return list(accumulate(self.sizes, initial=0))
+
+    def variable(self, parameter: int, value: int) -> int:
+        return self.offsets[parameter] + value + 1
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How hard to shrink: `effort` times the default work, or `seconds` of wall time in all."""
+
+    effort: float = 1
+    seconds: float | None = None
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Rows that hold every wanted tuple, but for `unknown` ones that no budget could decide."""
+
+    rows: list[list[int]]
+    lower_bound: int
+    unknown: int = 0
+    interrupted: bool = False

@@ -1,0 +1,1 @@
+"""Set cover, for suites of either kind of model."""

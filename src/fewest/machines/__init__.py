@@ -1,0 +1,1 @@
+"""State machines with guards and variables, and their regression suites."""

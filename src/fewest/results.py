@@ -1,0 +1,58 @@
+"""What every command's result offers, so that one set of writers serves them all."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+JSON_FORMAT = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """Cells of text. The rows may be a stream, to be read once."""
+
+    header: Sequence[str]
+    rows: Iterable[Sequence[str]]
+
+
+class Result(ABC):
+    """The outcome of `generate`, `check`, `reduce` or `diff`."""
+
+    @abstractmethod
+    def to_json(self) -> dict[str, Any]:
+        """The whole result as plain data, with `"format": JSON_FORMAT` first."""
+
+    @abstractmethod
+    def table(self) -> Table:
+        """The result as rows, for TSV, CSV, Markdown and xlsx."""
+
+    @abstractmethod
+    def summary(self) -> str:
+        """A few sentences that say what was found and what was proved."""
+
+    def prose(self) -> str | None:
+        """What a terminal shows in place of the table, where sentences read better."""
+        return None
+
+    @property
+    def warnings(self) -> Sequence[str]:
+        """Things that the user should know, though the job was done."""
+        return ()
+
+    @property
+    def shortfall(self) -> bool:
+        """Whether the command exits with status 1."""
+        return False
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """`1 test`, `1,200 tests`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def percent(part: int, whole: int) -> str:
+    """A percentage that rounding never turns into 0 or 100."""
+    if part >= whole:
+        return "100%"
+    return f"{min(max(100 * part / whole, 0.1), 99.9):.1f}%" if part else "0%"

@@ -1,0 +1,1 @@
+"""And/xor trees with constraints, and their n-wise suites."""
