@@ -1,0 +1,62 @@
+"""Set cover as an integer program for HiGHS, under a limit on work rather than time."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from fewest.cover.holders import contents_of
+
+# HiGHS asks whether to stop at fixed points of its search. The work between two of them grows
+# with the matrix, so a run may ask WORK / (entries + OVERHEAD) times.
+WORK = 3_000_000
+OVERHEAD = 1_000
+
+
+def solve_cover(
+    masks: Sequence[int], start: Sequence[int], effort: float, costs: Sequence[int] | None = None
+) -> tuple[list[int], int]:
+    """A cover no worse than `start`, and a lower bound on its objective.
+
+    Without `costs` the objective is the number of sets. With them it is the total cost, among
+    covers of no more sets than `start`.
+    """
+    import highspy
+
+    contents = contents_of(masks)
+    solver = highspy.Highs()
+    for option, value in {
+        "output_flag": False,
+        "threads": 1,
+        "mip_rel_gap": 0.0,
+        # Strong branching does much work between two checks of the limit.
+        "mip_pscost_minreliable": 0,
+    }.items():
+        solver.setOptionValue(option, value)
+    for _ in masks:
+        solver.addRow(1, highspy.kHighsInf, 0, [], [])
+    for column, (index, items) in enumerate(contents.items()):
+        solver.addCol(costs[index] if costs else 1, 0, 1, len(items), items, [1] * len(items))
+        solver.changeColIntegrality(column, highspy.HighsVarType.kInteger)
+    if costs:
+        solver.addRow(0, len(start), len(contents), list(range(len(contents))), [1] * len(contents))
+
+    known, started = highspy.HighsSolution(), set(start)
+    known.col_value = [float(index in started) for index in contents]
+    solver.setSolution(known)
+
+    checks_left = effort * WORK / (sum(map(len, contents.values())) + OVERHEAD)
+
+    def stop_when_spent(event: Any) -> None:
+        nonlocal checks_left
+        checks_left -= 1
+        if checks_left < 0:
+            event.interrupt()
+
+    solver.cbMipInterrupt.subscribe(stop_when_spent)
+    solver.run()
+
+    solution, bound = solver.getSolution(), solver.getInfo().mip_dual_bound
+    chosen = list(start)
+    if solution.value_valid:
+        chosen = [index for index, x in zip(contents, solution.col_value, strict=True) if x > 0.5]
+    return chosen, math.ceil(bound - 1e-6) if math.isfinite(bound) else 0

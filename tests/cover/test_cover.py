@@ -1,0 +1,95 @@
+from fractions import Fraction
+from itertools import combinations
+from random import Random
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fewest.cover import exact
+from fewest.cover.exact import minimum_cover
+from fewest.cover.greedy import greedy_cover
+from fewest.cover.holders import holders_of, mask_of, members
+from fewest.cover.stand_ins import stand_ins
+
+families = st.lists(st.frozensets(st.integers(0, 11), max_size=5), max_size=10)
+
+
+def union(sets, indices):
+    return set().union(*(sets[index] for index in indices))
+
+
+def covers(sets):
+    everything = union(sets, range(len(sets)))
+    for size in range(len(sets) + 1):
+        for choice in combinations(range(len(sets)), size):
+            if union(sets, choice) == everything:
+                yield choice
+
+
+def random_sets(seed, count, items, size):
+    random = Random(seed)
+    return [frozenset(random.sample(range(items), size)) for _ in range(count)]
+
+
+@given(st.sets(st.integers(0, 300)))
+def test_masks_round_trip(indices):
+    assert members(mask_of(indices)) == sorted(indices)
+
+
+@given(families)
+def test_greedy_follows_the_rule_in_fractions(sets):
+    uncovered, expected = union(sets, range(len(sets))), []
+    while uncovered:
+        totals = [
+            sum(Fraction(1, sum(item in other for other in sets)) for item in items & uncovered)
+            for items in sets
+        ]
+        expected.append(totals.index(max(totals)))
+        uncovered -= sets[expected[-1]]
+    assert greedy_cover(holders_of(sets)) == expected
+
+
+@given(families, st.randoms(use_true_random=False))
+def test_minimum_has_the_fewest_sets_and_then_the_least_cost(sets, random):
+    costs = [random.randint(1, 5) for _ in sets]
+    cover = minimum_cover(holders_of(sets), costs)
+    prices = {choice: (len(choice), sum(costs[i] for i in choice)) for choice in covers(sets)}
+    assert cover.optimal
+    assert prices[tuple(cover.chosen)] == min(prices.values())
+
+
+def test_instances_that_need_the_solver_agree_with_brute_force():
+    for seed in range(8):
+        sets = random_sets(seed, count=14, items=14, size=4)
+        cover = minimum_cover(holders_of(sets))
+        assert len(cover.chosen) == cover.lower_bound == len(next(covers(sets)))
+        assert union(sets, cover.chosen) == union(sets, range(len(sets)))
+
+
+def test_a_spent_budget_gives_a_cover_and_claims_no_proof():
+    sets = random_sets(1, count=150, items=120, size=8)
+    cover = minimum_cover(holders_of(sets), effort=0.01)
+    assert union(sets, cover.chosen) == union(sets, range(len(sets)))
+    assert not cover.optimal
+    assert cover == minimum_cover(holders_of(sets), effort=0.01)
+
+
+def test_items_that_the_search_never_saw_are_still_covered(monkeypatch):
+    monkeypatch.setattr(exact, "SEARCH_ENTRIES", 4)
+    sets = random_sets(2, count=14, items=14, size=4)
+    cover = minimum_cover(holders_of(sets))
+    assert union(sets, cover.chosen) == union(sets, range(len(sets)))
+    assert cover.lower_bound <= len(next(covers(sets)))
+
+
+@given(families)
+def test_stand_ins_hold_all_that_a_dropped_set_held(sets):
+    holders = holders_of(sets)
+    chosen = greedy_cover(holders)
+    found = stand_ins(holders, chosen, len(sets))
+    assert sorted([*found, *chosen]) == list(range(len(sets)))
+    for dropped, kept in found.items():
+        assert set(kept) <= set(chosen)
+        assert sets[dropped] <= union(sets, kept)
+        if any(sets[dropped] <= sets[index] for index in chosen):
+            assert len(kept) <= 1
