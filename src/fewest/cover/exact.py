@@ -35,7 +35,7 @@ class Cover:
 def minimum_cover(
     holders: Holders, costs: Sequence[int] | None = None, *, effort: float = 1
 ) -> Cover:
-    """The fewest sets that hold every item; among as few, those of the least cost."""
+    """The fewest sets that hold every item; where that is proved, the cheapest as few."""
     report_progress("Choosing the fewest tests")
     forced, wanted = take_forced(list(holders))
     seen: list[int] = []
@@ -64,7 +64,7 @@ def _solve(masks: list[int], costs: Sequence[int] | None, effort: float) -> tupl
         found_mask = mask_of(found)
         if len(found) < len(chosen) and all(mask & found_mask for mask in left):
             chosen = found
-    if costs and len(provable) == len(left):
+    if costs and len(provable) == len(left) and len(chosen) <= bound:
         chosen, _ = solve_cover(left, chosen, effort / 2, costs)
     return taken | mask_of(chosen), taken.bit_count() + bound
 
