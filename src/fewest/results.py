@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from fewest.errors import NOWHERE, Location
+
 JSON_FORMAT = 1
 
 
@@ -14,6 +16,31 @@ class Table:
 
     header: Sequence[str]
     rows: Iterable[Sequence[str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A row that was read, with one cell to each column of its table.
+
+    `cells` have no spaces around them. `exact` are as saved: for values that really have such
+    spaces, and for the user's own columns.
+    """
+
+    cells: Sequence[str]
+    exact: Sequence[str]
+    location: Location = NOWHERE
+
+
+@dataclass(frozen=True, slots=True)
+class ReadTable:
+    """A table from a file or from Python data. `location` is that of its header.
+
+    A column that the reader expected has the expected spelling, however it was typed.
+    """
+
+    header: Sequence[str]
+    records: Sequence[Record]
+    location: Location = NOWHERE
 
 
 class Result(ABC):

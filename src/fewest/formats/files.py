@@ -1,0 +1,154 @@
+"""The one place that touches the disk: bytes into text, and writes that are all or nothing."""
+
+import codecs
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from fewest.errors import FewestError, LimitError, Location, UsageError, did_you_mean
+
+FilePath = str | os.PathLike[str]
+
+# Ten times a suite of 20,000 long tests, and far above any model.
+MAX_FILE_BYTES = 512 * 2**20
+
+_EMPTY_FILES = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+def read_bytes(path: FilePath) -> bytes:
+    """The file's content, or one error that says why it cannot be had."""
+    location = Location(os.fspath(path))
+    try:
+        with open(path, "rb") as file:
+            too_large = os.fstat(file.fileno()).st_size > MAX_FILE_BYTES
+            # A pipe or device has no size, so the read is bounded as well.
+            data = b"" if too_large else file.read(MAX_FILE_BYTES + 1)
+    except FileNotFoundError:
+        raise FewestError(f"There is no such file.{_nearest_file(Path(path))}", location) from None
+    except OSError as error:
+        raise FewestError(f"Cannot read this file: {error.strerror}.", location) from None
+    if too_large or len(data) > MAX_FILE_BYTES:
+        raise LimitError(f"The file is over the limit of {MAX_FILE_BYTES >> 20} MB.", location)
+    return data
+
+
+def _nearest_file(path: Path) -> str:
+    try:
+        return did_you_mean(path.name, os.listdir(path.parent))
+    except OSError:
+        return ""
+
+
+def decode(
+    data: bytes, file: str | None, encoding: str | None = None, *, keep_line_ends: bool = False
+) -> str:
+    """Text without a byte-order mark, whose lines end in `\\n` unless `keep_line_ends`."""
+    text = _decode_as(data, encoding, file) if encoding else _decode_usual(data)
+    if text is None or "\0" in text:
+        raise FewestError(
+            f"This is not text in {encoding or 'UTF-8, Windows-1252, or UTF-16 with its mark'}. "
+            "If it is text, name its encoding with --encoding.",
+            Location(file),
+        )
+    text = text.removeprefix("\ufeff")
+    return text if keep_line_ends else text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode_usual(data: bytes) -> str | None:
+    # This obeys a mark, then tries the encodings in order. Detectors that go by statistics
+    # misread a few in a hundred short UTF-8 files.
+    from bs4.dammit import UnicodeDammit
+
+    if data in _EMPTY_FILES:
+        return ""
+    # Latin-1 accepts any bytes, so it comes last only to stop the library from guessing.
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    return None if decoded.original_encoding == "latin-1" else decoded.unicode_markup
+
+
+def _decode_as(data: bytes, encoding: str, file: str | None) -> str | None:
+    try:
+        return data.decode(encoding)
+    except LookupError:
+        raise UsageError(f"'{encoding}' is not a known text encoding.", Location(file)) from None
+    except UnicodeError:
+        return None
+
+
+def read_text(path: FilePath, encoding: str | None = None) -> str:
+    """The file's text, as `decode` gives it."""
+    return decode(read_bytes(path), os.fspath(path), encoding)
+
+
+def is_same_file(one: FilePath, other: FilePath) -> bool:
+    """Whether two paths lead to one existing file, by any links."""
+    try:
+        return os.path.samefile(one, other)
+    except OSError:
+        return False
+
+
+def require_writable(path: FilePath) -> None:
+    """Raise now, before long work, if `writing(path)` is bound to fail."""
+    target = Path(os.path.realpath(path))
+    if os.path.isdir(target) or os.fspath(path).endswith(("/", os.sep)):
+        cause = "it is a folder"
+    elif os.path.exists(path) and not os.access(path, os.W_OK):
+        cause = "it is read-only"
+    elif _is_stream(path):
+        return
+    elif not os.path.isdir(target.parent):
+        cause = f"there is no folder '{Path(path).parent}'"
+    elif not os.access(target.parent, os.W_OK):
+        cause = "its folder is read-only"
+    else:
+        return
+    raise UsageError(f"Cannot write this file: {cause}.", Location(os.fspath(path)))
+
+
+def _is_stream(path: FilePath) -> bool:
+    """Whether this is a pipe or device, which must be written to and never replaced."""
+    names_descriptor = os.path.abspath(path).startswith(("/dev/std", "/dev/fd/"))
+    return names_descriptor or (os.path.exists(path) and not os.path.isfile(path))
+
+
+@contextmanager
+def writing(path: FilePath) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only if the block ends well.
+
+    A link is followed and stays a link; an existing file keeps its permissions.
+    """
+    require_writable(path)
+    try:
+        with open(path, "ab") if _is_stream(path) else _replacing(path) as file:
+            yield file
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        cause = f"Cannot write this file: {error.strerror}."
+        raise FewestError(cause, Location(os.fspath(path))) from None
+
+
+@contextmanager
+def _replacing(path: FilePath) -> Iterator[BinaryIO]:
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".fewest-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(draft, "xb") as file:
+            if target.exists():
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_file(path: FilePath, content: str | bytes) -> None:
+    """Write a whole file atomically; text goes out as UTF-8."""
+    with writing(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)

@@ -1,0 +1,300 @@
+"""YAML, or Python data of the same shape, as nodes that know where they were written.
+
+Every scalar is text, so `NO`, `off` and `3.10` stay as typed. A document that is returned has no
+duplicate key, and is within the limits below even with its aliases written out.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any, TypeAlias
+
+from fewest.errors import NOWHERE, LimitError, Location, ModelError, did_you_mean
+
+# A level of a tree takes one or two levels of nesting. Real models use under 30.
+MAX_DEPTH = 500
+# Nodes that aliases may add. An alias bomb makes billions from a few lines.
+MAX_ALIASED_NODES = 200_000
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Scalar:
+    """`value` is the Python object that `text` names, or the text itself in a file."""
+
+    text: str
+    location: Location = NOWHERE
+    value: Any = None
+    quoted: bool = False
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether nothing was written: `key:` in YAML, `key: None` in Python."""
+        return not self.text and not self.quoted
+
+
+@dataclass(slots=True, eq=False)
+class ListNode:
+    """`value` is the Python object that this came from, if any."""
+
+    items: list["Node"] = field(default_factory=list)
+    location: Location = NOWHERE
+    value: Any = None
+
+
+@dataclass(slots=True, eq=False)
+class MapNode:
+    """`value` is the Python object that this came from, if any."""
+
+    entries: list[tuple[Scalar, "Node"]] = field(default_factory=list)
+    location: Location = NOWHERE
+    value: Any = None
+
+
+Node: TypeAlias = Scalar | ListNode | MapNode
+
+
+@dataclass(frozen=True, slots=True)
+class Leaf:
+    """Makes any object, even a dict, one value of a parameter, and may give it a name."""
+
+    value: Any
+    name: str | None = None
+
+
+def parse_yaml(text: str, file: str | None) -> Node:
+    """The one document in `text`."""
+    import yaml
+
+    # PyYAML's composers recurse, and the C one crashes on deep nesting. Its parsers do not.
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    try:
+        return _Composer(file).compose(yaml.parse(text, loader))
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(error, text, file) from None
+    except yaml.reader.ReaderError as error:
+        character = re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]", text)
+        line = text.count("\n", 0, character.start()) + 1 if character else None
+        raise ModelError(f"Invalid YAML: {error.reason}.", Location(file, line)) from None
+
+
+def _syntax_error(error: Any, text: str, file: str | None) -> ModelError:
+    line = error.problem_mark.line + 1
+    cause = f"Invalid YAML: {error.problem}"
+    if error.context and error.context_mark and error.context_mark.line + 1 != line:
+        cause += f", {error.context} that starts on line {error.context_mark.line + 1}"
+    written = "".join(text.split("\n")[line - 1 : line])
+    if re.match(r" *\t", written):
+        cause += ". Indent with spaces, not tabs"
+    elif re.match(r"""\s*(- |[^:"']+: )\s*("[^"]*"\s*[^\s:#]|[!@`%*&])""", written):
+        cause += ". Put single quotes around the whole value"
+    elif "mapping values are not allowed" in error.problem:
+        cause += ". Check the indentation, and quote a value that holds ': '"
+    return ModelError(f"{cause}.", Location(file, line))
+
+
+@dataclass(slots=True)
+class _Part:
+    """A node, with the size and height that it has once its aliases are written out."""
+
+    node: Node
+    size: int = 1
+    height: int = 0
+    anchor: str | None = None
+    children: list[Node] = field(default_factory=list)
+
+
+class _Composer:
+    """Builds nodes from the parser's events, without recursion."""
+
+    def __init__(self, file: str | None) -> None:
+        self.file = file
+        self.documents = _Part(ListNode())
+        self.open = [self.documents]
+        self.anchors: dict[str, _Part] = {}
+        self.aliased_nodes = 0
+
+    def compose(self, events: Iterator[Any]) -> Node:
+        for event in events:
+            self._take(type(event).__name__, event, Location(self.file, event.start_mark.line + 1))
+        documents = [node for node in self.documents.children if not is_empty(node)]
+        if not documents:
+            raise ModelError("The file is empty.", Location(self.file))
+        if len(documents) > 1:
+            raise ModelError("A second YAML document starts here.", documents[1].location)
+        return documents[0]
+
+    def _take(self, kind: str, event: Any, location: Location) -> None:
+        if kind == "AliasEvent":
+            self._attach(self._aliased(event.anchor, location))
+        elif kind in ("SequenceEndEvent", "MappingEndEvent"):
+            self._close(self.open.pop())
+        elif getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
+            tag = event.tag.replace("tag:yaml.org,2002:", "!!")
+            cause = f"YAML reads '{tag}' as a tag, which is not supported. Quote the whole value."
+            raise ModelError(cause, location)
+        elif kind == "ScalarEvent":
+            scalar = Scalar(event.value, location, event.value, bool(event.style))
+            if event.anchor:
+                self.anchors[event.anchor] = _Part(scalar)
+            self.open[-1].children.append(scalar)
+            self.open[-1].size += 1
+        elif kind in ("SequenceStartEvent", "MappingStartEvent"):
+            _require_shallow(len(self.open), location)
+            shape = ListNode if kind == "SequenceStartEvent" else MapNode
+            self.open.append(_Part(shape(location=location), height=1, anchor=event.anchor))
+
+    def _aliased(self, name: str, location: Location) -> _Part:
+        part = self.anchors.get(name)
+        if part is None:
+            cause = (
+                f"The alias '*{name}' has no finished '&{name}' above it. If it is text, quote it."
+            )
+            raise ModelError(cause, location)
+        self.aliased_nodes += part.size
+        if self.aliased_nodes > MAX_ALIASED_NODES:
+            cause = f"Aliases expand past the limit of {MAX_ALIASED_NODES:,} nodes."
+            raise LimitError(cause, location)
+        _require_shallow(len(self.open) - 1 + part.height, location)
+        return part
+
+    def _close(self, part: _Part) -> None:
+        if isinstance(part.node, MapNode):
+            part.node.entries = _entries(part.children[::2], part.children[1::2])
+        elif isinstance(part.node, ListNode):
+            part.node.items = part.children
+        if part.anchor:
+            self.anchors[part.anchor] = part
+        self._attach(part)
+
+    def _attach(self, part: _Part) -> None:
+        parent = self.open[-1]
+        parent.children.append(part.node)
+        parent.size += part.size
+        parent.height = max(parent.height, part.height + 1)
+
+
+def _require_shallow(depth: int, location: Location) -> None:
+    if depth > MAX_DEPTH:
+        raise LimitError(f"The nesting is deeper than the limit of {MAX_DEPTH} levels.", location)
+
+
+def _entries(keys: list[Node], values: list[Node]) -> list[tuple[Scalar, Node]]:
+    """A mapping's pairs. Those merged in by `<<` give way to the mapping's own."""
+    merged: dict[str, tuple[Scalar, Node]] = {}
+    own: dict[str, tuple[Scalar, Node]] = {}
+    for key, value in zip(keys, values, strict=True):
+        if not isinstance(key, Scalar):
+            raise ModelError("A key must be plain text. Quote it.", key.location)
+        if key.text == "<<" and not key.quoted:
+            for source in as_list(value):
+                for entry in as_entries(source, "What '<<' merges"):
+                    merged.setdefault(entry[0].text, entry)
+        elif key.text in own:
+            raise _duplicate(key, own[key.text][0])
+        else:
+            own[key.text] = key, value
+    return list((merged | own).values())
+
+
+def _duplicate(key: Scalar, first: Scalar) -> ModelError:
+    where = f"; it is also on line {first.location.line}" if first.location.line else ""
+    return ModelError(f"Duplicate key '{key.text}'{where}.", key.location)
+
+
+def from_python(data: object) -> Node:
+    """Dicts and lists as nodes; a tuple or range counts as a list unless it is a list's item."""
+    return _from_python(data, 1, is_item=False)
+
+
+def _from_python(data: object, depth: int, *, is_item: bool) -> Node:
+    if isinstance(data, dict) or (isinstance(data, Mapping) and not is_item):
+        _require_shallow(depth, NOWHERE)
+        mapping = MapNode(value=data)
+        for key, value in data.items():
+            child = Scalar("") if value is None else _from_python(value, depth + 1, is_item=False)
+            mapping.entries.append((_python_scalar(key), child))
+        return mapping
+    if isinstance(data, list) or (isinstance(data, tuple | range) and not is_item):
+        _require_shallow(depth, NOWHERE)
+        sequence = ListNode(value=data)
+        for item in data:
+            sequence.items.append(_from_python(item, depth + 1, is_item=True))
+        return sequence
+    return _python_scalar(data)
+
+
+def _python_scalar(data: object) -> Scalar:
+    value = data.value if isinstance(data, Leaf) else data
+    return Scalar(name_of(data), value=value, quoted=data == "" if isinstance(data, str) else False)
+
+
+def name_of(value: object) -> str:
+    """Readable text for any object, the same in every process. Two objects may share a name."""
+    if isinstance(value, Leaf):
+        return value.name or name_of(value.value)
+    if isinstance(value, Enum):
+        return value.name or str(value.value)
+    if isinstance(value, set | frozenset):
+        return "{" + ", ".join(sorted(map(name_of, value))) + "}"
+    if isinstance(name := getattr(value, "__name__", None), str):
+        return name
+    text = str(value)
+    has_address = not isinstance(value, str) and re.search(r" at 0x\w+| id='\d+'", text)
+    return type(value).__name__ if has_address else text
+
+
+def is_empty(node: Node | None) -> bool:
+    """Whether the key is missing, or has nothing after it."""
+    return node is None or (isinstance(node, Scalar) and node.is_empty)
+
+
+def _mismatch(node: Node, what: str, wanted: str) -> ModelError:
+    if isinstance(node, Scalar):
+        found = "empty" if node.is_empty else f"'{node.text[:60]}'"
+    else:
+        found = "a list" if isinstance(node, ListNode) else "a mapping"
+    hint = " If it holds ': ' or starts with a bracket, quote it." if wanted == "text" else ""
+    return ModelError(f"{what} must be {wanted}, but it is {found}.{hint}", node.location)
+
+
+def as_text(node: Node, what: str) -> str:
+    """A scalar's text. `what` opens the error message, as in "The guard of t1"."""
+    if not isinstance(node, Scalar):
+        raise _mismatch(node, what, "text")
+    return node.text
+
+
+def as_list(node: Node | None) -> list[Node]:
+    """A list's items. Nothing counts as no items, and anything else as one."""
+    if node is None or is_empty(node):
+        return []
+    return node.items if isinstance(node, ListNode) else [node]
+
+
+def as_entries(node: Node | None, what: str) -> list[tuple[Scalar, Node]]:
+    """A mapping whose keys the user chose. Nothing counts as no entries."""
+    if node is None or is_empty(node):
+        return []
+    if not isinstance(node, MapNode):
+        raise _mismatch(node, what, "a mapping (key: value)")
+    return node.entries
+
+
+def as_fields(
+    node: Node | None, what: str, known: Collection[str], required: Collection[str] = ()
+) -> dict[str, Node]:
+    """A mapping whose keys are among `known`, which are in lower case; any case is accepted."""
+    found: dict[str, tuple[Scalar, Node]] = {}
+    for key, value in as_entries(node, what):
+        name = key.text.strip().casefold()
+        if name not in known:
+            hint = did_you_mean(name, known) or f" The keys are: {', '.join(known)}."
+            raise ModelError(f"{what} has an unknown key '{key.text}'.{hint}", key.location)
+        if name in found:
+            raise _duplicate(key, found[name][0])
+        found[name] = key, value
+    for name in required:
+        if name not in found:
+            raise ModelError(f"{what} needs the key '{name}'.", node.location if node else NOWHERE)
+    return {name: value for name, (_, value) in found.items()}
