@@ -1,0 +1,57 @@
+"""JSON in and out."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from fewest.errors import FewestError, LimitError, Location, ModelError
+
+
+def parse_json(
+    text: str,
+    file: str | None,
+    error: type[FewestError] = ModelError,
+    *,
+    numbers_as_text: bool = False,
+) -> Any:
+    """The data in `text`, which may hold no duplicate key. Faults are raised as `error`."""
+
+    def without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        entries = dict(pairs)
+        if len(entries) < len(pairs):
+            key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+            raise error(f"Duplicate key '{key}' in a JSON object.", Location(file))
+        return entries
+
+    if not text.strip():
+        raise error("The file is empty.", Location(file))
+    number = str if numbers_as_text else None
+    try:
+        return json.loads(
+            text, object_pairs_hook=without_duplicates, parse_int=number, parse_float=number
+        )
+    except json.JSONDecodeError as fault:
+        cause = f"Invalid JSON at column {fault.colno}: {fault.msg.removesuffix(' at')}."
+        raise error(cause, Location(file, fault.lineno)) from None
+    except RecursionError:
+        raise LimitError("The JSON is nested too deeply.", Location(file)) from None
+    except ValueError:
+        raise LimitError("A number in the JSON has too many digits.", Location(file)) from None
+
+
+def json_chunks(data: Mapping[str, Any]) -> Iterator[str]:
+    """An object with a line to each key, and to each item of a list, which may be a stream."""
+    encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
+    yield "{"
+    for index, (key, value) in enumerate(data.items()):
+        yield f"{',' if index else ''}\n  {encode(key)}: "
+        if isinstance(value, list | tuple | Iterator):
+            before = "["
+            for item in value:
+                yield f"{before}\n    {encode(item)}"
+                before = ","
+            yield "[]" if before == "[" else "\n  ]"
+        else:
+            yield encode(value)
+    yield "\n}\n"
