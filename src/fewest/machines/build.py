@@ -1,0 +1,265 @@
+"""Makes a checked machine from plain declarations. Every reader ends here."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+
+from fewest.errors import NOWHERE, Location, ModelError, did_you_mean
+from fewest.machines.expressions import (
+    Assign,
+    Expression,
+    Operation,
+    Statement,
+    Variable,
+    is_name,
+    statements_in,
+    subexpressions,
+)
+from fewest.machines.inference import infer_kinds
+from fewest.machines.model import Machine, Requirements, Transition
+from fewest.machines.parsing import parse_block, parse_expression
+from fewest.machines.typecheck import Checker, check_transition
+from fewest.machines.values import Kind, Type, Value, kind_of, parse_type, show_value, to_value
+
+
+@dataclass(frozen=True, slots=True)
+class Declared:
+    """A type, constant or initial value, and where it was written."""
+
+    value: object
+    location: Location = NOWHERE
+    # Whether it was quoted, so that "12" is text and not a number.
+    is_text: bool = False
+
+    def read(self, kind: Kind | None = None) -> Value:
+        return to_value(self.value, kind or (Kind.STR if self.is_text else None), self.location)
+
+
+@dataclass(frozen=True)
+class TransitionDeclaration:
+    """A transition whose guard, action and output are text, or parsed but not yet checked."""
+
+    source: str
+    target: str
+    event: str = ""
+    parameters: Sequence[str] = ()
+    guard: str | Expression = ""
+    action: str | Sequence[Statement] = ""
+    output: str | Sequence[Statement] = ""
+    id: str | None = None
+    fixed: str | None = None
+    named: bool = True
+    location: Location = NOWHERE
+    # Where "guard", "action" and "output" stand, if on lines of their own.
+    part_locations: Mapping[str, Location] = field(default_factory=dict)
+
+    def location_of(self, part: str) -> Location:
+        return self.part_locations.get(part, self.location)
+
+
+@dataclass
+class MachineDeclaration:
+    """A variable's type is a `Type`, text like `int 0..9`, or a list of symbols.
+
+    Constants and initial values are Python values, or text as it was typed.
+    """
+
+    start: str
+    transitions: list[TransitionDeclaration] = field(default_factory=list)
+    name: str = ""
+    exits: Sequence[str] = ()
+    states: Sequence[str] = ()
+    variables: dict[str, Declared] = field(default_factory=dict)
+    constants: dict[str, Declared] = field(default_factory=dict)
+    initial: dict[str, Declared] = field(default_factory=dict)
+    requirements: Requirements = field(default_factory=Requirements)
+    warnings: list[str] = field(default_factory=list)
+    location: Location = NOWHERE
+
+
+def build_machine(declared: MachineDeclaration) -> Machine:
+    """Parse, infer the missing types, and check. Raises `ModelError` at the first fault."""
+    parsed = list(_parse_transitions(declared.transitions))
+    _check_ends(declared, parsed)
+    _check_names(declared, parsed)
+    types = {name: _read_type(name, given) for name, given in declared.variables.items()}
+    constants = {name: given.read() for name, given in declared.constants.items()}
+    initial = _read_initial(declared, types, constants)
+    written = (name for each in parsed for name in (*each.parameters, *sorted(each.writes)))
+    names = dict.fromkeys((*types, *written, *initial))
+    symbols = {symbol: symbol for each in types.values() for symbol in each.symbols}
+    fixed = {name: value for name, value in (symbols | constants).items() if name not in names}
+
+    known = {name: kind_of(value) for name, value in fixed.items()}
+    known |= {name: each.kind for name, each in types.items()}
+    hinted = {name: kind_of(value) for name, value in initial.items()}
+    kinds = infer_kinds(parsed, known, hinted)
+    if bare := _bare_symbols(parsed, [*names, *fixed], types, kinds):
+        fixed |= {name: name for name in bare}
+        kinds = infer_kinds(parsed, known | dict.fromkeys(bare, Kind.STR), hinted)
+    variables = {name: types.get(name) or Type(kinds.get(name, Kind.INT)) for name in names}
+
+    checked = (
+        check_transition(each, variables, fixed, source.location_of)
+        for each, source in zip(parsed, declared.transitions, strict=True)
+    )
+    return Machine(
+        name=declared.name,
+        start=declared.start,
+        exits=tuple(declared.exits),
+        transitions=tuple(checked),
+        variables=variables,
+        initial=initial,
+        constants=constants,
+        requirements=declared.requirements,
+        declared_states=tuple(declared.states),
+        warnings=tuple(declared.warnings),
+        file=declared.location.file,
+    )
+
+
+def read_condition(machine: Machine, text: str, location: Location = NOWHERE) -> Expression:
+    """A checked condition on the variables, constants and symbols of a finished machine."""
+    symbols = {symbol: symbol for each in machine.variables.values() for symbol in each.symbols}
+    checker = Checker(machine.variables, {**symbols, **machine.constants}, location)
+    return checker.condition(parse_expression(text, location))
+
+
+def _parse_transitions(declarations: Sequence[TransitionDeclaration]) -> Iterator[Transition]:
+    given = {each.id for each in declarations}
+    seen: set[str] = set()
+    for number, each in enumerate(declarations, 1):
+        name, place = each.id or f"t{number}", each.location
+        while not each.id and name in given:
+            name += "_"
+        if name in seen:
+            raise ModelError(f"Two transitions have the id '{name}'.", place)
+        seen.add(name)
+        if len(set(each.parameters)) < len(each.parameters):
+            raise ModelError(f"The input of transition {name} names a parameter twice.", place)
+        guard = each.guard
+        if isinstance(guard, str):
+            guard = parse_expression(guard, each.location_of("guard"))
+        action, output = (
+            parse_block(block, each.location_of(part)) if isinstance(block, str) else tuple(block)
+            for part, block in (("action", each.action), ("output", each.output))
+        )
+        yield Transition(
+            id=name,
+            source=each.source,
+            target=each.target,
+            event=each.event,
+            parameters=tuple(each.parameters),
+            guard=guard,
+            action=action,
+            output=output,
+            fixed=each.fixed,
+            named=each.named and bool(each.id),
+            location=place,
+        )
+
+
+def _check_ends(declared: MachineDeclaration, transitions: Sequence[Transition]) -> None:
+    if not transitions:
+        raise ModelError("The machine has no transitions.", declared.location)
+    ends = (state for each in transitions for state in (each.source, each.target))
+    states = dict.fromkeys((*ends, *declared.states))
+    for role, state in [("start", declared.start), *(("exit", each) for each in declared.exits)]:
+        if state not in states:
+            raise ModelError(
+                f"No transition mentions the {role} state '{state}'." + did_you_mean(state, states),
+                declared.location,
+            )
+
+
+def _check_names(declared: MachineDeclaration, transitions: Sequence[Transition]) -> None:
+    for name, given in (declared.variables | declared.constants | declared.initial).items():
+        if not is_name(name):
+            raise ModelError(f"'{name}' cannot be the name of a value.", given.location)
+        if name in declared.constants and (name in declared.variables or name in declared.initial):
+            raise ModelError(f"'{name}' is both a constant and a variable.", given.location)
+    for transition in transitions:
+        if written := transition.writes.intersection(declared.constants):
+            raise ModelError(
+                f"Transition {transition.id} writes the constant '{min(written)}'.",
+                transition.location,
+            )
+    used = {
+        part.name
+        for transition in (transitions if declared.initial else ())
+        for expression in transition.expressions
+        for part in subexpressions(expression)
+        if isinstance(part, Variable)
+    }.union(declared.variables, *(each.writes for each in transitions))
+    for name, given in declared.initial.items():
+        if name not in used and (suggestion := _near_miss(name, sorted(used))):
+            raise ModelError(
+                f"'{name}' has an initial value, but is no variable. Did you mean '{suggestion}'?",
+                given.location,
+            )
+
+
+def _read_type(name: str, declared: Declared) -> Type:
+    given = declared.value
+    if isinstance(given, Type):
+        return given
+    if isinstance(given, str | type):
+        return parse_type(given if isinstance(given, str) else given.__name__, declared.location)
+    if not isinstance(given, list | tuple) or not given:
+        raise ModelError(f"'{name}' needs a type or a list of symbols.", declared.location)
+    symbols = tuple(map(str, given))
+    if len(set(symbols)) < len(symbols):
+        raise ModelError(f"'{name}' lists a symbol twice.", declared.location)
+    return Type(Kind.STR, symbols=symbols)
+
+
+def _read_initial(
+    declared: MachineDeclaration, types: Mapping[str, Type], constants: Mapping[str, Value]
+) -> dict[str, Value]:
+    initial = {}
+    for name, given in declared.initial.items():
+        wanted = types.get(name)
+        value = given.read(wanted.kind if wanted else None)
+        initial[name] = value = constants.get(value, value) if isinstance(value, str) else value
+        if wanted and not wanted.holds(value):
+            raise ModelError(
+                f"The initial value {show_value(value)} of '{name}' is not in its type, {wanted}."
+                + did_you_mean(str(value), wanted.symbols),
+                given.location,
+            )
+    return initial
+
+
+def _near_miss(name: str, known: Sequence[str]) -> str | None:
+    return next(iter(get_close_matches(name, known, n=1, cutoff=0.8)), None)
+
+
+def _bare_symbols(
+    transitions: Sequence[Transition],
+    known: Sequence[str],
+    types: Mapping[str, Type],
+    kinds: Mapping[str, Kind],
+) -> set[str]:
+    """Unknown names that can only be symbols, like `Idle` in `mode = Idle` with `mode` unlisted."""
+    pairs: list[tuple[Expression, ...]] = []
+    for transition in transitions:
+        for statement in statements_in(transition.body):
+            if isinstance(statement, Assign):
+                pairs.append((Variable(statement.variable), statement.value))
+        for expression in transition.expressions:
+            for part in subexpressions(expression):
+                if isinstance(part, Operation) and part.operator in ("==", "!="):
+                    pairs += [part.operands, part.operands[::-1]]
+    names = set(known)
+    candidates = {
+        symbol.name
+        for holder, symbol in pairs
+        if isinstance(holder, Variable) and holder.name in names and holder.name not in types
+        if isinstance(symbol, Variable) and symbol.name not in names
+        if kinds.get(holder.name, Kind.STR) is Kind.STR
+    }
+    return {
+        name
+        for name in candidates
+        if name.lower() not in ("true", "false") and not _near_miss(name, known)
+    }

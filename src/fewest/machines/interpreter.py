@@ -1,0 +1,116 @@
+"""Runs a machine on concrete inputs. It shares nothing with the search, whose tests it checks."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from fewest.machines.expressions import Assign, Emit, Expression, Fault, Statement, evaluate
+from fewest.machines.model import Machine, Transition
+from fewest.machines.values import Value, show_value
+
+# The name of an output, then its arguments.
+Output = tuple[Value, ...]
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    state: str
+    variables: Mapping[str, Value]
+
+
+@dataclass(frozen=True, slots=True)
+class Reaction:
+    """What one input did. `transition` is None where it was refused, which changes nothing."""
+
+    transition: Transition | None
+    outputs: tuple[Output, ...]
+    after: Snapshot
+
+
+def start(machine: Machine) -> Snapshot:
+    return Snapshot(machine.start, machine.start_values)
+
+
+def bind(parameters: Sequence[str], inputs: Mapping[str, _T]) -> dict[str, _T] | None:
+    """Give each parameter its input: by name if all are named, else by position, else not at all."""
+    if all(name in inputs for name in parameters):
+        return {name: inputs[name] for name in parameters}
+    if len(parameters) == len(inputs):
+        return dict(zip(parameters, inputs.values(), strict=True))
+    return None
+
+
+def holds(condition: Expression, variables: Mapping[str, Value]) -> bool:
+    """Whether a condition is true. One that cannot be computed is not."""
+    try:
+        return bool(evaluate(condition, variables))
+    except Fault:
+        return False
+
+
+def accepts(
+    machine: Machine, transition: Transition, before: Snapshot, inputs: Mapping[str, Value]
+) -> bool:
+    """Whether the inputs are within their types and satisfy the guard."""
+    bound = bind(transition.parameters, inputs)
+    return (
+        bound is not None
+        and all(machine.variables[name].holds(value) for name, value in bound.items())
+        and holds(transition.guard, {**before.variables, **bound})
+    )
+
+
+def enabled(
+    machine: Machine, before: Snapshot, event: str, inputs: Mapping[str, Value]
+) -> list[Transition]:
+    """The transitions that accept an input, in the model's order."""
+    return [
+        transition
+        for transition in machine.leaving.get(before.state, ())
+        if transition.event == event and accepts(machine, transition, before, inputs)
+    ]
+
+
+def fire(
+    machine: Machine, transition: Transition, before: Snapshot, inputs: Mapping[str, Value]
+) -> Reaction:
+    """Take a transition, without testing its guard. May raise `Fault`."""
+    variables = {**before.variables, **(bind(transition.parameters, inputs) or {})}
+    outputs: list[Output] = []
+    _execute(machine, transition.body, variables, outputs)
+    return Reaction(transition, tuple(outputs), Snapshot(transition.target, variables))
+
+
+def react(
+    machine: Machine,
+    before: Snapshot,
+    event: str,
+    inputs: Mapping[str, Value],
+    prefer: str | None = None,
+) -> Reaction:
+    """Send an input. Of several transitions that accept it, take `prefer`, or else the first."""
+    choices = enabled(machine, before, event, inputs)
+    if not choices:
+        return Reaction(None, (), before)
+    chosen = next((each for each in choices if each.id == prefer), choices[0])
+    return fire(machine, chosen, before, inputs)
+
+
+def _execute(
+    machine: Machine, block: Iterable[Statement], variables: dict[str, Value], outputs: list[Output]
+) -> None:
+    for statement in block:
+        if isinstance(statement, Assign):
+            name, value = statement.variable, evaluate(statement.value, variables)
+            if not machine.variables[name].holds(value):
+                raise Fault(
+                    f"sets {name} to {show_value(value)}, outside {machine.variables[name]}"
+                )
+            variables[name] = value
+        elif isinstance(statement, Emit):
+            outputs.append((statement.name, *(evaluate(e, variables) for e in statement.arguments)))
+        else:
+            branch = statement.then if evaluate(statement.test, variables) else statement.otherwise
+            _execute(machine, branch, variables, outputs)

@@ -1,0 +1,175 @@
+"""A state machine with guards and variables, as every reader delivers it."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from fewest.errors import NOWHERE, Location
+from fewest.machines.expressions import (
+    TRUE,
+    Assign,
+    Expression,
+    If,
+    Literal,
+    Statement,
+    expressions_of,
+    statements_in,
+    transform,
+    transform_block,
+    variables_in,
+)
+from fewest.machines.values import Type, Value
+
+
+@dataclass(frozen=True)
+class Transition:
+    """Binds its parameters, tests its guard, runs its action, then emits its output.
+
+    Parameters are variables. An `event` of "" needs no input. `named` is false where the id was
+    made up by a reader, and so says nothing about which transition of another version this is.
+    `fixed` labels the last bug fix that touched it.
+    """
+
+    id: str
+    source: str
+    target: str
+    event: str = ""
+    parameters: tuple[str, ...] = ()
+    guard: Expression = TRUE
+    action: tuple[Statement, ...] = ()
+    output: tuple[Statement, ...] = ()
+    fixed: str | None = field(default=None, compare=False)
+    named: bool = field(default=True, compare=False)
+    location: Location = field(default=NOWHERE, compare=False)
+
+    @property
+    def body(self) -> tuple[Statement, ...]:
+        return self.action + self.output
+
+    @property
+    def input(self) -> str:
+        """The event and its parameters, as a model spells them."""
+        return (
+            f"{self.event}({', '.join(self.parameters)})" if self.event or self.parameters else ""
+        )
+
+    @cached_property
+    def expressions(self) -> tuple[Expression, ...]:
+        """The guard, and every expression of the body."""
+        inner = (each for part in statements_in(self.body) for each in expressions_of(part))
+        return (self.guard, *inner)
+
+    @cached_property
+    def writes(self) -> frozenset[str]:
+        """The variables that it may write, parameters included."""
+        assigned = (part.variable for part in statements_in(self.body) if isinstance(part, Assign))
+        return frozenset((*self.parameters, *assigned))
+
+    @property
+    def always_writes(self) -> frozenset[str]:
+        """The variables that it writes whichever way each `if` goes."""
+        return self._flow[0]
+
+    @property
+    def exposed_reads(self) -> Mapping[str, int]:
+        """How often it reads each variable that it may not have written yet."""
+        return self._flow[1]
+
+    @cached_property
+    def _flow(self) -> tuple[frozenset[str], Counter[str]]:
+        reads: Counter[str] = Counter()
+
+        def follow(block: Iterable[Statement], written: frozenset[str]) -> frozenset[str]:
+            for statement in block:
+                for expression in expressions_of(statement):
+                    reads.update(name for name in variables_in(expression) if name not in written)
+                if isinstance(statement, Assign):
+                    written |= {statement.variable}
+                elif isinstance(statement, If):
+                    written = follow(statement.then, written) & follow(statement.otherwise, written)
+            return written
+
+        return follow([If(self.guard, ()), *self.body], frozenset(self.parameters)), reads
+
+
+@dataclass(frozen=True)
+class Requirements:
+    """What the transitions are for.
+
+    `functions` maps a function to the transitions that it is all or part of. `requirements` maps a
+    requirement to its functions, or directly to transitions. `fixes` maps a function or
+    requirement to the label of the last bug fix that touched it.
+    """
+
+    requirements: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    functions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    fixes: Mapping[str, str] = field(default_factory=dict)
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Machine:
+    """`variables` types every variable; `initial` holds only the values that the model gives."""
+
+    name: str
+    start: str
+    exits: tuple[str, ...]
+    transitions: tuple[Transition, ...]
+    variables: Mapping[str, Type] = field(default_factory=dict)
+    initial: Mapping[str, Value] = field(default_factory=dict)
+    constants: Mapping[str, Value] = field(default_factory=dict)
+    requirements: Requirements = field(default_factory=Requirements)
+    # States that are declared, though no transition need mention them.
+    declared_states: tuple[str, ...] = ()
+    # What the reader wants the user to know.
+    warnings: tuple[str, ...] = ()
+    file: str | None = None
+
+    @cached_property
+    def states(self) -> tuple[str, ...]:
+        """Every state, the start first and the rest in order of mention."""
+        ends = (state for each in self.transitions for state in (each.source, each.target))
+        return tuple(dict.fromkeys((self.start, *ends, *self.exits, *self.declared_states)))
+
+    @cached_property
+    def by_id(self) -> Mapping[str, Transition]:
+        return {transition.id: transition for transition in self.transitions}
+
+    @cached_property
+    def leaving(self) -> Mapping[str, list[Transition]]:
+        grouped: dict[str, list[Transition]] = {state: [] for state in self.states}
+        for transition in self.transitions:
+            grouped[transition.source].append(transition)
+        return grouped
+
+    @cached_property
+    def entering(self) -> Mapping[str, list[Transition]]:
+        grouped: dict[str, list[Transition]] = {state: [] for state in self.states}
+        for transition in self.transitions:
+            grouped[transition.target].append(transition)
+        return grouped
+
+    def with_constants(self, values: Mapping[str, Value]) -> "Machine":
+        """The same machine, with other values of the same kinds for some of its constants."""
+
+        def updated(part: Expression) -> Expression:
+            if isinstance(part, Literal) and part.name is not None and part.name in values:
+                return Literal(values[part.name], part.name)
+            return part
+
+        transitions = tuple(
+            replace(
+                each,
+                guard=transform(each.guard, updated),
+                action=transform_block(each.action, updated),
+                output=transform_block(each.output, updated),
+            )
+            for each in self.transitions
+        )
+        return replace(self, transitions=transitions, constants={**self.constants, **values})
+
+    @cached_property
+    def start_values(self) -> Mapping[str, Value]:
+        """What every variable holds before the first step."""
+        return {name: self.initial.get(name, of.default) for name, of in self.variables.items()}
