@@ -1,0 +1,1 @@
+"""Suites that people already have, and models that change under them."""

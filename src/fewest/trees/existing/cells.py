@@ -1,0 +1,123 @@
+"""Reads the cells of a table as values of a parameter."""
+
+import re
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from fewest.arrays.problem import FREE
+from fewest.errors import Location, SuiteError
+from fewest.trees.arithmetic import parse_number
+from fewest.trees.existing.spelling import Lexicon, as_written, folded
+from fewest.trees.existing.wording import quoted_list
+from fewest.trees.formulas import Number
+from fewest.trees.model import TreeModel
+from fewest.trees.parameters import ABSENT, Parameter
+
+# Beside value indices and FREE, a cell may be read as one of these.
+BLANK = -2
+UNKNOWN = -3
+
+_MEANS_BLANK = {"", ABSENT, "absent", "-", "\N{EN DASH}", "\N{EM DASH}", "n/a"}
+_SELECTED = ("1", "yes", "y", "x", "+", "on", "selected")
+_NOT_SELECTED = ("0", "no", "n", "-", "off", "")
+_TYPO_LIKENESS = 0.8
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """A value index, FREE, BLANK or UNKNOWN. `text` is the model's name for it, or as typed."""
+
+    value: int
+    text: str
+
+
+def as_number(text: str) -> list[Number]:
+    """The numbers that a spreadsheet may mean by this text, as it writes 3.10 as 3.1 or 3,1."""
+    readings = {text, text.replace(",", ".")}
+    if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text):
+        readings.add(text.replace(",", ""))
+    return [number for each in sorted(readings) if (number := parse_number(each)) is not None]
+
+
+class CellReader:
+    """Reads one parameter's column."""
+
+    def __init__(self, model: TreeModel, parameter: Parameter) -> None:
+        self._parameter = parameter
+        self._marker = model.invalid_marker or "~"
+        self._read: dict[str, Cell] = {}
+        names = []
+        for index, (node, label) in enumerate(zip(parameter.values, parameter.labels, strict=True)):
+            marker = model.invalid_marker if parameter.is_invalid(index) else ""
+            names += [(name, Cell(index, marker + name)) for name in (label, *node.aliases)]
+            inner_path = ".".join(node.names[len(parameter.node.names) :])
+            if inner_path != label:
+                names.append((inner_path, Cell(index, marker + label)))
+        if model.is_feature_model:
+            for index, words in enumerate((_SELECTED, _NOT_SELECTED)):
+                names += [(word, Cell(index, parameter.labels[index])) for word in words]
+        # A value may be there twice, once valid and once not; then the marker tells which.
+        self._shown = {cell.text: cell for _, cell in names}
+        self._names = Lexicon(names, (as_written, folded, as_number))
+
+    def read(self, exact: str, location: Location) -> Cell:
+        """The value that a cell names. Raises SuiteError if it could be either of two."""
+        if exact not in self._read:
+            self._read[exact] = self._cell(exact, location)
+        return self._read[exact]
+
+    def knows(self, exact: str) -> bool:
+        return bool(self._candidates(exact))
+
+    def _candidates(self, exact: str) -> list[Cell]:
+        text = exact.strip()
+        for typed in exact, text:
+            if typed in self._shown:
+                return [self._shown[typed]]
+        _, found = self._names.find(text)
+        if not found and text.startswith(self._marker):
+            _, found = self._names.find(text.removeprefix(self._marker).strip())
+        return list({cell.value: cell for cell in reversed(found)}.values())[::-1]
+
+    def _cell(self, exact: str, location: Location) -> Cell:
+        text, found = exact.strip(), self._candidates(exact)
+        if len(found) > 1:
+            raise SuiteError(
+                f"'{text}' under '{self._parameter.column}' could be "
+                f"{quoted_list((cell.text for cell in found), 'or')}. Write it as the model does; "
+                "in a spreadsheet, format the column as text first.",
+                location,
+            )
+        if found:
+            return found[0]
+        if self._parameter.node.result and text in ("?", ""):
+            return Cell(FREE, text)
+        return Cell(BLANK, "") if text.casefold() in _MEANS_BLANK else Cell(UNKNOWN, text)
+
+    def lookalikes(self) -> list[tuple[str, str]]:
+        """Each value read, with one never read that a spreadsheet would have turned into it."""
+        seen = {cell.value: cell.text for cell in self._read.values() if cell.value >= 0}
+        return [
+            (text, other.text)
+            for text in seen.values()
+            for other in self._names.under(as_number, text)
+            if other.value not in seen and len(other.text) > len(text)
+        ]
+
+    def likely_values(self, text: str) -> list[int]:
+        """What an unknown cell may stand for: the values that it now groups, or a near spelling."""
+        parameter, (key,) = self._parameter, folded(text)
+        depth = len(parameter.node.names)
+        grouped = [
+            index
+            for index, node in enumerate(parameter.values)
+            if any(folded(name) == [key] for name in node.names[depth:])
+        ]
+        # Other digits make another value, not a slip of the finger.
+        digits = re.findall(r"\d", key)
+        near = {
+            folded(label)[0]: index
+            for index, label in enumerate(parameter.labels)
+            if re.findall(r"\d", label) == digits
+        }
+        return grouped or [near[name] for name in get_close_matches(key, near, 1, _TYPO_LIKENESS)]

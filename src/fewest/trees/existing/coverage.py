@@ -1,0 +1,115 @@
+"""How many of a model's goals some rows meet."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from fewest.arrays.problem import Problem, Row, Value
+from fewest.results import counted, percent
+from fewest.trees.existing.since import QUICK, earlier_rows
+from fewest.trees.generate import cover_goals
+from fewest.trees.goals import Goals
+from fewest.trees.model import TreeModel
+from fewest.trees.suite import TreeSuite
+
+# Tuples that a result lists; it counts them all.
+TUPLES_LISTED = 10_000
+
+
+@dataclass(frozen=True)
+class Pass:
+    """The tests without an invalid value, or those with one, and the goals that are theirs."""
+
+    problem: Problem
+    # Positions among the rows that are measured.
+    indices: list[int]
+    rows: list[Row]
+    # Rows whose tuples are no goals of this pass, and rows that hold all its goals.
+    given: list[Row]
+    complete: list[Row]
+
+
+class Coverage:
+    """Measures valid rows, which may be partial, against a quick suite that meets every goal.
+
+    The tuples of the `earlier` rows are no goals.
+    """
+
+    def __init__(self, goals: Goals, rows: Sequence[Row], earlier: Sequence[Row] = ()) -> None:
+        self.goals = goals
+        self.rows = rows
+        self.earlier = earlier
+        self.reference: TreeSuite = cover_goals(goals, QUICK, given=earlier)
+        self.required = self.reference.required
+
+    def passes(self) -> Iterator[Pass]:
+        goals = self.goals
+        for negative, problem in enumerate(goals.problems if goals.groups else ()):
+            indices = [i for i, row in enumerate(self.rows) if goals.is_negative(row) == negative]
+            own: list[Row] = [r for r in self.reference.rows if goals.is_negative(r) == negative]
+            positive = [r for r in self.reference.rows if negative and not goals.is_negative(r)]
+            earlier = [row for row in self.earlier if negative or not goals.is_negative(row)]
+            yield Pass(problem, indices, [self.rows[i] for i in indices], earlier + positive, own)
+
+    @cached_property
+    def missing_count(self) -> int:
+        from fewest.arrays.engine import count_tuples
+
+        return sum(
+            count_tuples(each.problem, each.given + each.rows + each.complete)
+            - count_tuples(each.problem, each.given + each.rows)
+            for each in self.passes()
+        )
+
+    @property
+    def covered(self) -> int:
+        return max(self.required - self.missing_count, 0)
+
+    @cached_property
+    def missing(self) -> list[tuple[Value, ...]]:
+        """The first goals that no row meets."""
+        from fewest.arrays.engine import new_tuples
+
+        found: list[tuple[Value, ...]] = []
+        for each in self.passes() if self.missing_count else ():
+            found += new_tuples(each.problem, each.complete, each.given + each.rows, TUPLES_LISTED)
+        return sorted(found[:TUPLES_LISTED])
+
+    @cached_property
+    def gains(self) -> list[int]:
+        """For each row, how many goals it is the first to meet."""
+        from fewest.arrays.engine import prioritise
+
+        gains = [0] * len(self.rows)
+        for each in self.passes():
+            if each.rows:
+                _, own = prioritise(each.problem, each.rows, fixed=len(each.rows), given=each.given)
+                for index, gain in zip(each.indices, own, strict=True):
+                    gains[index] = gain
+        return gains
+
+    def phrase(self, new: bool) -> str:
+        """`all 12 possible pairs`, `9 of 12 new pairs (75.0%)`."""
+        goals = counted(self.required, f"{'new' if new else 'possible'} {self.goals.noun}")
+        if self.missing_count:
+            return f"{self.covered:,} of {goals} ({percent(self.covered, self.required)})"
+        return f"{'the' if self.required == 1 else 'all'} {goals}"
+
+    def goal_counts(self) -> dict[str, int]:
+        return {
+            "covered": self.covered,
+            "missing": self.missing_count,
+            "impossible": self.reference.impossible,
+            "unknown": self.reference.unknown,
+        }
+
+
+def measure(
+    goals: Goals,
+    rows: Sequence[Row],
+    since: TreeModel | None,
+    strength: int | None,
+    cover: Sequence[str],
+) -> Coverage:
+    """The coverage of all goals, or of those that are new `since` an older model."""
+    return Coverage(goals, rows, earlier_rows(goals, since, strength, cover))

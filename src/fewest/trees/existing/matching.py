@@ -1,0 +1,125 @@
+"""A user's table, matched to a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+
+from fewest.arrays.problem import FREE
+from fewest.errors import Location
+from fewest.results import ReadTable, Record
+from fewest.trees.existing.cells import BLANK, UNKNOWN, Cell, CellReader
+from fewest.trees.existing.columns import Columns, match_columns
+from fewest.trees.existing.spelling import without_separators
+from fewest.trees.existing.wording import quoted_list
+from fewest.trees.model import TreeModel
+
+_ID_COLUMNS = ("id", "testid", "testcaseid", "caseid", "tcid", "test", "testcase", "case", "#")
+_NO_COLUMN = Cell(FREE, "")
+
+
+@dataclass(frozen=True, slots=True)
+class ExistingTest:
+    """A row of the table. `row` is FREE wherever `cells` do not settle the value."""
+
+    id: str
+    row: list[int]
+    cells: Sequence[Cell]
+    record: Record
+
+    @property
+    def location(self) -> Location:
+        return self.record.location
+
+    def __str__(self) -> str:
+        return f"{self.id} (line {self.location.line})" if self.location.line else self.id
+
+    @property
+    def unknown(self) -> list[int]:
+        """The parameters whose cells name no value of theirs."""
+        return [index for index, cell in enumerate(self.cells) if cell.value == UNKNOWN]
+
+    @property
+    def gaps(self) -> list[int]:
+        """The parameters that are present, but whose cells are empty."""
+        cells = enumerate(self.cells)
+        return [index for index, cell in cells if cell.value == BLANK and self.row[index] == FREE]
+
+
+class ExistingSuite:
+    """The tests of a table, as rows of a model. Raises SuiteError where the table is ambiguous."""
+
+    def __init__(self, model: TreeModel, table: ReadTable) -> None:
+        self.model = model
+        self.table = table
+        self.readers = [CellReader(model, parameter) for parameter in model.parameters]
+        self.columns: Columns = match_columns(model, table, self.readers)
+        self._conditions = [model.deciding_values(each.node) for each in model.parameters]
+        self.tests = list(map(self._test, self._ids(), table.records))
+
+    @cached_property
+    def id_position(self) -> int | None:
+        """The column of the user's own that names each test, if there is one."""
+        header = self.table.header
+        own = {"".join(without_separators(header[i])): i for i in reversed(self.columns.own)}
+        for position in (own[name] for name in _ID_COLUMNS if name in own):
+            ids = [record.cells[position] for record in self.table.records]
+            if len(set(ids) - {""}) == len(ids) - ids.count(""):
+                return position
+        return None
+
+    @property
+    def warnings(self) -> list[str]:
+        warnings = list(self.columns.warnings)
+        for parameter, reader in zip(self.model.parameters, self.readers, strict=True):
+            warnings += [
+                f"'{parameter.column}' has '{seen}' but never '{unseen}'. "
+                "A spreadsheet may have turned one into the other."
+                for seen, unseen in reader.lookalikes()
+            ]
+        return warnings
+
+    def lacking(self) -> list[str]:
+        """A warning that names the parameters which tests need and the table has no column for."""
+        columns = [
+            parameter.column
+            for parameter in self.model.parameters
+            if parameter.index not in self.columns.parameters
+            and not parameter.node.result
+            and any(test.row[parameter.index] == FREE for test in self.tests)
+        ]
+        cause = f"The suite has no column for {quoted_list(columns, 'or')}."
+        return [f"{cause} `generate --keep` fills in such columns."] if columns else []
+
+    def _ids(self) -> list[str]:
+        at = self.id_position
+        return filled_ids(["" if at is None else record.cells[at] for record in self.table.records])
+
+    def _test(self, name: str, record: Record) -> ExistingTest:
+        positions = self.columns.parameters
+        cells = [
+            reader.read(record.exact[positions[index]], record.location)
+            if index in positions
+            else _NO_COLUMN
+            for index, reader in enumerate(self.readers)
+        ]
+        row = [max(cell.value, FREE) for cell in cells]
+        for parameter, condition in zip(self.model.parameters, self._conditions, strict=True):
+            if not condition or parameter.absent is None:
+                continue
+            enclosing = condition[0][0], row[condition[0][0]]
+            value = cells[parameter.index].value
+            may_be_absent = value == BLANK or (value == FREE and enclosing[1] != FREE)
+            if may_be_absent and enclosing not in condition:
+                row[parameter.index] = parameter.absent
+        return ExistingTest(name, row, cells, record)
+
+
+def filled_ids(ids: Sequence[str]) -> list[str]:
+    """With `T` and its position for each empty id, or the next such name that is not in use."""
+    used, filled, last = set(ids), [], 0
+    for position, name in enumerate(ids, start=1):
+        if not name:
+            last = next(n for n in count(max(position, last + 1)) if f"T{n}" not in used)
+        filled.append(name or f"T{last}")
+    return filled

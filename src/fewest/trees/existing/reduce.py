@@ -1,0 +1,157 @@
+"""`reduce`: the fewest of a suite's tests that cover as much."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from fewest.cover.exact import minimum_cover
+from fewest.cover.greedy import greedy_cover
+from fewest.cover.holders import Holders, mask_of, members
+from fewest.cover.stand_ins import stand_ins
+from fewest.results import JSON_FORMAT, ReadTable, Result, Table, counted
+from fewest.trees.existing.coverage import Coverage, measure
+from fewest.trees.existing.faults import InvalidTest, holders_of_included, sort_out
+from fewest.trees.existing.layout import own_cells, typed_row, typed_values
+from fewest.trees.existing.matching import ExistingSuite, ExistingTest
+from fewest.trees.existing.wording import section
+from fewest.trees.goals import Goals
+from fewest.trees.model import TreeModel
+
+
+def reduce_suite(
+    model: TreeModel,
+    table: ReadTable,
+    *,
+    since: TreeModel | None = None,
+    strength: int | None = None,
+    cover: Sequence[str] = (),
+    greedy: bool = False,
+    effort: float = 1,
+) -> "Reduction":
+    suite = ExistingSuite(model, table)
+    goals = Goals(model, strength, cover)
+    valid, invalid = sort_out(suite, goals.oracle)
+    coverage = measure(goals, [test.row for test in valid], since, strength, cover)
+    holders = _holders(coverage)
+    holders.update(mask_of(found) for _, found in holders_of_included(suite, valid) if found)
+    if valid and not goals.groups:
+        # With nothing to combine, one test will do.
+        holders[mask_of(range(len(valid)))] += 1
+    if greedy:
+        chosen, bound = greedy_cover(holders), None
+    else:
+        minimum = minimum_cover(holders, effort=effort)
+        chosen, bound = minimum.chosen, minimum.lower_bound
+    return Reduction(suite, valid, invalid, coverage, holders, chosen, bound, since is not None)
+
+
+def _holders(coverage: Coverage) -> Counter[int]:
+    """The rows that hold each goal, over both the tests with an invalid value and the others."""
+    from fewest.arrays.engine import holder_sets
+
+    holders: Counter[int] = Counter()
+    for each in coverage.passes():
+        own = Counter(holder_sets(each.problem, each.rows, given=each.given) if each.rows else ())
+        if len(each.rows) == len(coverage.rows):
+            return own
+        for mask, count in own.items():
+            holders[mask_of(each.indices[index] for index in members(mask))] += count
+    return holders
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reduction(Result):
+    """`chosen` are positions in `valid`, as they were picked. The greedy rule gives no bound."""
+
+    suite: ExistingSuite
+    valid: list[ExistingTest]
+    invalid: list[InvalidTest]
+    coverage: Coverage
+    holders: Holders
+    chosen: list[int]
+    lower_bound: int | None
+    only_new: bool
+
+    @property
+    def model(self) -> TreeModel:
+        return self.suite.model
+
+    @property
+    def optimal(self) -> bool:
+        return self.lower_bound is not None and len(self.chosen) <= self.lower_bound
+
+    @cached_property
+    def kept(self) -> list[ExistingTest]:
+        """The tests that stay, in the order that they had."""
+        return [self.valid[index] for index in sorted(self.chosen)]
+
+    @cached_property
+    def dropped(self) -> dict[str, list[str]]:
+        """The id of each valid test that goes, and the ids of kept ones that hold its tuples."""
+        return {
+            self.valid[index].id: [self.valid[other].id for other in others]
+            for index, others in stand_ins(self.holders, self.chosen, len(self.valid)).items()
+        }
+
+    def __len__(self) -> int:
+        return len(self.chosen)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        """Each kept test as a mapping from column to value, the user's own columns included."""
+        header = self.suite.table.header
+        for test in self.kept:
+            yield {header[i]: test.record.exact[i] for i in self.suite.columns.own} | {
+                parameter.column: parameter.values[cell.value].data
+                for parameter, cell in zip(self.model.parameters, test.cells, strict=True)
+                if cell.value >= 0
+            }
+
+    def __repr__(self) -> str:
+        return f"<Reduction: {self.summary()}>"
+
+    def table(self) -> Table:
+        return Table(self.suite.table.header, [typed_row(self.suite, test) for test in self.kept])
+
+    def to_json(self) -> dict[str, Any]:
+        coverage = self.coverage
+        result: dict[str, Any] = {"format": JSON_FORMAT, "optimal": self.optimal}
+        if self.lower_bound is None:
+            result["choices"] = [self.valid[index].id for index in self.chosen]
+        else:
+            result["lower_bound"] = self.lower_bound
+        return result | {
+            "goals": coverage.goal_counts(),
+            "tests": [
+                {"id": test.id, "values": typed_values(self.suite, test)}
+                | own_cells(self.suite, test)
+                for test in self.kept
+            ],
+            "dropped": [{"id": name, "covered_by": kept} for name, kept in self.dropped.items()],
+            "invalid": [each.to_json() for each in self.invalid],
+            "missing": [coverage.goals.labelled(values) for values in coverage.missing],
+        }
+
+    def summary(self) -> str:
+        if self.optimal:
+            proof = "No smaller subset does."
+        elif self.lower_bound is None:
+            proof = "The greedy rule chose them, so a smaller subset may exist."
+        else:
+            proof = f"That is not proved the fewest; no subset of under {self.lower_bound:,} does."
+        lines = [
+            f"{len(self):,} of {counted(len(self.suite.tests), 'test')} cover"
+            f"{'s' * (len(self) == 1)} as much as the whole suite: "
+            f"{self.coverage.phrase(self.only_new)}. {proof}"
+        ]
+        lines += section("Left out as invalid", list(map(str, self.invalid)))[1:]
+        return "\n".join(lines)
+
+    @property
+    def warnings(self) -> Sequence[str]:
+        return [*self.model.warnings, *self.suite.warnings, *self.suite.lacking()]
+
+    @property
+    def shortfall(self) -> bool:
+        return bool(self.invalid)

@@ -1,0 +1,25 @@
+"""Lists as sentences show them."""
+
+from collections.abc import Iterable, Sequence
+
+# Lines of one kind that a terminal shows.
+LINES_SHOWN = 20
+
+
+def quoted_list(names: Iterable[str], last: str = "and", limit: int = 6) -> str:
+    return listing([f"'{name}'" for name in names], last, limit)
+
+
+def listing(items: Sequence[str], last: str = "and", limit: int = 6) -> str:
+    """`a, b and c`, or `a, b and 12 more`."""
+    if len(items) > limit:
+        items = [*items[: limit - 1], f"{len(items) - limit + 1:,} more"]
+    return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def section(title: str, lines: Sequence[str], total: int | None = None) -> list[str]:
+    """An indented list under a title, after an empty line; nothing if there are no lines."""
+    shown = [f"  {line}" for line in lines[:LINES_SHOWN]]
+    if rest := (total or len(lines)) - len(shown):
+        shown.append(f"  and {rest:,} more (-f json lists more)")
+    return ["", f"{title}:", *shown] if lines else []
