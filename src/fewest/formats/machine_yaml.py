@@ -1,9 +1,11 @@
 """Reads a state machine from Fewest's YAML, or from Python data of the same shape."""
 
+from dataclasses import replace
 from fractions import Fraction
 from textwrap import dedent
 
 from fewest.errors import ModelError
+from fewest.formats.requirements_yaml import read_requirements
 from fewest.formats.yaml_nodes import (
     ListNode,
     MapNode,
@@ -49,7 +51,9 @@ def machine_from_nodes(root: Node) -> Machine:
         initial=read_values(fields.get("initial"), "'initial'"),
         location=fields["start"].location,
     )
-    return build_machine(declaration)
+    machine = build_machine(declaration)
+    sections = fields.get("functions"), fields.get("requirements")
+    return replace(machine, requirements=read_requirements(*sections, machine.by_id))
 
 
 def read_types(section: Node | None) -> dict[str, Declared]:

@@ -6,6 +6,7 @@ Search, coverage and reduction all judge paths with `Goal.advance`, so they cann
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 Steps = frozenset[str]
@@ -22,6 +23,7 @@ class Subject(NamedTuple):
     variable: str | None = None
     transition: str | None = None
     state: str | None = None
+    detail: str | None = None
 
     def to_json(self) -> dict[str, str | None]:
         fields = {
@@ -29,6 +31,7 @@ class Subject(NamedTuple):
             "modification": self.modification,
             "transition": self.transition,
             "state": self.state,
+            "detail": self.detail,
         }
         data = {key: value for key, value in fields.items() if value is not None}
         if self.earlier is None:
@@ -37,7 +40,8 @@ class Subject(NamedTuple):
 
     def __str__(self) -> str:
         if self.earlier is None:
-            return f"{self.kind} {self.transition or self.state or self.modification}"
+            name = self.transition or self.state or self.modification
+            return " ".join(filter(None, (self.kind, name, self.detail)))
         variable = f" on {self.variable}" if self.variable else ""
         cause = f" by {self.modification}" if self.kind.startswith("activation") else ""
         return f"{self.kind} {self.earlier}->{self.later}{variable}{cause}"
@@ -81,7 +85,12 @@ class Goal:
 
 def in_order(*steps: str) -> tuple[Steps, ...]:
     """Milestones of one transition each."""
-    return tuple(frozenset((step,)) for step in steps)
+    return tuple(map(_only, steps))
+
+
+@lru_cache(maxsize=1 << 16)  # Very many goals share few transitions.
+def _only(step: str) -> Steps:
+    return frozenset((step,))
 
 
 class GoalIndex:
