@@ -1,0 +1,104 @@
+"""Lower bounds on the number of rows, read off a complete suite."""
+
+from collections.abc import Iterator
+from itertools import combinations, islice
+from math import comb, prod
+
+import numpy as np
+
+from fewest.arrays.clique import exclusive_tuples
+from fewest.arrays.holdings import NONE, Holdings, row_mask
+from fewest.arrays.layers import Layer
+from fewest.arrays.native import Ints, ints
+from fewest.arrays.space import Space
+from fewest.arrays.sweep import Sweep
+
+# How many sets of parameters to try, and how many cells to read over all of them.
+MOST_PROJECTIONS = 300
+PROJECTION_CELLS = 2_000_000
+
+MOST_RARE_TUPLES = 1 << 19
+MOST_CANDIDATES = 12_000
+CANDIDATES_PER_ROW = 24
+
+
+def densest_projection(space: Space, cells: Ints, given: int) -> Ints:
+    """The most tuples on one set of parameters that the first `given` rows do not hold."""
+    sizes = space.per_parameter(space.counted).tolist()
+    best = ints(0).reshape(0, space.width)
+    tries = max(1, min(MOST_PROJECTIONS, PROJECTION_CELLS // (len(cells) * space.width)))
+    for group in space.groups:
+        widest = sorted(group.parameters, key=lambda parameter: -sizes[parameter])
+        for chosen in islice(_widest_first(widest, group.strength), tries):
+            if prod(sizes[parameter] for parameter in chosen) <= len(best):
+                continue
+            part = cells[:, chosen]
+            rows = np.flatnonzero((space.counted[part] & (part != NONE)).all(axis=1))
+            rows = rows[np.lexsort(part[rows].T)]
+            first = rows[np.diff(part[rows], axis=0, prepend=NONE).any(axis=1)]
+            tuples = part[first[first >= given]]
+            if len(tuples) > len(best):
+                best = np.pad(
+                    tuples, ((0, 0), (0, space.width - len(chosen))), constant_values=NONE
+                )
+    return best
+
+
+def _widest_first(parameters: list[int], size: int) -> Iterator[list[int]]:
+    for last in range(size - 1, len(parameters)):
+        for others in combinations(parameters[:last], size - 1):
+            yield [*others, parameters[last]]
+
+
+def binary_bound(space: Space) -> int:
+    """What free parameters need, by the theorem of Katona, Kleitman and Spencer on pairs.
+
+    Each value of the widest t - 2 parameters needs such rows of its own for the others.
+    """
+    sizes = space.per_parameter(space.counted)
+    bound = 0
+    for group in space.groups:
+        free = [p for p in group.parameters if sizes[p] > 1 and not space.formula.constrained[p]]
+        if 2 <= group.strength <= len(free):
+            widest = sorted(sizes[free].tolist(), reverse=True)[: group.strength - 2]
+            rows = 4
+            while comb(rows - 1, (rows + 1) // 2) < len(free) - len(widest):
+                rows += 1
+            bound = max(bound, rows * prod(widest))
+    return bound
+
+
+def larger_exclusive_set(space: Space, cells: Ints, given: int, known: Ints, work: int) -> Ints:
+    """Try to improve on `known`.
+
+    If a suite has as many rows as the set has tuples, each tuple has one holder. So only tuples
+    with one holder are candidates, those of rare values first.
+    """
+    rows = len(cells) - given
+    if len(known) > MOST_CANDIDATES // 2 or rows > MOST_CANDIDATES:
+        return known
+    holdings = Holdings(space.formula.values, cells)
+    tuples, holders = _singly_held(space, holdings, space.layers())
+    tuples, holders = tuples[holders >= given], holders[holders >= given]
+    frequency = np.append(np.bitwise_count(holdings.by_value().view(np.uint64)).sum(axis=1), 1)
+    order = np.lexsort((frequency[tuples].astype(float).prod(axis=1), holders))
+    rank = np.arange(len(order)) - np.searchsorted(holders[order], holders[order])
+    room = min(MOST_CANDIDATES - len(known), max(1000, CANDIDATES_PER_ROW * rows))
+    candidates = np.concatenate([known, tuples[order[np.argsort(rank, kind="stable")[:room]]]])
+    if len(candidates) == len(known):
+        return known
+    return exclusive_tuples(space, candidates, len(known), rows, work)
+
+
+def _singly_held(space: Space, holdings: Holdings, layers: list[Layer]) -> tuple[Ints, Ints]:
+    sweep = Sweep(holdings, space.formula.values, space.width, MOST_RARE_TUPLES // 16)
+    everything = row_mask(slice(None), holdings.words)
+    tuples, holders, total = [ints(0).reshape(0, space.width)], [ints(0)], 0
+    for layer in reversed(layers):
+        for batch in sweep.batches(layer, space.formula.owner, everything, 1):
+            tuples.append(batch.copy())
+            holders.append(sweep.found_holder[: len(batch)].copy())
+            total += len(batch)
+            if total > MOST_RARE_TUPLES:
+                break
+    return np.concatenate(tuples), np.concatenate(holders)

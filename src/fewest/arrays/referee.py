@@ -1,0 +1,73 @@
+"""A full SAT solver, for the first valid row and for questions too hard for the kernels."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from fewest.arrays.formula import Formula
+from fewest.arrays.native import Ints
+
+# Enough for seconds of search. A tuple that is still open after that is reported as unknown.
+CONFLICT_BUDGET = 200_000
+
+
+class UndecidedError(Exception):
+    """The budget ran out."""
+
+
+def dimacs(literals: Ints) -> list[int]:
+    numbers = (literals >> 1) + 1
+    return list(np.where(literals & 1, -numbers, numbers).tolist())
+
+
+def at_most_one(variables: list[int], fresh: Iterator[int]) -> Iterator[list[int]]:
+    """The ladder encoding, which stays linear on wide parameters."""
+    so_far = variables[0]
+    for variable in variables[1:]:
+        yield [-so_far, -variable]
+        rung = next(fresh)
+        yield [-so_far, rung]
+        yield [-variable, rung]
+        so_far = rung
+
+
+def plain_clauses(
+    formula: Formula, parameters: Iterable[int], fresh: Iterator[int]
+) -> Iterator[list[int]]:
+    """The formula in DIMACS form, with "one value at most" spelt out for `parameters`."""
+    literals = dimacs(formula.literals)
+    yield from (literals[start:end] for start, end in pairwise(formula.clause_start.tolist()))
+    for parameter in parameters:
+        first, end = formula.first_value[parameter : parameter + 2]
+        if end - first > 2:
+            yield from at_most_one(dimacs(formula.literal_of[first:end]), fresh)
+
+
+class Referee:
+    def __init__(self, formula: Formula) -> None:
+        from itertools import count
+
+        from pysat.solvers import Solver
+
+        self._formula = formula
+        constrained = np.flatnonzero(formula.constrained).tolist()
+        clauses = plain_clauses(formula, constrained, count(formula.variables + 1))
+        self._solver = Solver(name="glucose4", bootstrap_with=clauses)
+
+    def row_with(self, values: Ints, budget: int = CONFLICT_BUDGET) -> Ints | None:
+        """A valid row that holds `values`, or None when there is none."""
+        formula = self._formula
+        bound = values[formula.constrained[formula.owner[values]] > 0]
+        self._solver.conf_budget(budget)
+        possible = self._solver.solve_limited(dimacs(formula.literal_of[bound]))
+        if possible is None:
+            raise UndecidedError
+        if not possible:
+            return None
+        model = np.array(self._solver.get_model()[: formula.constrained_variables], np.int64)
+        chosen = formula.value_of[2 * np.arange(len(model)) + (model < 0)]
+        row = formula.first_value[:-1].copy()
+        for held in (chosen[chosen >= 0], values):
+            row[formula.owner[held]] = held
+        return row

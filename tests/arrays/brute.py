@@ -1,0 +1,62 @@
+"""Random problems, and what enumerating every row says about them."""
+
+from itertools import combinations, product
+
+from hypothesis import strategies as st
+
+from fewest.arrays.problem import FREE, Group, Problem
+
+
+def valid_rows(problem):
+    own = problem.offsets[-1]
+    auxiliary = sorted({abs(x) for clause in problem.clauses for x in clause if abs(x) > own})
+    rows = []
+    for row in product(*map(range, problem.sizes)):
+        chosen = {problem.variable(p, v) for p, v in enumerate(row)}
+        for flags in product([False, True], repeat=len(auxiliary)):
+            true = chosen | {x for x, flag in zip(auxiliary, flags, strict=True) if flag}
+            if all(any((abs(x) in true) == (x > 0) for x in clause) for clause in problem.clauses):
+                rows.append(list(row))
+                break
+    return rows
+
+
+def tuples_of(problem, rows, full_strength_only=False):
+    held = set()
+    for row, group in product(rows, problem.groups):
+        values = [(p, row[p]) for p in sorted(group.parameters)]
+        values = [v for v in values if v[1] != FREE and v not in problem.uncounted]
+        top = min(group.strength, len(group.parameters))
+        for size in range(top if full_strength_only else 1, top + 1):
+            held.update(combinations(values, size))
+    return held
+
+
+@st.composite
+def problems(draw, most_parameters=6, most_values=4, most_groups=3):
+    """Satisfiable problems: every clause holds for one planted row."""
+    sizes = draw(st.lists(st.integers(1, most_values), min_size=1, max_size=most_parameters))
+    everything = range(len(sizes))
+    groups = [Group(everything, draw(st.integers(1, 4)))]
+    for _ in range(draw(st.integers(0, most_groups - 1))):
+        members = draw(st.sets(st.sampled_from(everything), min_size=1))
+        groups.append(Group(sorted(members), draw(st.integers(1, 4))))
+    if len(groups) > 1 and draw(st.booleans()):
+        del groups[0]
+    bare = Problem(sizes, groups)
+    variables = sum(sizes) + draw(st.integers(0, 2))
+    planted = {bare.variable(p, draw(st.integers(0, size - 1))) for p, size in enumerate(sizes)}
+    literals = st.builds(
+        lambda x, sign: x * sign, st.integers(1, variables), st.sampled_from([-1, -1, 1])
+    )
+    clauses = draw(st.lists(st.lists(literals, min_size=1, max_size=4), max_size=12))
+    clauses = [c for c in clauses if any((abs(x) in planted) == (x > 0) for x in c)]
+    absent = draw(st.sets(st.sampled_from(everything)))
+    return Problem(sizes, groups, clauses, frozenset((p, sizes[p] - 1) for p in absent))
+
+
+def partial_rows(rows, **limits):
+    def blank(row, gaps):
+        return [FREE if p in gaps else value for p, value in enumerate(row)]
+
+    return st.lists(st.builds(blank, st.sampled_from(rows), st.sets(st.integers(0, 6))), **limits)
