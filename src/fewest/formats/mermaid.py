@@ -1,0 +1,103 @@
+"""Scans a Mermaid state diagram into the marks that it shares with PlantUML."""
+
+import html
+import re
+from collections.abc import Callable, Iterator
+
+from fewest.errors import Location, ModelError
+from fewest.formats.statecharts.labels import check_line
+from fewest.formats.statecharts.marks import Closer, Divider, Link, Mark, Mention
+from fewest.formats.statecharts.passages import Passage, skip_until
+
+HEADER = re.compile(r"stateDiagram(-v2)?\b", re.IGNORECASE)
+
+_ID = r"""((?:[^\s:{}"<>;-]|-(?![->]))++)(?:\s*:::\s*[\w-]+)?"""
+_LINK = re.compile(rf"{_ID}\s*-->\s*{_ID}\s*(?::(.*)|;)?")
+_MENTION = re.compile(rf"{_ID}\s*(?::(.*)|;)?")
+_STATE = re.compile(
+    rf"""state\s+(?:"([^"]*)"\s*as\s+)?{_ID}\s*(?:<<(\w+)>>)?\s*(?:(\{{)(.*)|:(.*)|;)?""",
+    re.IGNORECASE,
+)
+_STYLE = re.compile(
+    r"(direction\s+(TB|BT|LR|RL|TD)|(classDef|class|style|click|scale|title)\s+(?!-->|:).*"
+    r"|acc(Title|Descr)\s*(:.*|\{.*\})|hide empty description"
+    r"""|note\s+((left|right) of [^:]*:.*|".*));?""",
+    re.IGNORECASE,
+)
+_STYLE_BLOCKS = {r"note\s+(left|right) of .*": r"end note", r"accDescr\s*\{.*": r".*\}"}
+# A comment starts a line or follows a space, so that `100%%` in a label stays.
+_COMMENT = re.compile(r"(?<!\S)%%.*|^\s*#.*")
+
+
+def plain_text(label: str) -> str:
+    """A label as Mermaid shows it."""
+    label = re.sub(r"(?i)<br\s*/?>|\\n", "\n", label.strip())
+    return re.sub(r"[#&](#?\w{1,8});", _character, label)
+
+
+def _character(entity: re.Match[str]) -> str:
+    name = entity[1]
+    if name.isdecimal() and int(name) < 0xD800:
+        return chr(int(name))
+    character = html.unescape(f"&{name};")
+    return character if len(character) == 1 else entity[0]
+
+
+def body_lines(passage: Passage) -> Iterator[tuple[Location, str]]:
+    """The lines from the header on, without front matter, directives and comments."""
+    lines = passage.numbered()
+    started = False
+    for location, line in lines:
+        if line == "---" and not started:
+            skip_until(lines, "---", location)
+        elif line.startswith("%%{") and "}%%" not in line:
+            skip_until(lines, r".*\}%%", location)
+        elif line := _COMMENT.sub("", line).strip():
+            started = True
+            yield location, line
+
+
+def scan_mermaid(passage: Passage, decode: Callable[[str], str] = plain_text) -> Iterator[Mark]:
+    lines = body_lines(passage)
+    location, first = next(lines, (passage.location, ""))
+    if not (header := HEADER.match(first)):
+        found = f"it starts with '{first[:30]}'" if first else "it is empty"
+        raise ModelError(f"This is not a Mermaid state diagram: {found}.", location)
+    yield from _statements(first[header.end() :].strip(" \t;"), location, decode)
+    for location, line in lines:
+        if _STYLE.fullmatch(check_line(line, location)):
+            continue
+        ends = [end for start, end in _STYLE_BLOCKS.items() if re.fullmatch(start, line, re.I)]
+        if ends:
+            skip_until(lines, ends[0], location)
+        else:
+            yield from _statements(line, location, decode)
+
+
+def _statements(line: str, location: Location, decode: Callable[[str], str]) -> Iterator[Mark]:
+    closers = 0
+    while line := line.strip():
+        rest = ""
+        if line == "--":
+            yield Divider(location)
+        elif line == "{":
+            raise ModelError("Put this '{' on the line of its 'state'.", location)
+        elif state := _STATE.fullmatch(line):
+            title, name, stereotype, opens, rest, description = state.groups("")
+            yield Mention(
+                location, name, stereotype, decode(title), decode(description), True, bool(opens)
+            )
+        elif state := re.fullmatch(rf"state\s+{_ID}\s+\[\[(\w+)\]\]", line):
+            yield Mention(location, state[1], state[2], declares=True)
+        elif line.endswith("}") and line.count("}") > line.count("{"):
+            rest, closers = line[:-1], closers + 1
+        elif link := _LINK.fullmatch(line):
+            yield Link(location, link[1], link[2], decode(link[3] or ""))
+        elif mention := _MENTION.fullmatch(line):
+            if mention[1] != "[*]":
+                yield Mention(location, mention[1], description=decode(mention[2] or ""))
+        else:
+            hint = " An arrow is '-->', and a state's name has no spaces." if ">" in line else ""
+            raise ModelError(f"Cannot read '{line[:60]}' as Mermaid.{hint}", location)
+        line = rest
+    yield from [Closer(location)] * closers

@@ -1,0 +1,190 @@
+"""A statechart: nested states, the arrows between them, and the code on both."""
+
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from fewest.errors import NOWHERE, LimitError, Location
+from fewest.machines.expressions import Expression
+
+MAX_STATE_DEPTH = 50
+
+
+@dataclass(frozen=True)
+class Assign:
+    variable: str
+    value: Expression
+    location: Location = NOWHERE
+
+
+@dataclass(frozen=True)
+class Emit:
+    """An output, which a test can observe."""
+
+    name: str
+    arguments: tuple[Expression, ...] = ()
+    location: Location = NOWHERE
+
+
+@dataclass(frozen=True)
+class Raise:
+    """An event that the chart handles before its next input."""
+
+    event: str
+    location: Location = NOWHERE
+
+
+@dataclass(frozen=True)
+class Send:
+    """An output whose name may be computed. With `to_self`, a chart that listens gets it."""
+
+    name: Expression
+    arguments: tuple[Expression, ...]
+    to_self: bool
+    location: Location = NOWHERE
+
+
+@dataclass(frozen=True)
+class Branch:
+    condition: Expression
+    then: "Code"
+    otherwise: "Code" = ()
+    location: Location = NOWHERE
+
+
+Statement = Assign | Emit | Raise | Send | Branch
+Code = tuple[Statement, ...]
+
+
+def statements(code: Code) -> Iterator[Statement]:
+    """Every statement, those inside branches included."""
+    for statement in code:
+        yield statement
+        if isinstance(statement, Branch):
+            yield from statements(statement.then + statement.otherwise)
+
+
+class Kind(Enum):
+    STATE = auto()
+    PARALLEL = auto()
+    FINAL = auto()
+    # Passed through within a step; its arrows are tried as soon as it is entered.
+    CHOICE = auto()
+    SHALLOW_HISTORY = auto()
+    DEEP_HISTORY = auto()
+
+
+@dataclass(eq=False)
+class Arrow:
+    """A transition as drawn. Without events it fires as soon as it can."""
+
+    source: "State"
+    targets: tuple["State", ...] = ()
+    events: tuple[str, ...] = ()
+    parameters: tuple[str, ...] = ()
+    guard: Expression | None = None
+    code: Code = ()
+    # Among one state's enabled arrows the lowest rank wins. Any of equal rank may fire.
+    rank: float = 0
+    # Does not leave its source on the way to a state inside it.
+    local: bool = False
+    # Runs its code and lets the state's later arrows try the same event.
+    falls_through: bool = False
+    requirements: tuple[str, ...] = ()
+    location: Location = NOWHERE
+
+
+@dataclass(eq=False)
+class State:
+    name: str
+    kind: Kind = Kind.STATE
+    location: Location = NOWHERE
+    parent: "State | None" = field(default=None, repr=False)
+    children: list["State"] = field(default_factory=list, repr=False)
+    arrows: list[Arrow] = field(default_factory=list, repr=False)
+    # Where a compound state starts, or where a history state leads before anything is recorded.
+    default: Arrow | None = field(default=None, repr=False)
+    on_entry: Code = ()
+    on_exit: Code = ()
+    requirements: tuple[str, ...] = ()
+    # Made up by a reader, so that there is nothing to report if it is never entered.
+    implied: bool = False
+
+    @property
+    def is_history(self) -> bool:
+        return self.kind in (Kind.SHALLOW_HISTORY, Kind.DEEP_HISTORY)
+
+    @property
+    def substates(self) -> list["State"]:
+        return [child for child in self.children if not child.is_history]
+
+    def adopt(self, child: "State") -> "State":
+        if child.parent is not None:
+            child.parent.children.remove(child)
+        child.parent = self
+        self.children.append(child)
+        if len(child.ancestors()) > MAX_STATE_DEPTH:
+            raise too_deep(child.location)
+        return child
+
+    def ancestors(self) -> list["State"]:
+        """From the parent up to the root."""
+        found = []
+        state = self.parent
+        while state is not None:
+            found.append(state)
+            state = state.parent
+        return found
+
+    def is_inside(self, other: "State") -> bool:
+        return other in self.ancestors()
+
+    def walk(self) -> Iterator["State"]:
+        """This state and all inside it, in document order."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+def too_deep(location: Location) -> LimitError:
+    return LimitError(f"This is nested more than {MAX_STATE_DEPTH} levels deep.", location)
+
+
+def completion_event(state: State) -> str:
+    """What is raised when `state` reaches its end."""
+    return f"done.state.{state.name}"
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """Where the formats' meanings differ."""
+
+    # `7 / 2` is 3, as in C and JEXL, and not 3.5, as in JavaScript.
+    whole_division: bool = True
+    # An arrow for `reply` also takes `reply.2xx`, and one for `*` takes everything.
+    dotted_events: bool = False
+    # Nothing is declared: variables start at zero, and one that is only ever cleared is an input.
+    informal: bool = False
+
+
+@dataclass
+class Chart:
+    name: str
+    root: State
+    dialect: Dialect = Dialect()
+    # Runs once, before the first state is entered.
+    setup: Code = ()
+
+    def arrows(self) -> Iterator[Arrow]:
+        """Every arrow but the defaults."""
+        for state in self.root.walk():
+            yield from state.arrows
+
+
+def fresh_name(wanted: str, taken: Container[str]) -> str:
+    """`wanted`, with a number after it if it is taken."""
+    name, number = wanted, 1
+    while name in taken:
+        number += 1
+        name = f"{wanted}_{number}"
+    return name

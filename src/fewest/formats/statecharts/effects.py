@@ -1,0 +1,57 @@
+"""Runs a chart's code symbolically, collecting one flat transition's actions and outputs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from fewest.errors import Location, ModelError
+from fewest.formats.statecharts.chart import Assign, Branch, Code, Emit, Raise, Send
+from fewest.formats.statecharts.paths import Path
+from fewest.formats.statecharts.terms import check_size, fold
+from fewest.machines import expressions as flat
+from fewest.machines.expressions import Expression, Literal
+
+
+@dataclass
+class Effects:
+    path: Path
+    # Settles what depends on the step: which states are active, and the current event.
+    resolve: Callable[[Expression, Location], Expression]
+    listens_to: Callable[[str], bool]
+    body: list[flat.Assign | flat.Emit] = field(default_factory=list)
+    raised: list[str] = field(default_factory=list)
+    sent: list[str] = field(default_factory=list)
+    # Each assigned variable, in terms of the values before the step.
+    values: dict[str, Expression] = field(default_factory=dict)
+
+    def value(self, term: Expression, location: Location) -> Expression:
+        """`term` at this point of the step, in terms of the values before the step."""
+        return check_size(fold(self.resolve(term, location), self.values), location)
+
+    def run(self, code: Code) -> None:
+        for statement in code:
+            match statement:
+                case Assign(variable, written, location):
+                    value = fold(self.resolve(written, location), {})
+                    self.body.append(flat.Assign(variable, value))
+                    self.values[variable] = fold(value, self.values)
+                case Emit(name, arguments, location):
+                    resolved = (fold(self.resolve(each, location), {}) for each in arguments)
+                    self.body.append(flat.Emit(name, tuple(resolved)))
+                case Raise(event):
+                    self.raised.append(event)
+                case Send():
+                    self._send(statement)
+                case Branch(condition, then, otherwise, location):
+                    holds = self.path.decide(self.value(condition, location))
+                    self.run(then if holds else otherwise)
+
+    def _send(self, send: Send) -> None:
+        name = self.value(send.name, send.location)
+        if not (isinstance(name, Literal) and isinstance(name.value, str) and name.value):
+            raise ModelError(
+                "An 'eventexpr' that depends on variables is not supported.", send.location
+            )
+        if send.to_self and self.listens_to(name.value):
+            self.sent.append(name.value)
+        else:
+            self.run((Emit(name.value, send.arguments, send.location),))

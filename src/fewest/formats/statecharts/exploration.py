@@ -1,0 +1,138 @@
+"""Finds every configuration that a chart can rest in, and each way from one to the next."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+from fewest.errors import LimitError, ModelError
+from fewest.formats.statecharts.chart import Arrow, Chart, Kind, Raise, State, fresh_name
+from fewest.formats.statecharts.history import Memory
+from fewest.formats.statecharts.paths import Path, every_path
+from fewest.formats.statecharts.side_file import SideFile
+from fewest.formats.statecharts.step import Step
+from fewest.formats.statecharts.structure import ANY_EVENT, Configuration, Structure, leaves
+from fewest.formats.statecharts.terms import connect
+from fewest.formats.statecharts.traversal import all_statements
+from fewest.formats.statecharts.vocabulary import Vocabulary
+from fewest.machines.expressions import Assign, Emit, Expression
+
+# Flattening multiplies: ten regions of two states each make 1,024 states and 10,240 transitions.
+# A flat diagram of any size passes, since each arrow that is drawn adds to the allowance.
+MAX_FLAT_TRANSITIONS = 20_000
+# States visited and arrows fired, over all the paths tried, including those that come to nothing.
+MAX_WORK = 600_000
+_WORK_FOR_EACH_ARROW = 50
+
+
+@dataclass(eq=False)
+class Move:
+    """One flat transition. The chart's start is a move from the empty configuration."""
+
+    source: Configuration
+    event: str
+    parameters: tuple[str, ...]
+    guard: Expression
+    body: list[Assign | Emit]
+    target: Configuration
+    fired: list[Arrow]
+    entered: list[State] = field(default_factory=list)
+
+
+def is_over(configuration: Configuration) -> bool:
+    return len(configuration) == 2 and configuration[1].kind is Kind.FINAL
+
+
+class Explorer:
+    def __init__(self, chart: Chart, vocabulary: Vocabulary, side: SideFile) -> None:
+        self.memory = Memory(chart, [*vocabulary.kinds, *side.constants])
+        self._chart = chart
+        self._structure = Structure(chart)
+        self._step = partial(Step, self._structure, vocabulary, self.memory)
+        self._work = -_WORK_FOR_EACH_ARROW * sum(1 for _ in chart.arrows())
+        self._allowance = MAX_FLAT_TRANSITIONS + sum(len(a.events) for a in chart.arrows())
+        self._heard_as: dict[str, list[str]] = {}
+        for event in _input_events(chart, side):
+            for descriptor in self._structure.descriptors(event):
+                self._heard_as.setdefault(descriptor, []).append(event)
+
+    def reachable(self) -> list[Move]:
+        """The start, and every move after it."""
+        while True:
+            remembered = len(self.memory)
+            moves = list(self._moves((), "", (), lambda path: self._step(path).start()))
+            if not moves:
+                raise ModelError("The diagram never comes to a state.", self._chart.root.location)
+            seen = set()
+            for move in moves:
+                if move.target not in seen:
+                    seen.add(move.target)
+                    moves += self._moves_from(move.target)
+                if len(moves) > self._allowance:
+                    raise self._too_large()
+            # What history recorded late may be recalled by moves that were made early.
+            if len(self.memory) == remembered:
+                return moves
+
+    def moves_in(self, state: State) -> list[Move]:
+        """The moves from one configuration that holds `state`, whether or not it is reachable."""
+        for step in every_path(lambda path: self._step(path).start(state)):
+            self._charge(step)
+            if step and state in step.active:
+                return list(self._moves_from(step.configuration))
+        return []
+
+    def _moves_from(self, source: Configuration) -> Iterator[Move]:
+        if is_over(source):
+            return
+        parameters: dict[str, dict[str, None]] = {}
+        for state in reversed(source):
+            for arrow in state.arrows:
+                for descriptor in arrow.events:
+                    for event in self._heard_as.get(descriptor, ()):
+                        parameters.setdefault(event, {}).update(dict.fromkeys(arrow.parameters))
+        for event, names in parameters.items():
+            react = partial(self._react, source, event, tuple(names))
+            yield from self._moves(source, event, tuple(names), react)
+
+    def _react(self, source: Configuration, event: str, names: tuple[str, ...], path: Path) -> Step:
+        return self._step(path, source).react(event, names)
+
+    def _moves(
+        self,
+        source: Configuration,
+        event: str,
+        parameters: tuple[str, ...],
+        procedure: Callable[[Path], Step],
+    ) -> Iterator[Move]:
+        for step in every_path(procedure):
+            self._charge(step, len(source))
+            if step:
+                guard, body = connect("and", step.path.conditions), step.effects.body
+                target = step.configuration
+                yield Move(source, event, parameters, guard, body, target, step.fired, step.entered)
+
+    def _charge(self, step: Step | None, states: int = 1) -> None:
+        self._work += states + (len(step.path.forks) + len(step.effects.body) if step else 10)
+        if self._work > MAX_WORK:
+            raise self._too_large()
+
+    def _too_large(self) -> LimitError:
+        parallels = [state for state in self._chart.root.walk() if state.kind is Kind.PARALLEL]
+        widest = max(parallels, key=lambda state: len(leaves(state.walk())), default=None)
+        cause = f"the regions of '{widest.name}'" if widest else "the conditions within one step"
+        return LimitError(
+            f"This diagram is too large to flatten: {cause} multiply past the limit of"
+            f" {MAX_FLAT_TRANSITIONS:,} added transitions or {MAX_WORK:,} steps of work. Test its"
+            " independent parts as separate diagrams.",
+            (widest or self._chart.root).location,
+        )
+
+
+def _input_events(chart: Chart, side: SideFile) -> list[str]:
+    """What the arrows wait for, less what only the chart itself produces."""
+    raised = {each.event for each in all_statements(chart) if isinstance(each, Raise)}
+    named = dict.fromkeys(event for arrow in chart.arrows() for event in arrow.events)
+    events = [e for e in named if e not in raised and not f"{e}.".startswith("done.state.")]
+    if chart.dialect.dotted_events and ANY_EVENT in events:
+        events[events.index(ANY_EVENT)] = fresh_name("other", {e.split(".")[0] for e in named})
+    return list(dict.fromkeys([*events, *side.events]))

@@ -1,0 +1,159 @@
+"""Reads `1. event(parameters) [guard] / action`, where any part may be missing or be prose."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+
+from fewest.errors import LimitError, Location, ModelError
+from fewest.formats.statecharts.chart import Code, Emit
+from fewest.formats.statecharts.script import parse_code, parse_expression
+from fewest.formats.statecharts.side_file import SideFile, definition_key
+from fewest.formats.statecharts.terms import operation
+from fewest.machines.expressions import Expression, Variable
+
+MAX_LINE_LENGTH = 10_000
+
+_WORD = r"[^\W\d]\w*"
+_ORDER = re.compile(r"\s*([0-9]{1,9}(?:\.[0-9]{1,9})?)\.\s")
+# A bare slash, as in `read/write`, is part of the prose unless code follows it.
+_SLASH = re.compile(r"(?<![^\s\])])/|/(?=\s|[\w.]+\s*(?:\(|[-+*:]?=|\+\+|--))")
+_LOOKS_LIKE_CODE = re.compile(r"[=<>{}\[\]|]|\+\+|--|&&")
+_PROSE_GUARD = re.compile(r"(!|not\s)?\s*(\w[\w\s'\u2019,.?-]*)")
+_HYPHENATED = re.compile(r"[^\W\d]-[^\W\d]")
+_NO_ACTION = re.compile(r"\(?(no[-_ ]?op|none|nothing|no action|-+)\)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Label:
+    """The parts of a label, still as text."""
+
+    trigger: str = ""
+    guard: str = ""
+    action: str = ""
+    order: float | None = None
+    is_else: bool = False
+
+
+def check_line(line: str, location: Location) -> str:
+    if len(line) > MAX_LINE_LENGTH:
+        raise LimitError(f"This line is longer than {MAX_LINE_LENGTH:,} characters.", location)
+    return line
+
+
+def split_label(text: str, location: Location) -> Label:
+    order = _ORDER.match(text)
+    text = text[order.end() :] if order else text
+    slash = _SLASH.search(text)
+    opening = text.find("[", 0, slash.start() if slash else len(text))
+    guard = ""
+    if opening >= 0:
+        closing = _closing_bracket(text, opening, location)
+        before, after = text[:opening], text[closing + 1 :]
+        # Brackets in the middle of a phrase, as in `press [OK] twice`, are no guard.
+        if not before.strip() or after.lstrip()[:1] in ("", "/"):
+            guard, text = text[opening + 1 : closing].strip(), f"{before} {after}"
+            slash = _SLASH.search(text)
+    trigger, action = (text[: slash.start()], text[slash.end() :]) if slash else (text, "")
+    trigger = " ".join(trigger.split())
+    is_else = (guard or trigger).lower() in ("else", "otherwise")
+    if is_else:
+        trigger, guard = trigger if guard else "", ""
+    return Label(trigger, guard, action.strip(), float(order[1]) if order else None, is_else)
+
+
+def _closing_bracket(text: str, opening: int, location: Location) -> int:
+    depth = 0
+    for token in re.compile(r'"[^"]*"|[\[\]]').finditer(text, opening):
+        depth += {"[": 1, "]": -1}.get(token[0], 0)
+        if not depth:
+            return token.start()
+    raise ModelError("The '[' of this guard is never closed.", location)
+
+
+def as_branch_label(label: Label, location: Location) -> Label:
+    """After a choice, `if n < 0` and `n < 0` are guards too."""
+    condition = re.sub(r"(?i)^(else\s+)?if\b\s*", "", label.trigger)
+    if not label.guard and (condition != label.trigger or re.search("[<>=≤≥≠]", condition)):
+        with suppress(ModelError):
+            read_guard(condition, location, SideFile())
+            return Label("", condition, label.action, label.order)
+    return label
+
+
+def words_in(label: Label) -> set[str]:
+    return set(re.findall(_WORD, f"{label.guard} {label.action}"))
+
+
+def read_trigger(
+    label: Label, variables: Collection[str]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The events and parameters. In `create (success)` the brackets are part of the event."""
+    match = re.fullmatch(rf"([^()]*)\(\s*({_WORD}(?:\s*,\s*{_WORD})*)?\s*\)", label.trigger)
+    if not match:
+        return (label.trigger,) if label.trigger else (), ()
+    event, names = match[1], tuple(dict.fromkeys(re.findall(_WORD, match[2] or "")))
+    if not event:
+        return (names, ()) if len(names) > 1 else ((label.trigger,), ())
+    known = words_in(label) if event.endswith(" ") else variables
+    if not names or any(name in known for name in names):
+        return (event.strip(),), names
+    return (label.trigger,), ()
+
+
+def read_guard(text: str, location: Location, side: SideFile) -> Expression | None:
+    """Prose becomes one truth value, which a side file may define."""
+    if not text:
+        return None
+    phrase = " ".join(text.split())
+    if definition_key(phrase) in side.guards:
+        return Variable(phrase)
+    prose = _PROSE_GUARD.fullmatch(phrase)
+    if not (prose and _HYPHENATED.search(phrase)):
+        try:
+            return parse_expression(_with_double_equals(text), location)
+        except ModelError as error:
+            if not prose:
+                advice = " A side file can define it under 'guards'."
+                raise ModelError(error.cause + advice, location) from None
+    truth = Variable(prose[2].rstrip(".? "))
+    return operation("not", truth) if prose[1] else truth
+
+
+def _with_double_equals(guard: str) -> str:
+    """A guard assigns nothing, so its `=` compares."""
+    pattern = r"""("[^"]*"|'[^']*')|(?<![=!<>])=(?![=<>])"""
+    return re.sub(pattern, lambda match: match[1] or "==", guard)
+
+
+def read_action(text: str, location: Location, side: SideFile) -> Code:
+    """Prose becomes an output of that name."""
+    if not text:
+        return ()
+    with suppress(ModelError):
+        return parse_code(text, location)
+    pieces = (" ".join(piece.split()) for piece in re.split(r"[;\n]", text))
+    if re.search(r"[{}]|\belse\b|\bif\s*\(", text) and _LOOKS_LIKE_CODE.search(text):
+        return _read_piece(text, location, side)
+    return tuple(each for piece in pieces if piece for each in _read_piece(piece, location, side))
+
+
+def _read_piece(text: str, location: Location, side: SideFile) -> Code:
+    if _NO_ACTION.fullmatch(text):
+        return ()
+    try:
+        return parse_code(text, location)
+    except ModelError as error:
+        if _LOOKS_LIKE_CODE.search(text) and definition_key(text) not in side.actions:
+            advice = " A side file can define it under 'actions'."
+            raise ModelError(error.cause + advice, location) from None
+    return (Emit(text, (), location),)
+
+
+def is_behaviour(label: Label) -> bool:
+    """Whether a state's description is a reaction, like `tick / n++`, and not a remark."""
+    if label.trigger.lower() in ("entry", "enter", "exit", "do"):
+        return bool(label.action)
+    is_event = re.fullmatch(r"[\w.-]*\s?(\([\w\s,]*\))?", label.trigger)
+    is_code = _LOOKS_LIKE_CODE.search(label.action) or re.search(r"\w\(|^defer$", label.action)
+    return bool(is_event and label.action and (is_code or label.guard))

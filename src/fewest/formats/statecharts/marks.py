@@ -1,0 +1,44 @@
+"""The statements that Mermaid and PlantUML share, as their scanners deliver them."""
+
+from dataclasses import dataclass
+
+from fewest.errors import Location
+
+# A start as a link's source, an end as its target.
+TERMINAL = "[*]"
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A state by itself. `declares` is for the `state` keyword, and `opens` for a `{` after it."""
+
+    location: Location
+    name: str
+    stereotype: str = ""
+    title: str = ""
+    description: str = ""
+    declares: bool = False
+    opens: bool = False
+
+
+@dataclass(frozen=True)
+class Link:
+    location: Location
+    source: str
+    target: str
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Divider:
+    """The line between two regions."""
+
+    location: Location
+
+
+@dataclass(frozen=True)
+class Closer:
+    location: Location
+
+
+Mark = Mention | Link | Divider | Closer

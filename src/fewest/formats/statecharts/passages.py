@@ -1,0 +1,69 @@
+"""Finds the diagrams in a file, which may be Markdown, keeping the file's line numbers."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from fewest.errors import Location, ModelError
+
+_FENCE = re.compile(r"((?:\s*>)*)\s*(`{3,}|~{3,}|:{3,})\s*\{?\.?([\w-]*)[^`]*")
+
+
+@dataclass(frozen=True)
+class Passage:
+    lines: Sequence[str]
+    # Of the first line.
+    location: Location
+    # A fence's language, or the name after `@startuml`.
+    tag: str = ""
+
+    def numbered(self) -> Iterator[tuple[Location, str]]:
+        for number, line in enumerate(self.lines, self.location.line or 1):
+            yield Location(self.location.file, number), line.strip()
+
+
+def whole(text: str, file: str | None) -> Passage:
+    return Passage(re.split(r"\r\n?|\n", text), Location(file, 1))
+
+
+def fenced(document: Passage) -> Iterator[Passage]:
+    """Markdown's code blocks, also within quotations and lists."""
+    lines = document.numbered()
+    for location, line in lines:
+        if opening := _FENCE.fullmatch(line):
+            quoted, fence, language = opening.groups()
+            if fence[0] == ":" and language.lower() != "mermaid":
+                continue
+            body = []
+            for _, inner in lines:
+                inner = inner.lstrip("> \t") if quoted else inner
+                if inner.startswith(fence) and not inner.strip(fence[0]):
+                    break
+                body.append(inner)
+            yield Passage(body, _after(location), language.lower())
+
+
+def between_uml_tags(document: Passage) -> Iterator[Passage]:
+    lines = document.numbered()
+    for location, line in lines:
+        if opening := re.fullmatch(r"(?i)@startuml\b(.*)", line):
+            body = []
+            for _, inner in lines:
+                if inner.lower().startswith("@enduml"):
+                    break
+                body.append(inner)
+            else:
+                raise ModelError("This '@startuml' has no '@enduml'.", location)
+            yield Passage(body, _after(location), opening[1].strip(' \t"'))
+
+
+def _after(location: Location) -> Location:
+    return Location(location.file, (location.line or 0) + 1)
+
+
+def skip_until(lines: Iterator[tuple[Location, str]], pattern: str, opened: Location) -> str:
+    """Use up the lines of a note or a comment, and return the last."""
+    for _, line in lines:
+        if re.fullmatch(pattern, line, re.IGNORECASE):
+            return line
+    raise ModelError("The block that starts here is never closed.", opened)

@@ -1,0 +1,196 @@
+"""Gives the outline of a Mermaid or PlantUML diagram its meaning as a statechart."""
+
+import math
+import re
+import sys
+from dataclasses import replace
+
+from fewest.errors import Location, ModelError
+from fewest.formats.statecharts.bars import expand_bars
+from fewest.formats.statecharts.chart import (
+    Arrow,
+    Branch,
+    Chart,
+    Dialect,
+    Kind,
+    State,
+    completion_event,
+)
+from fewest.formats.statecharts.labels import (
+    Label,
+    as_branch_label,
+    is_behaviour,
+    read_action,
+    read_guard,
+    read_trigger,
+    split_label,
+    words_in,
+)
+from fewest.formats.statecharts.nesting import Outline
+from fewest.formats.statecharts.side_file import SideFile
+from fewest.formats.statecharts.step import TICK
+
+_UNNUMBERED = sys.float_info.max
+# A line of a description that starts another behaviour, and does not continue an action.
+_NEXT_BEHAVIOUR = re.compile(r"\n(?=[ \t]*(?:[0-9.]+ )?\w*[ \t]*(?:\[[^\n]*\][ \t]*)?/)")
+
+
+def chart_from_outline(name: str, outline: Outline, side: SideFile, *, statesmith: bool) -> Chart:
+    """With `statesmith`, events ignore case, and an arrow within a state does not leave it."""
+    root = outline.root
+    if not outline.links and not outline.descriptions:
+        raise ModelError("The diagram has no transitions.", root.location)
+    links = [(s, t, split_label(k.label, k.location), k.location) for s, t, k in outline.links]
+    behaviours = [
+        (state, label, mark.location)
+        for state, mark in outline.descriptions
+        for text in _NEXT_BEHAVIOUR.split(mark.description)
+        if (label := _behaviour(text, mark.location))
+    ]
+    labels = [link[2] for link in links] + [behaviour[1] for behaviour in behaviours]
+    variables = set(side.variables).union(*map(words_in, labels))
+
+    for source, target, label, location in links:
+        if source.kind is Kind.CHOICE:
+            label = as_branch_label(label, location)
+        source.arrows.append(
+            replace(_arrow(source, label, location, variables, side), targets=(target,))
+        )
+    for state, label, location in sorted(behaviours, key=lambda each: _rank(each[1])):
+        _add_behaviour(_arrow(state, label, location, variables, side))
+
+    for state in list(root.walk()):
+        _set_default(state, outline.stereotypes)
+    drawn_targets = {a: a.targets[0] for s in root.walk() for a in s.arrows if a.targets}
+    expand_bars(
+        root, {s: kind for s, kind in outline.stereotypes.items() if kind in ("fork", "join")}
+    )
+    for state in root.walk():
+        _name_triggers(state, drawn_targets)
+    chart = Chart(name, root, Dialect(informal=True))
+    if statesmith:
+        _follow_statesmith(chart)
+    return chart
+
+
+def _behaviour(text: str, location: Location) -> Label | None:
+    text = re.sub(r"(?i)^\s*(?:on\s*)?(entry|enter|exit)\s*[:/]", r"\1 / ", text)
+    label = split_label(text, location) if "/" in text else None
+    return label if label and is_behaviour(label) else None
+
+
+def _rank(label: Label) -> float:
+    return math.inf if label.is_else else _UNNUMBERED if label.order is None else label.order
+
+
+def _arrow(
+    source: State, label: Label, location: Location, variables: set[str], side: SideFile
+) -> Arrow:
+    if label.action.lower() == "defer":
+        raise ModelError("Deferred events are not supported.", location)
+    if source.kind is Kind.FINAL:
+        raise ModelError(f"Nothing can follow the end state '{source.name}'.", location)
+    events, parameters = read_trigger(label, variables)
+    guard, code = read_guard(label.guard, location, side), read_action(label.action, location, side)
+    return Arrow(source, (), events, parameters, guard, code, _rank(label), location=location)
+
+
+def _add_behaviour(arrow: Arrow) -> None:
+    state = arrow.source
+    code = (Branch(arrow.guard, arrow.code, (), arrow.location),) if arrow.guard else arrow.code
+    events = [event for event in arrow.events if event.lower() not in ("entry", "enter", "exit")]
+    for event in arrow.events:
+        if event.lower() == "exit":
+            state.on_exit += code
+        elif event not in events:
+            state.on_entry += code
+    if events or not arrow.events:
+        state.arrows.append(replace(arrow, events=tuple(events) or (TICK,), falls_through=True))
+
+
+def _set_default(state: State, stereotypes: dict[State, str]) -> None:
+    """A block starts at its `[*]`, or else at its first state."""
+    if state.is_history:
+        _set_history_default(state)
+    elif state.children and state.kind is not Kind.PARALLEL:
+        starts = [child for child in state.children if stereotypes.get(child) == "start"]
+        for arrow in (arrow for start in starts for arrow in start.arrows):
+            if arrow.targets and not arrow.targets[0].is_inside(state):
+                raise ModelError(
+                    f"'{state.name}' starts at '{arrow.targets[0].name}', which is drawn outside"
+                    " it. A name can stand for one state only.",
+                    arrow.location,
+                )
+        state.default = Arrow(state, ((starts or _lasting(state))[0],))
+
+
+def _lasting(state: State) -> list[State]:
+    found = [child for child in state.children if child.kind in (Kind.STATE, Kind.PARALLEL)]
+    if not found:
+        raise ModelError(
+            f"'{state.name or 'The diagram'}' has no state to start in.", state.location
+        )
+    return found
+
+
+def _set_history_default(history: State) -> None:
+    owner = history.parent
+    if owner is None or owner.parent is None:
+        raise ModelError("A history state must be inside another state.", history.location)
+    for number, arrow in enumerate(history.arrows):
+        target = arrow.targets[0] if arrow.targets else history
+        if (
+            number
+            or arrow.events
+            or arrow.guard
+            or target.is_history
+            or not target.is_inside(owner)
+        ):
+            raise ModelError(
+                "A history state takes one arrow, without event or guard, to a state beside it.",
+                arrow.location,
+            )
+    if history.arrows:
+        history.default = history.arrows.pop()
+    elif owner.default and not any(
+        target.is_history for arrow in owner.default.targets[0].arrows for target in arrow.targets
+    ):
+        history.default = Arrow(history, owner.default.targets)
+    else:
+        first = _lasting(owner)
+        history.default = Arrow(history, tuple(first if owner.kind is Kind.PARALLEL else first[:1]))
+
+
+def _name_triggers(state: State, drawn_targets: dict[Arrow, State]) -> None:
+    """Make each arrow that is drawn without an event a step of its own, unless it is a choice's."""
+    if state.implied and state.kind is Kind.STATE:
+        return  # It waits at a join, and leaves by itself.
+    bare = [arrow for arrow in state.arrows if not arrow.events]
+    if state.kind is Kind.CHOICE:
+        undecided = sum(not arrow.guard and arrow.rank == _UNNUMBERED for arrow in bare)
+        if state.arrows and len(bare) == len(state.arrows) and undecided < 2:
+            return
+        # The way out is picked from outside, so this is a state like any other.
+        state.kind = Kind.STATE
+    for arrow in bare:
+        if _can_complete(state):
+            arrow.events = (completion_event(state),)
+        elif arrow.guard or arrow.rank != _UNNUMBERED:
+            arrow.events = (TICK,)
+        else:
+            arrow.events = (f"to_{drawn_targets[arrow].name}",)
+
+
+def _can_complete(state: State) -> bool:
+    regions = state.substates if state.kind is Kind.PARALLEL else [state]
+    return all(any(child.kind is Kind.FINAL for child in each.children) for each in regions)
+
+
+def _follow_statesmith(chart: Chart) -> None:
+    spellings: dict[str, str] = {TICK: TICK}
+    for arrow in chart.arrows():
+        if arrow.events != (completion_event(arrow.source),):
+            arrow.events = tuple(spellings.setdefault(e.casefold(), e) for e in arrow.events)
+        arrow.local = True
+        if len(arrow.targets) == 1 and arrow.source.is_inside(outer := arrow.targets[0]):
+            arrow.targets = outer.default.targets if outer.default else arrow.targets

@@ -1,0 +1,262 @@
+"""One input's whole effect on a chart, by the run-to-completion algorithm of SCXML.
+
+Data stays symbolic: wherever it matters, the `Path` picks an answer and records the condition.
+"""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+from fewest.errors import LimitError, Location, ModelError
+from fewest.formats.statecharts.chart import Arrow, Assign, Kind, State, completion_event
+from fewest.formats.statecharts.effects import Effects
+from fewest.formats.statecharts.history import Memory
+from fewest.formats.statecharts.paths import DeadEnd, Path
+from fewest.formats.statecharts.structure import (
+    Configuration,
+    Structure,
+    domain,
+    exits,
+    is_complete,
+    leaves,
+    without_conflicts,
+)
+from fewest.formats.statecharts.terms import negate, rewrite
+from fewest.formats.statecharts.vocabulary import EVENT_DATA, EVENT_NAME, IN_STATE, Vocabulary
+from fewest.machines.expressions import (
+    TRUE,
+    Expression,
+    Literal,
+    Operation,
+    Variable,
+    subexpressions,
+    variables_in,
+)
+
+MAX_ARROWS_IN_A_STEP = 200
+# StateSmith's event for "time has passed". A reaction to it does not hide it from outer states.
+TICK = "do"
+
+
+class Step:
+    def __init__(
+        self,
+        structure: Structure,
+        vocabulary: Vocabulary,
+        memory: Memory,
+        path: Path,
+        active: Configuration = (),
+    ) -> None:
+        self._structure = structure
+        self._vocabulary = vocabulary
+        self._memory = memory
+        self._event: str | None = None
+        self._event_is_input = False
+        self._finished = False
+        self._before_choices = active
+        self.path = path
+        self.active = set(active)
+        self.fired: list[Arrow] = []
+        self.entered: list[State] = []
+        self.effects = Effects(path, self._resolve, structure.listens_to)
+
+    @property
+    def configuration(self) -> Configuration:
+        return self._structure.in_order(self.active)
+
+    def start(self, target: State | None = None) -> "Step":
+        """Enter the chart where it starts, or else at `target`."""
+        chart = self._structure.chart
+        self.effects.run(chart.setup)
+        self._enter([(target or chart.root, chart.root)])
+        return self._settle()
+
+    def react(self, event: str, parameters: Iterable[str]) -> "Step":
+        self._assume_stable({*parameters, *self._vocabulary.inputs})
+        self._event, self._event_is_input = event, True
+        self._take(self._select(event, leaves(self.configuration)))
+        if not self.fired:
+            raise DeadEnd
+        return self._settle()
+
+    def _assume_stable(self, inputs: set[str]) -> None:
+        """The last step ended because no eventless arrow was enabled, and none has become so."""
+        for state in self.configuration:
+            for arrow in self._structure.arrows_for(state, None):
+                if arrow.guard and not _depends_on_input(arrow.guard, inputs):
+                    disabled = negate(self._guard(arrow))
+                    if self.path.facts.verdict(disabled) is None:
+                        self.path.facts.assume(disabled)
+
+    def _settle(self) -> "Step":
+        while not self._finished:
+            choices = [state for state in self.configuration if state.kind is Kind.CHOICE]
+            if choices:
+                self._take(self._leave_choice(choices[0]))
+            elif arrows := self._select(None, leaves(self.configuration)):
+                self._take(arrows)
+            elif queue := self.effects.raised or self.effects.sent:
+                self._event, self._event_is_input = queue.pop(0), False
+                self._take(self._select(self._event, leaves(self.configuration)))
+            else:
+                return self
+        for state in reversed(self.configuration):
+            self.effects.run(state.on_exit)
+        return self
+
+    def _leave_choice(self, choice: State) -> list[Arrow]:
+        arrow, _ = self._try(choice, None)
+        if arrow is None:
+            raise DeadEnd
+        return [arrow]
+
+    def _select(self, event: str | None, starts: list[State]) -> list[Arrow]:
+        """For each leaf, the enabled arrow of the innermost state that has one."""
+        tried: dict[State, tuple[Arrow | None, bool]] = {}
+        for leaf in starts:
+            for state in (leaf, *leaf.ancestors()):
+                if state not in tried:
+                    tried[state] = self._try(state, event)
+                if tried[state][1]:
+                    break
+        arrows = [arrow for arrow, _ in tried.values() if arrow]
+        return without_conflicts(arrows, self.active)
+
+    def _try(self, state: State, event: str | None) -> tuple[Arrow | None, bool]:
+        """The arrow of `state` that fires, and whether the event is used up."""
+        consumed = False
+        candidates = self._structure.arrows_for(state, event)
+        for (_, falls_through), group in groupby(candidates, lambda a: (a.rank, a.falls_through)):
+            if not falls_through:
+                if arrow := self._pick(list(group)):
+                    return arrow, True
+                continue
+            for reaction in group:
+                if self.path.decide(self._guard(reaction)):
+                    self._run(reaction)
+                    consumed = event != TICK
+        return None, consumed
+
+    def _pick(self, rivals: list[Arrow]) -> Arrow | None:
+        if len(rivals) == 1:
+            return rivals[0] if self.path.decide(self._guard(rivals[0])) else None
+        chosen = self.path.choose(len(rivals) + 1)
+        if chosen < len(rivals):
+            self.path.require(self._guard(rivals[chosen]))
+            return rivals[chosen]
+        for arrow in rivals:
+            self.path.require(negate(self._guard(arrow)))
+        return None
+
+    def _guard(self, arrow: Arrow) -> Expression:
+        return self.effects.value(arrow.guard, arrow.location) if arrow.guard else TRUE
+
+    def _run(self, arrow: Arrow) -> None:
+        self.fired.append(arrow)
+        if len(self.fired) > MAX_ARROWS_IN_A_STEP:
+            raise LimitError(
+                f"One input can fire more than {MAX_ARROWS_IN_A_STEP} transitions: this one is on"
+                " a loop that waits for no event. Give the loop an event.",
+                arrow.location,
+            )
+        self.effects.run(arrow.code)
+
+    def _take(self, arrows: list[Arrow]) -> None:
+        before = self.configuration
+        if all(state.kind is not Kind.CHOICE for state in before):
+            self._before_choices = before
+        leaving = {state for arrow in arrows for state in exits(arrow, before)}
+        for state in reversed(before):
+            if state in leaving:
+                self.effects.run(state.on_exit)
+                for variable, value in self._memory.record(state, self._before_choices):
+                    self.effects.run((Assign(variable, Literal(value), state.location),))
+                self.active.remove(state)
+        for arrow in arrows:
+            self._run(arrow)
+        self._enter([(target, domain(arrow)) for arrow in arrows for target in arrow.targets])
+
+    def _enter(self, targets: list[tuple[State, State]]) -> None:
+        """Enter each target from the state given with it, which stays active."""
+        wanted: set[State] = set()
+        defaults: dict[State, list[Arrow]] = {}
+        for target, boundary in targets:
+            self._aim(target, boundary, wanted, defaults)
+        pending = list(self._structure.in_order(wanted))
+        for state in pending:
+            known = set(wanted)
+            if state.kind is Kind.PARALLEL:
+                wanted.update(state.substates)
+            elif state.default and not any(child in wanted for child in state.children):
+                self._follow(state.default, state, wanted, defaults)
+            pending += self._structure.in_order(wanted - known)
+        for state in self._structure.in_order(wanted):
+            self.active.add(state)
+            self.entered.append(state)
+            self.effects.run(state.on_entry)
+            for default in defaults.get(state, ()):
+                self.effects.run(default.code)
+            if state.kind is Kind.FINAL:
+                self._complete(state)
+
+    def _aim(
+        self, target: State, boundary: State, wanted: set[State], defaults: dict[State, list[Arrow]]
+    ) -> None:
+        for state in (target, *target.ancestors()):
+            if state is boundary and state in self.active:
+                break
+            if not state.is_history and state not in wanted:
+                wanted.add(state)
+            elif not state.is_history:
+                break
+        if target.is_history and target.parent and target.default:
+            condition, remembered = self._memory.recall(target, self.path)
+            self.path.require(self.effects.value(condition, target.location))
+            for state in remembered:
+                self._aim(state, target.parent, wanted, defaults)
+            if not remembered:
+                self._follow(target.default, target.parent, wanted, defaults)
+
+    def _follow(
+        self, default: Arrow, owner: State, wanted: set[State], defaults: dict[State, list[Arrow]]
+    ) -> None:
+        # An arrow that only reaches a history state inside `owner` does not enter `owner` anew.
+        if owner in wanted:
+            defaults.setdefault(owner, []).append(default)
+        else:
+            self.effects.run(default.code)
+        for target in default.targets:
+            self._aim(target, owner, wanted, defaults)
+
+    def _complete(self, final: State) -> None:
+        parent, *outer = final.ancestors()
+        if not outer:
+            self._finished = True
+            return
+        self.effects.raised.append(completion_event(parent))
+        if outer[0].kind is Kind.PARALLEL and is_complete(outer[0], self.active):
+            self.effects.raised.append(completion_event(outer[0]))
+
+    def _resolve(self, term: Expression, location: Location) -> Expression:
+        def settled(part: Expression) -> Expression | None:
+            match part:
+                case Operation(operator, (Literal(str(name)),)) if operator == IN_STATE:
+                    return Literal(self._structure.named[name] in self.active)
+                case Operation(operator, (Literal(str(name)),)) if operator == EVENT_DATA:
+                    if not self._event_is_input:
+                        raise ModelError(
+                            "'_event.data' is supported for input events only, and here it is"
+                            f" read during {self._event or 'the start'}.",
+                            location,
+                        )
+                    return Variable(name)
+                case Operation(operator) if operator == EVENT_NAME:
+                    return Literal(self._event or "")
+            return None
+
+        return rewrite(term, settled)
+
+
+def _depends_on_input(guard: Expression, inputs: set[str]) -> bool:
+    return not inputs.isdisjoint(variables_in(guard)) or any(
+        getattr(part, "operator", "") in (EVENT_NAME, EVENT_DATA) for part in subexpressions(guard)
+    )

@@ -1,0 +1,123 @@
+"""Rewrites a chart's code, as its format spells it, into the machine's expression language."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from fewest.errors import ModelError, did_you_mean
+from fewest.formats.statecharts.chart import Assign, Chart, Code, Emit, Statement
+from fewest.formats.statecharts.naming import name_variables
+from fewest.formats.statecharts.nulls import replace_null
+from fewest.formats.statecharts.side_file import Definition, SideFile, definition_key
+from fewest.formats.statecharts.sorts import Sorts
+from fewest.formats.statecharts.terms import operation, rewrite
+from fewest.formats.statecharts.traversal import Use, all_uses, replace_statements, replace_terms
+from fewest.formats.statecharts.vocabulary import CALL, EVENT_DATA, EVENT_NAME, IN_STATE, Vocabulary
+from fewest.machines.expressions import (
+    Expression,
+    Literal,
+    Operation,
+    Variable,
+    substitute,
+)
+from fewest.machines.values import Kind
+
+
+def translate(chart: Chart, side: SideFile) -> Vocabulary:
+    """Change the chart's code in place, and say what its names stand for."""
+    chart.setup = tuple(
+        each
+        for each in chart.setup
+        if not (isinstance(each, Assign) and each.variable in side.given)
+    )
+    _apply_definitions(chart, side)
+    nullable = replace_null(chart)
+    states = {state.name for state in chart.root.walk()}
+    replace_terms(chart, lambda use: _resolve_calls(use, states))
+    vocabulary = name_variables(chart, side, nullable)
+    if side.outputs:
+        replace_statements(chart, lambda statement: _observed(statement, side))
+
+    inputs = vocabulary.inputs.union(*(arrow.parameters for arrow in chart.arrows()))
+    sorts = Sorts(side.kinds, chart.dialect.whole_division)
+    sorts = sorts.inferred(all_uses(chart), side.initial_kinds, inputs)
+    vocabulary.kinds = {name: sorts.kinds.get(name, Kind.INT) for name in vocabulary.kinds}
+    marked = {name: operation(EVENT_DATA, Literal(name)) for name in vocabulary.event_data}
+    replace_terms(chart, lambda use: substitute(sorts.explicit(use), marked))
+    return vocabulary
+
+
+def _observed(statement: Statement, side: SideFile) -> Code:
+    if isinstance(statement, Assign) and (output := side.outputs.get(statement.variable)):
+        shown = (
+            statement.value
+            if isinstance(statement.value, Literal)
+            else Variable(statement.variable)
+        )
+        return statement, Emit(str(output.value), (shown,), statement.location)
+    return (statement,)
+
+
+def _spelling(term: Expression) -> str:
+    """Enough of a name or a call to recognise it among a side file's definitions."""
+    if isinstance(term, Operation):
+        return f"{term.operator.removeprefix(CALL)}({', '.join(map(_spelling, term.operands))})"
+    return term.name if isinstance(term, Variable) else str(term.value)
+
+
+def _apply_definitions(chart: Chart, side: SideFile) -> None:
+    guards: list[str] = []
+    actions: list[str] = []
+
+    def action(statement: Statement) -> Code:
+        if isinstance(statement, Emit):
+            call = Operation(statement.name, statement.arguments)
+            actions.append(_spelling(call).removesuffix("()"))
+            if definition := side.actions.get(definition_key(actions[-1])):
+                return definition.meaning
+        return (statement,)
+
+    def guard(part: Expression) -> Expression | None:
+        if isinstance(part, Variable) or getattr(part, "operator", "").startswith(CALL):
+            guards.append(_spelling(part))
+            if definition := side.guards.get(definition_key(guards[-1])):
+                return definition.meaning
+        return None
+
+    if side.actions or side.guards:
+        replace_statements(chart, action)
+        replace_terms(chart, lambda use: rewrite(use.term, guard))
+        _require_used("guard", side.guards, guards)
+        _require_used("action", side.actions, actions)
+
+
+def _require_used(noun: str, definitions: Mapping[str, Definition[Any]], found: list[str]) -> None:
+    keys = set(map(definition_key, found))
+    for key, definition in definitions.items():
+        if key not in keys:
+            hint = did_you_mean(definition.text, found)
+            raise ModelError(
+                f"The diagram has no {noun} '{definition.text}'.{hint}", definition.location
+            )
+
+
+def _resolve_calls(use: Use, states: Collection[str]) -> Expression:
+    def resolved(part: Expression) -> Expression | None:
+        if part == Variable("_event.name"):
+            return operation(EVENT_NAME)
+        if not (isinstance(part, Operation) and part.operator.startswith(CALL)):
+            return None
+        match part.operator.removeprefix(CALL), part.operands:
+            case "In" | "in", (Literal(str(name)) | Variable(name),):
+                if name not in states:
+                    hint = did_you_mean(name, states)
+                    raise ModelError(f"In('{name}') names no state.{hint}", use.location)
+                return operation(IN_STATE, Literal(name))
+            case ("abs" as function, (_,)) | ("min" | "max" as function, (_, _, *_)):
+                return rewrite(Operation(function, part.operands), resolved)
+        raise ModelError(
+            f"This calls the unknown function '{part.operator.removeprefix(CALL)}'. Define"
+            f" '{_spelling(part)}' under 'guards' in a side file.",
+            use.location,
+        )
+
+    return rewrite(use.term, resolved)
