@@ -1,6 +1,6 @@
 """Formulas over the nodes of a tree. A node, as a formula, says that it is present."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, TypeAlias
@@ -158,6 +158,36 @@ def mentioned(expression: Formula | Term) -> Iterator[Node]:
         yield expression.parameter
     for part in parts(expression):
         yield from mentioned(part)
+
+
+def substituted(
+    formula: Formula, for_node: Callable[[Node], Formula], for_value: Callable[[ValueOf], Term]
+) -> Formula:
+    """The formula with each node, and each parameter in its terms, replaced."""
+
+    def term(part: Term) -> Term:
+        if isinstance(part, Arithmetic):
+            return Arithmetic(part.operator, tuple(map(term, part.operands)))
+        return for_value(part) if isinstance(part, ValueOf) else part
+
+    def rewritten(part: Formula) -> Formula:
+        match part:
+            case Node():
+                return for_node(part)
+            case Not(operand):
+                return negation(rewritten(operand))
+            case And(operands):
+                return all_of(map(rewritten, operands))
+            case Or(operands):
+                return any_of(map(rewritten, operands))
+            case Iff(left, right):
+                return Iff(rewritten(left), rewritten(right))
+            case Between(low, high, operands):
+                return Between(low, high, tuple(map(rewritten, operands)))
+            case Compare(comparison, left_term, right_term):
+                return Compare(comparison, term(left_term), term(right_term))
+
+    return rewritten(formula)
 
 
 def check_nesting(expression: Formula | Term, location: Location) -> None:

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 
 from fewest.arrays.problem import Value
 from fewest.errors import NOWHERE, Location
-from fewest.trees.formulas import Formula, Rule, Term
+from fewest.trees.formulas import Between, Formula, Rule, Term, any_of
 from fewest.trees.nodes import Node
 from fewest.trees.parameters import Parameter, enclosing_value, parameters_of
 
@@ -37,10 +39,13 @@ class IncludedTest:
 
 @dataclass(frozen=True, slots=True)
 class Expectation:
-    """A column computed from each test: the term of the first case whose formula holds."""
+    """A column computed from each test: the outcome of the first case whose formula holds.
+
+    An outcome is a term to calculate, or a leaf outside the tree that stands for itself.
+    """
 
     column: str
-    cases: Sequence[tuple[Formula, Term]]
+    cases: Sequence[tuple[Formula, Node | Term]]
     location: Location = NOWHERE
 
 
@@ -97,7 +102,32 @@ class TreeModel:
     def invalid_values(self) -> list[Value]:
         if not any(node.invalid for node in self.nodes):
             return []
-        return [(p, v) for p, v in self.position_of.values() if self.parameters[p].is_invalid(v)]
+        return [
+            (parameter.index, value)
+            for parameter in self.parameters
+            for value in range(len(parameter.values))
+            if parameter.is_invalid(value) and not parameter.node.result
+        ]
+
+    @cached_property
+    def invalid_choices(self) -> tuple[Formula, ...]:
+        """For each parameter that has invalid values, the formula that says it takes one."""
+        return tuple(
+            any_of(self.parameters[parameter].values[value] for _, value in values)
+            for parameter, values in groupby(self.invalid_values, itemgetter(0))
+        )
+
+    @cached_property
+    def all_rules(self) -> list[Rule]:
+        """The rules as written, and last the one that invalid values bring with them."""
+        if len(self.invalid_choices) < 2:
+            return list(self.rules)
+        one_invalid = Between(0, 1, self.invalid_choices)
+        return [*self.rules, Rule(one_invalid, "a test holds at most one invalid value")]
+
+    @property
+    def location(self) -> Location:
+        return Location(self.file)
 
     def deciding_values(self, node: Node) -> list[Value] | None:
         """Values of one parameter, any of which makes `node` present; None if it always is."""

@@ -80,7 +80,12 @@ class Node:
     @property
     def is_parameter(self) -> bool:
         """An xor-node is a parameter, unless it only groups some values of another."""
-        return self.kind is Kind.XOR and (self.parent is None or self.parent.kind is Kind.AND)
+        return self.kind is Kind.XOR and not self.is_alternative
+
+    @property
+    def is_alternative(self) -> bool:
+        """Whether this is a child of an xor-node: a value, or a group of values."""
+        return self.parent is not None and self.parent.kind is Kind.XOR
 
     def choices(self) -> list["Node"]:
         """The values that an xor-node offers, with those of xor-nodes directly beneath it."""

@@ -82,6 +82,16 @@ def _labels(parameter: Node, values: Sequence[Node]) -> list[str]:
 
 def shortest_tails(paths: Sequence[Sequence[str]]) -> list[str]:
     """For each path its shortest dotted tail that ends no other path, or else the whole of it."""
-    tails = [[".".join(path[-length:]) for length in range(1, len(path) + 1)] for path in paths]
-    uses = Counter(tail for own in tails for tail in own)
-    return [next((tail for tail in own if uses[tail] == 1), own[-1]) for own in tails]
+    tails: dict[int, str] = {}
+    uses: Counter[str] = Counter()
+    length = 0
+    while len(tails) < len(paths):
+        length += 1
+        current = {
+            i: ".".join(path[-length:]) for i, path in enumerate(paths) if len(path) >= length
+        }
+        uses.update(current.values())
+        for index, tail in current.items():
+            if uses[tail] == 1 or length == len(paths[index]):
+                tails.setdefault(index, tail)
+    return [tails[index] for index in range(len(paths))]

@@ -1,0 +1,78 @@
+"""The `tree` key: a mapping is an and-node, a list an xor-node, and anything else a leaf."""
+
+from collections import Counter
+
+from fewest.errors import Location, ModelError
+from fewest.formats import yaml_nodes
+from fewest.formats.yaml_nodes import ListNode, MapNode, Scalar, is_empty, name_of
+from fewest.trees.nodes import Kind, Node
+
+
+def read_shape(body: yaml_nodes.Node) -> Node:
+    """The root of the tree that `body` describes."""
+    root = _named(Scalar("", body.location, ""), body)
+    if not root.children:
+        raise ModelError("The tree is empty.", body.location)
+    return root
+
+
+def _named(key: Scalar, body: yaml_nodes.Node | None) -> Node:
+    if isinstance(body, MapNode) and body.entries:
+        kind, children = Kind.AND, [_named(*entry) for entry in body.entries]
+        _require_distinct(children)
+    elif body is None or isinstance(body, MapNode) or is_empty(body):
+        kind, children = Kind.LEAF, []
+    else:
+        kind, children = (
+            Kind.XOR,
+            _alternatives(body.items if isinstance(body, ListNode) else [body]),
+        )
+        if not children:
+            raise ModelError(f"'{key.text or 'tree'}' has an empty list of values.", key.location)
+    return Node(key.text, kind, children, location=key.location, data=key.value)
+
+
+def _alternatives(items: list[yaml_nodes.Node]) -> list[Node]:
+    nodes = [_alternative(item) for item in items]
+    # Distinct Python objects may well print alike.
+    uses = Counter(node.name for node in nodes)
+    seen: Counter[str] = Counter()
+    for node in nodes:
+        if uses[node.name] > 1 and not node.children and not isinstance(node.data, str):
+            seen[node.name] += 1
+            node.name = f"{node.name}#{seen[node.name]}"
+    _require_distinct(nodes)
+    return nodes
+
+
+def _alternative(item: yaml_nodes.Node) -> Node:
+    if isinstance(item, Scalar):
+        if item.is_empty and item.location.line:
+            raise ModelError('This list item is empty. For empty text, write "".', item.location)
+        return _named(item, None)
+    if isinstance(item, MapNode) and len(item.entries) == 1:
+        return _named(*item.entries[0])
+    if item.value is not None:
+        return Node(name_of(item.value), data=item.value)
+    if isinstance(item, MapNode) and item.entries:
+        first, second = item.entries[0][0], item.entries[1][0]
+        raise ModelError(
+            f"A list item has one name, but this has '{first.text}' and '{second.text}'. Indent "
+            f"'{second.text}' further to put it under '{first.text}', or give it its own dash.",
+            second.location,
+        )
+    raise ModelError("A list item needs a name, as in '- name: [a, b]'.", item.location)
+
+
+def _require_distinct(siblings: list[Node]) -> None:
+    first: dict[str, Location] = {}
+    for node in siblings:
+        if node.name in first:
+            line = first[node.name].line
+            where = f"; it is also on line {line}" if line and line != node.location.line else ""
+            in_python = node.children and not line
+            hint = (
+                " To make a dict of one key a value, wrap it in fewest.Leaf." if in_python else ""
+            )
+            raise ModelError(f"'{node.name}' is listed twice{where}.{hint}", node.location)
+        first[node.name] = node.location

@@ -1,0 +1,127 @@
+"""Any tree model, flat model or feature model as tree YAML."""
+
+from collections import Counter
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from fewest.errors import ModelError
+from fewest.formats.tree_rule_text import RuleText
+from fewest.formats.tree_rules import quoted
+from fewest.trees.arithmetic import errors_at, number_text
+from fewest.trees.formulas import TRUE, Rule
+from fewest.trees.model import Expectation, IncludedTest, TreeModel
+from fewest.trees.nodes import Kind, Node
+from fewest.trees.oracle import Oracle
+
+# None is a key with nothing after it. A tuple is a list on one line.
+_Data: TypeAlias = "str | None | tuple[str, ...] | list[_Data] | dict[str, _Data]"
+
+# Wide enough that no rule is folded.
+LINE_WIDTH = 1_000_000
+
+
+def write_tree_yaml(model: TreeModel) -> str:
+    import yaml
+
+    text = RuleText(model)
+    values = [node for node in model.nodes if node.is_alternative]
+    fields: dict[str, _Data] = {
+        "tree": _body(model.root),
+        "constraints": [_rule(rule, text) for rule in model.rules],
+        "strength": _strengths(model, text),
+        "focus": _focuses(model, text),
+        "invalid": [text.node(node) for node in values if node.invalid],
+        "weights": {
+            text.node(node): number_text(Fraction(str(node.weight)))
+            for node in values
+            if node.weight != 1
+        },
+        "aliases": {text.node(node): tuple(node.aliases) for node in values if node.aliases},
+        "include": [_included(model, test) for test in _possible_tests(model)],
+        "expect": {item.column: _expectation(item, text) for item in model.expectations},
+        "results": tuple(text.column(item) for item in model.parameters if item.node.result),
+    }
+    document = _yaml_node({key: value for key, value in fields.items() if value})
+    # A dumper that knows no types leaves `yes` and `1.10` unquoted, as people write them.
+    dumper = getattr(yaml, "CBaseDumper", yaml.BaseDumper)
+    return str(yaml.serialize(document, dumper, width=LINE_WIDTH, allow_unicode=True))
+
+
+def _yaml_node(data: _Data) -> Any:
+    import yaml
+
+    tag = "tag:yaml.org,2002:"
+    if isinstance(data, dict):
+        entries = [(_yaml_node(key), _yaml_node(value)) for key, value in data.items()]
+        return yaml.MappingNode(tag + "map", entries, flow_style=False)
+    if isinstance(data, list | tuple):
+        items = [_yaml_node(item) for item in data]
+        return yaml.SequenceNode(tag + "seq", items, flow_style=isinstance(data, tuple))
+    return yaml.ScalarNode(tag + "str", data or "", style='"' if data in ("", "<<") else None)
+
+
+def _body(node: Node) -> _Data:
+    names = [name for child in node.children for name in (child.name, *child.aliases)]
+    for name, uses in Counter(names).items():
+        if uses > 1:
+            cause = f"{node.path} has the name '{name}' twice, which a YAML tree cannot express."
+            raise ModelError(cause, node.location)
+    if node.kind is not Kind.XOR:
+        return {child.name: _body(child) for child in node.children} or None
+    if not any(child.children for child in node.children):
+        return tuple(child.name for child in node.children)
+    return [{child.name: _body(child)} if child.children else child.name for child in node.children]
+
+
+def _rule(rule: Rule, text: RuleText) -> str:
+    with errors_at(rule.location):
+        return text.formula(rule.formula)
+
+
+def _strengths(model: TreeModel, text: RuleText) -> _Data:
+    covered = set(next(iter(model.covers.values()), model.parameter_of))
+    strengths: dict[str, _Data] = {} if model.strength == 2 else {"default": str(model.strength)}
+    own = {p: p.node.strength if p.node in covered else 0 for p in model.parameters}
+    for parameter, strength in own.items():
+        if strength is not None:
+            name = text.node(parameter.node)
+            strengths[quoted(name) if name.casefold() == "default" else name] = str(strength)
+    return str(model.strength) if model.strength and list(strengths) == ["default"] else strengths
+
+
+def _focuses(model: TreeModel, text: RuleText) -> _Data:
+    focuses: dict[str, _Data] = {}
+    for focus in sorted(model.focuses, key=lambda focus: focus.strength):
+        key = ", ".join(map(text.node, focus.parameters))
+        # Of two entries for the same parameters the stronger stays, and a limit stays a limit.
+        exclusive = focus.exclusive or str(focuses.get(key)).startswith("only")
+        focuses[key] = f"only {focus.strength}" if exclusive else str(focus.strength)
+    return focuses
+
+
+def _possible_tests(model: TreeModel) -> list[IncludedTest]:
+    """YAML's included tests are binding, so those that would be dropped anyway are dropped here."""
+    if all(test.binding for test in model.included):
+        return list(model.included)
+    oracle = Oracle(model)
+    return [
+        test
+        for test in model.included
+        if test.binding or oracle.allows(model.position_of[node] for node in test.values)
+    ]
+
+
+def _included(model: TreeModel, test: IncludedTest) -> _Data:
+    positions = (model.position_of[node] for node in test.values)
+    return {model.parameters[p].column: model.parameters[p].labels[v] for p, v in positions}
+
+
+def _expectation(expectation: Expectation, text: RuleText) -> _Data:
+    cases: dict[str, _Data] = {}
+    for formula, outcome in expectation.cases:
+        if not isinstance(outcome, Node):
+            return text.term(outcome)
+        cases[outcome.name] = "otherwise" if formula == TRUE else text.formula(formula)
+        if formula == TRUE:
+            break
+    return cases

@@ -1,0 +1,153 @@
+"""A model as clauses in DIMACS form, numbered as `arrays.problem.Problem` numbers them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, combinations
+from weakref import WeakKeyDictionary
+
+from fewest.arrays.problem import Problem
+from fewest.trees.arithmetic import errors_at
+from fewest.trees.constraints import Clause, Compiler, Constraint
+from fewest.trees.decisions import Decision, Diagram, decisions_in
+from fewest.trees.model import TreeModel
+from fewest.trees.validity import members, nesting_rules
+
+# "At most one value" takes a clause for each two values, or a ladder above this many.
+PAIRWISE_VALUES = 12
+
+
+class Encoding:
+    """The constraints of a model, and the same as Boolean clauses."""
+
+    def __init__(self, model: TreeModel) -> None:
+        self.sizes = [parameter.size for parameter in model.parameters]
+        numbering = Problem(self.sizes, ())
+        self.variable = numbering.variable
+        self._offsets = numbering.offsets
+        self._written_rules = len(model.rules)
+
+        compiler = Compiler(model)
+        self._nesting = [
+            constraint
+            for rule in nesting_rules(model)
+            for constraint in compiler.compile(rule.formula)
+        ]
+        self._by_rule: list[list[Constraint]] = []
+        for rule in model.all_rules:
+            with errors_at(rule.location):
+                self._by_rule.append(compiler.compile(rule.formula))
+        # The sizes of the parameters and, after them, of the variables that name subformulas.
+        self.domain_sizes = compiler.sizes
+
+        self._highest = self._offsets[-1] + len(self.domain_sizes) - len(self.sizes)
+        self._literals: dict[tuple[int, int], list[int]] = {}
+        self.nesting_clauses = self._in_dimacs(self._nesting)
+        # One list for each of `model.all_rules`.
+        self.rule_clauses = [self._in_dimacs(constraints) for constraints in self._by_rule]
+        self.exactly_one = [
+            clause for parameter in range(len(self.sizes)) for clause in self._one_value(parameter)
+        ]
+
+    @property
+    def variables(self) -> int:
+        """The highest variable in use."""
+        return self._highest
+
+    @cached_property
+    def constraints(self) -> list[Constraint]:
+        """All that a test case must satisfy."""
+        return list(chain(self._nesting, *self._by_rule))
+
+    @cached_property
+    def clauses(self) -> list[list[int]]:
+        """The nesting and the rules as written."""
+        return list(chain(self.nesting_clauses, *self.rule_clauses[: self._written_rules]))
+
+    @cached_property
+    def at_most_one_invalid(self) -> list[list[int]]:
+        return list(chain(*self.rule_clauses[self._written_rules :]))
+
+    @cached_property
+    def hard(self) -> list[list[int]]:
+        """Clauses whose solutions are exactly the test cases."""
+        return self.exactly_one + self.clauses + self.at_most_one_invalid
+
+    def row(self, solution: Sequence[int]) -> list[int]:
+        """The values that a SAT solver's solution gives to the parameters."""
+        chosen = [literal for literal in solution[: self._offsets[-1]] if literal > 0]
+        return [literal - 1 - first for literal, first in zip(chosen, self._offsets, strict=False)]
+
+    def _new_variable(self) -> int:
+        self._highest += 1
+        return self._highest
+
+    def _in_dimacs(self, constraints: Iterable[Constraint]) -> list[list[int]]:
+        clauses: list[list[int]] = []
+        for clause, diagram in constraints:
+            literals = self._clause(clause)
+            if diagram is not None:
+                names = {decision: self._new_variable() for decision in decisions_in(diagram)}
+                clauses += self._definitions(names)
+                literals.append(names[diagram])
+            clauses.append(literals)
+        return clauses
+
+    def _clause(self, clause: Clause) -> list[int]:
+        literals: list[int] = []
+        for item in clause.items():
+            literals += self._literals.get(item) or self._spelt_out(*item)
+        return literals
+
+    def _spelt_out(self, variable: int, mask: int) -> list[int]:
+        if variable >= len(self.sizes):
+            name = self._offsets[-1] + variable - len(self.sizes) + 1
+            return [name if mask == 0b10 else -name]
+        others = ((1 << self.sizes[variable]) - 1) ^ mask
+        if others.bit_count() == 1:
+            literals = [-self.variable(variable, others.bit_length() - 1)]
+        else:
+            literals = [self.variable(variable, value) for value in members(mask)]
+        self._literals[variable, mask] = literals
+        return literals
+
+    def _definitions(self, names: dict[Decision, int]) -> Iterator[list[int]]:
+        """Each name is true exactly where its decision accepts."""
+
+        def or_else(literals: list[int], child: Diagram, sign: int) -> Iterator[list[int]]:
+            if isinstance(child, Decision):
+                yield [*literals, sign * names[child]]
+            elif bool(child) != (sign > 0):
+                yield literals
+
+        for decision, name in names.items():
+            edges = decision.edges()
+            for child, mask in edges.items():
+                others = ((1 << len(decision.children)) - 1) ^ mask
+                elsewhere = self._clause({decision.parameter: others})
+                yield from or_else([-name, *elsewhere], child, 1)
+                yield from or_else([name, *elsewhere], child, -1)
+            if 1 not in edges:
+                # Implied by the above, but lets a solver see a dead end before it picks a value.
+                yield [-name, *(names[child] for child in edges if isinstance(child, Decision))]
+
+    def _one_value(self, parameter: int) -> Iterator[list[int]]:
+        values = range(self._offsets[parameter] + 1, self._offsets[parameter + 1] + 1)
+        yield list(values)
+        if len(values) <= PAIRWISE_VALUES:
+            yield from ([-one, -other] for one, other in combinations(values, 2))
+            return
+        earlier = values[0]
+        for value in values[1:]:
+            so_far = self._new_variable()
+            yield from ([-earlier, -value], [-earlier, so_far], [-value, so_far])
+            earlier = so_far
+
+
+_encodings: WeakKeyDictionary[TreeModel, Encoding] = WeakKeyDictionary()
+
+
+def encode(model: TreeModel) -> Encoding:
+    """The model's encoding, which is made once."""
+    if model not in _encodings:
+        _encodings[model] = Encoding(model)
+    return _encodings[model]

@@ -1,0 +1,184 @@
+"""The exact number of test cases, without listing them.
+
+The search fixes a variable, simplifies, splits what is left into parts that share no variable, and
+multiplies their counts. It remembers the count of every part that it has met.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple, TypeAlias
+
+from fewest.trees.cnf import encode
+from fewest.trees.decisions import Decision, Diagram
+from fewest.trees.model import TreeModel
+from fewest.trees.validity import members
+
+# Visits to a constraint's variables; a few seconds' worth.
+MAX_WORK = 12_000_000
+
+# The mask of the values that each variable has left.
+Domains: TypeAlias = dict[int, int]
+
+
+class _Open(NamedTuple):
+    """A constraint that is not yet decided, and the variables that may still decide it."""
+
+    literals: tuple[tuple[int, int], ...]
+    diagram: Decision | None
+    variables: frozenset[int]
+
+
+def _open(literals: Iterable[tuple[int, int]], diagram: Decision | None) -> _Open:
+    clause = dict(literals)
+    below = diagram.order[diagram.level :] if diagram else ()
+    return _Open(tuple(clause.items()), diagram, frozenset(chain(clause, below)))
+
+
+class _OutOfWorkError(Exception):
+    pass
+
+
+def count_test_cases(model: TreeModel, work: int = MAX_WORK) -> int | None:
+    """How many test cases there are, or None if the work runs out first."""
+    encoding = encode(model)
+    hidden = {parameter.index for parameter in model.parameters if parameter.node.result}
+    if hidden:
+        # A name for a subformula follows from the parameters, but these may include results.
+        hidden.update(range(len(encoding.sizes), len(encoding.domain_sizes)))
+    domains = {variable: (1 << size) - 1 for variable, size in enumerate(encoding.domain_sizes)}
+    constraints = [
+        _open(sorted(clause.items()), diagram) for clause, diagram in encoding.constraints
+    ]
+    try:
+        return _Counter(hidden, work).count(list(dict.fromkeys(constraints)), domains, None)
+    except (_OutOfWorkError, RecursionError):
+        return None
+
+
+class _Counter:
+    """Solutions that differ only in `hidden` variables count as one."""
+
+    def __init__(self, hidden: set[int], work: int) -> None:
+        self.hidden = hidden
+        self.work = work
+        self.known: dict[object, int] = {}
+
+    def count(self, constraints: list[_Open], domains: Domains, changed: set[int] | None) -> int:
+        remaining = self._simplified(constraints, domains, changed)
+        if remaining is None:
+            return 0
+        total = 1
+        for part, variables in self._parts(remaining):
+            total *= self._count_part(
+                part, {variable: domains.pop(variable) for variable in variables}
+            )
+            if not total:
+                return 0
+        for variable, mask in domains.items():
+            total *= 1 if variable in self.hidden else mask.bit_count()
+        return total
+
+    def _count_part(self, constraints: list[_Open], domains: Domains) -> int:
+        key = frozenset(constraints), frozenset(domains.items())
+        if key not in self.known:
+            variable = self._choose(constraints, domains)
+            total = 0
+            for mask in _alike_values(variable, domains[variable], constraints):
+                total += self.count(constraints, domains | {variable: mask}, {variable})
+                if total and variable in self.hidden:
+                    break
+            self.known[key] = total
+        return self.known[key]
+
+    def _choose(self, constraints: list[_Open], domains: Domains) -> int:
+        """What most constraints wait for; of equals the middle one, to halve chains."""
+        waiting = Counter([variable for item in constraints for variable, _ in item.literals])
+        waiting.update(item.diagram.parameter for item in constraints if item.diagram)
+        if self.hidden:
+            shown = [v for v in domains if v not in self.hidden and domains[v].bit_count() > 1]
+            waiting = Counter({variable: waiting[variable] for variable in shown}) or waiting
+        most = max(waiting.values())
+        best = sorted(variable for variable, number in waiting.items() if number == most)
+        return best[len(best) // 2]
+
+    def _simplified(
+        self, constraints: list[_Open], domains: Domains, changed: set[int] | None
+    ) -> list[_Open] | None:
+        """What is left open once `domains` is narrowed by all that is forced; None on a conflict."""
+        while changed is None or changed:
+            self._spend(len(constraints))
+            narrowed: set[int] = set()
+            remaining = []
+            for item in constraints:
+                if changed is not None and changed.isdisjoint(item.variables):
+                    remaining.append(item)
+                    continue
+                self._spend(len(item.variables))
+                literals = [
+                    (v, mask & domains[v]) for v, mask in item.literals if mask & domains[v]
+                ]
+                diagram = _advanced(item.diagram, domains)
+                if diagram == 1 or any(mask == domains[v] for v, mask in literals):
+                    continue
+                if isinstance(diagram, Decision):
+                    remaining.append(_open(literals, diagram))
+                elif len(literals) > 1:
+                    remaining.append(_open(literals, None))
+                elif literals:
+                    variable, domains[variable] = literals[0]
+                    narrowed.add(variable)
+                else:
+                    return None
+            constraints, changed = remaining, narrowed
+        return constraints
+
+    def _parts(self, constraints: list[_Open]) -> list[tuple[list[_Open], set[int]]]:
+        """The constraints in groups that share no variable, the smallest first."""
+        at = defaultdict(list)
+        for item in constraints:
+            for variable in item.variables:
+                at[variable].append(item)
+        self._spend(3 * sum(map(len, at.values())))
+        parts = []
+        while at:
+            start = next(reversed(at))
+            variables, waiting = {start}, [start]
+            part: dict[int, _Open] = {}
+            while waiting:
+                for item in at.pop(waiting.pop()):
+                    if id(item) not in part:
+                        part[id(item)] = item
+                        waiting += item.variables - variables
+                        variables |= item.variables
+            parts.append((list(part.values()), variables))
+        return sorted(parts, key=lambda found: len(found[0]))
+
+    def _spend(self, work: int) -> None:
+        self.work -= work
+        if self.work < 0:
+            raise _OutOfWorkError
+
+
+def _advanced(diagram: Diagram, domains: Domains) -> Diagram:
+    """The diagram past every first decision that has only one way left to go."""
+    while isinstance(diagram, Decision):
+        ways = {diagram.children[value] for value in members(domains[diagram.parameter])}
+        if len(ways) > 1:
+            break
+        diagram = ways.pop()
+    return diagram
+
+
+def _alike_values(variable: int, domain: int, constraints: list[_Open]) -> Iterator[int]:
+    """The domain in classes of values that every constraint treats alike."""
+    masks: set[int] = set()
+    for item in constraints:
+        if variable in item.variables:
+            if item.diagram and variable in item.diagram.order[item.diagram.level :]:
+                return (1 << value for value in members(domain))
+            masks.update(mask for named, mask in item.literals if named == variable)
+    classes = [domain]
+    for mask in masks:
+        classes = [part for whole in classes for part in (whole & mask, whole & ~mask) if part]
+    return iter(classes)

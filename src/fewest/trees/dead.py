@@ -1,0 +1,82 @@
+"""Nodes that no test case holds, and the rules that kill them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from fewest.arrays.problem import Row, Value
+from fewest.results import counted
+from fewest.trees.formulas import Rule
+from fewest.trees.nodes import Node
+from fewest.trees.oracle import Oracle, listed
+
+# Finding the rules takes many calls to the solver, so warnings explain only the first nodes.
+DEAD_NODES_SHOWN = 10
+
+
+@dataclass(frozen=True, eq=False)
+class DeadNode:
+    """`name` is the node's path, or the name of a feature that can never be selected."""
+
+    node: Node
+    name: str
+    _oracle: Oracle = field(repr=False)
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        """Rules that together kill the node, of which none can be spared."""
+        model = self._oracle.model
+        values = model.deciding_values(self.node) or []
+        index = values[0][0]
+        others = {(index, value) for value in range(model.parameters[index].size)} - set(values)
+        return self._oracle.blame_values((), sorted(others))
+
+
+def dead_nodes(oracle: Oracle, rows: Sequence[Row] = ()) -> list[DeadNode]:
+    """The dead nodes in the order written. Valid `rows` spare the solver the values they hold."""
+    model = oracle.model
+    if not model.all_rules:
+        return []
+    if model.is_feature_model:
+        # A feature that can never be left out is no fault of the model.
+        dead = _dead_values(oracle, [(p.index, 0) for p in model.parameters], rows)
+        return [
+            DeadNode(parameter.values[0], parameter.column, oracle)
+            for parameter in model.parameters
+            if (parameter.index, 0) in dead
+        ]
+    dead = _dead_values(oracle, list(model.position_of.values()), rows)
+    return [
+        DeadNode(node, node.path, oracle)
+        for node in (model.nodes if dead else ())
+        if (values := model.deciding_values(node)) and dead.issuperset(values)
+    ]
+
+
+def _dead_values(oracle: Oracle, values: Sequence[Value], rows: Sequence[Row]) -> set[Value]:
+    seen = [set(column) for column in zip(*rows, strict=True)]
+    unseen = {(p, v): None for p, v in values if not seen or v not in seen[p]}
+    dead = set()
+    while unseen:
+        value, _ = unseen.popitem()
+        if not oracle.allows([value]):
+            dead.add(value)
+        elif unseen:
+            for held in enumerate(oracle.find([value], preferred=list(unseen)) or ()):
+                unseen.pop(held, None)
+    return dead
+
+
+def dead_warnings(dead: Sequence[DeadNode]) -> list[str]:
+    """A sentence for each dead node whose parent lives."""
+    nodes = {entry.node for entry in dead}
+    topmost = [entry for entry in dead if entry.node.parent not in nodes]
+    warnings = []
+    for entry in topmost[:DEAD_NODES_SHOWN]:
+        beneath = [node.name for node in entry.node.walk()][1:]
+        names = ", ".join(beneath) if len(beneath) < 5 else counted(len(beneath), "node")
+        also = f" (and {names} beneath it)" if beneath else ""
+        warnings.append(f"No test can hold {entry.name}{also}, because of: {listed(entry.rules)}.")
+    if rest := topmost[DEAD_NODES_SHOWN:]:
+        warnings.append(f"No test can hold {len(rest):,} more; `check -f json` lists them all.")
+    return warnings

@@ -1,0 +1,151 @@
+"""What a suite has to cover, put as problems for the engine."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain, combinations, islice, product
+
+from fewest.arrays.problem import Group, Problem, Row, Value
+from fewest.errors import LimitError, UsageError, did_you_mean
+from fewest.trees.model import TreeModel
+from fewest.trees.oracle import Oracle
+from fewest.trees.parameters import Parameter
+
+# Each exclusive focus splits the parameters into several groups; real models need some dozens.
+MAX_GROUPS = 20_000
+
+_NOUNS = {1: "value", 2: "pair", 3: "triple"}
+
+
+class Goals:
+    """The valid tuples of a model at some strength.
+
+    A test with an invalid value is expected to fail, and so says nothing of its other values. Such
+    negative tests therefore count only for the tuples that no other test can hold.
+    """
+
+    def __init__(
+        self, model: TreeModel, strength: int | None = None, cover: Sequence[str] = ()
+    ) -> None:
+        if strength is not None and strength < 1:
+            raise UsageError(f"The strength must be 1 or more, not {strength}.")
+        self.model = model
+        self.strength = model.strength if strength is None else strength
+        self.groups = _groups(model, _covered(model, cover), self.strength)
+        self.oracle = Oracle(model)
+        self.oracle.require_satisfiable()
+
+    @cached_property
+    def problem(self) -> Problem:
+        """Asks for the tests that hold no invalid value."""
+        encoding, parameters = self.oracle.encoding, self.model.parameters
+        weighted = any(node.weight != 1 for node in self.model.nodes)
+        return Problem(
+            encoding.sizes,
+            self.groups,
+            encoding.clauses + [[-variable] for variable in self._invalid_variables],
+            frozenset((p.index, p.absent) for p in parameters if p.absent is not None),
+            {
+                (index, value): weight
+                for index, value in (self.model.position_of.values() if weighted else ())
+                if (weight := parameters[index].weight(value)) != 1
+            },
+        )
+
+    @cached_property
+    def invalid_problem(self) -> Problem | None:
+        """Asks for the tests that hold one invalid value, if there can be any."""
+        if not any(self.oracle.allows([value]) for value in self.model.invalid_values):
+            return None
+        encoding = self.oracle.encoding
+        exactly_one = [*encoding.at_most_one_invalid, self._invalid_variables]
+        return replace(self.problem, clauses=encoding.clauses + exactly_one)
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [self.problem, self.invalid_problem] if self.invalid_problem else [self.problem]
+
+    @property
+    def _invalid_variables(self) -> list[int]:
+        return [self.oracle.encoding.variable(*value) for value in self.model.invalid_values]
+
+    def is_negative(self, row: Row) -> bool:
+        return any(row[parameter] == value for parameter, value in self.model.invalid_values)
+
+    @property
+    def noun(self) -> str:
+        """What one goal is called."""
+        strengths = {group.strength for group in self.groups}
+        if len(strengths) != 1:
+            return "combination"
+        (strength,) = strengths
+        return _NOUNS.get(strength, f"{strength}-tuple")
+
+    def labelled(self, values: Iterable[Value]) -> dict[str, str]:
+        """A tuple as the label of its value in each column."""
+        parameters = self.model.parameters
+        return {parameters[p].column: parameters[p].labels[value] for p, value in values}
+
+    def describe(self, values: Iterable[Value]) -> str:
+        return ", ".join(f"{column} = {label}" for column, label in self.labelled(values).items())
+
+
+def _covered(model: TreeModel, cover: Sequence[str]) -> list[Parameter]:
+    """The parameters that `--cover` asks for."""
+    if not model.covers:
+        if cover:
+            raise UsageError("--cover applies to feature models and machines, not to this model.")
+        return [parameter for parameter in model.parameters if not parameter.node.result]
+    for word in cover:
+        if word not in model.covers:
+            hint = did_you_mean(word, model.covers) or f" Choose from {', '.join(model.covers)}."
+            raise UsageError(f"A feature model has no '{word}' to cover.{hint}")
+    nodes = {node for word in cover or list(model.covers)[:1] for node in model.covers[word]}
+    return [parameter for parameter in model.parameters if parameter.node in nodes]
+
+
+def _groups(model: TreeModel, covered: Sequence[Parameter], strength: int) -> list[Group]:
+    own = {p.index: strength if p.node.strength is None else p.node.strength for p in covered}
+    focuses = [
+        (
+            focus,
+            Group(sorted({model.parameter_of[n].index for n in focus.parameters}), focus.strength),
+        )
+        for focus in model.focuses
+    ]
+    wanted = [([p for p in group.parameters if p in own], group.strength) for _, group in focuses]
+    for level in sorted(set(own.values())):
+        members = [parameter for parameter in own if own[parameter] >= level]
+        limits = [group for focus, group in focuses if focus.exclusive and group.strength < level]
+        wanted += [(part, level) for part in islice(_split(members, level, limits), MAX_GROUPS + 1)]
+    if len(wanted) > MAX_GROUPS:
+        cause = f"The groups of lower strength split the model in over {MAX_GROUPS:,} ways."
+        raise LimitError(cause, model.location)
+    distinct = dict.fromkeys((tuple(part), min(level, len(part))) for part, level in wanted)
+    groups = [Group(part, level) for part, level in distinct if level > 0]
+    # A group inside another that is at least as strong adds nothing.
+    widest = max(groups, key=lambda group: (len(group.parameters), group.strength), default=None)
+    inside = set(widest.parameters if widest else ())
+    return [
+        group
+        for group in groups
+        if widest is None
+        or group is widest
+        or group.strength > widest.strength
+        or not inside.issuperset(group.parameters)
+    ]
+
+
+def _split(members: Sequence[int], strength: int, limits: Sequence[Group]) -> Iterator[list[int]]:
+    """Subsets of `members` that hold every tuple with no more from a limit than its strength."""
+    inside = set(members)
+    outside = inside.difference(*(limit.parameters for limit in limits))
+    options = []
+    for limit in limits:
+        own = [parameter for parameter in limit.parameters if parameter in inside]
+        options.append(
+            list(islice(combinations(own, min(limit.strength, len(own))), MAX_GROUPS + 1))
+        )
+    for met in combinations(options, min(strength, len(options))):
+        for choice in product(*met):
+            yield sorted(outside.union(chain(*choice)))

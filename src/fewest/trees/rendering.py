@@ -1,0 +1,197 @@
+"""Rows of value indices as people and programs see them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import cycle
+from typing import Any
+
+from fewest.arrays.problem import Row
+from fewest.trees.arithmetic import errors_at, number_text
+from fewest.trees.formulas import Scalar, mentioned
+from fewest.trees.model import Expectation, TreeModel
+from fewest.trees.nodes import Kind, Node
+from fewest.trees.oracle import Oracle
+from fewest.trees.parameters import Parameter
+from fewest.trees.validity import RowSets, members
+
+# What a result parameter shows where the rules leave it more than one value.
+UNDETERMINED = "?"
+
+# A cell's text, and the object that Python callers get. An empty cell is None.
+Cell = tuple[str, Any]
+
+
+@dataclass(frozen=True, eq=False, repr=False, slots=True)
+class TestCase(Mapping[str, Any]):
+    """One test, as a mapping from column to value. An absent parameter has no key."""
+
+    __test__ = False  # keeps pytest from collecting the class
+
+    id: str
+    row: Row
+    _cells: dict[str, Cell]
+    _rendering: "Rendering" = field(compare=False)
+
+    def __getitem__(self, column: str) -> Any:
+        return self._cells[column][1]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._cells)
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """Each value as text."""
+        return {column: cell[0] for column, cell in self._cells.items()}
+
+    @property
+    def leaves(self) -> list[str]:
+        """The paths of the leaves that the test holds, or the features that it selects."""
+        return self._rendering.leaves(self.row)
+
+    def to_json(self) -> dict[str, Any]:
+        values = dict(self) if self._rendering.model.is_feature_model else self.labels
+        return {"id": self.id, "values": values, "leaves": self.leaves}
+
+
+class Rendering:
+    """The columns of a model's suites: its parameters, then its expected results."""
+
+    def __init__(self, model: TreeModel) -> None:
+        self.model = model
+        self.header = [item.column for item in model.parameters]
+        self.header += [item.column for item in model.expectations]
+
+    def cells(self, rows: Sequence[Row]) -> list[list[str]]:
+        """The rows as text. The names of a value with aliases take turns."""
+        marker = self.model.invalid_marker
+        columns = [[cell[0] if cell else "" for cell in c] for c in self._columns(rows, marker)]
+        return list(map(list, zip(*columns, strict=True))) if columns else [[] for _ in rows]
+
+    def cases(self, rows: Sequence[Row], first_number: int = 1) -> list[TestCase]:
+        columns = self._columns(rows, "")
+        cases = []
+        for number, (row, *cells) in enumerate(zip(rows, *columns, strict=True), first_number):
+            filled = {name: cell for name, cell in zip(self.header, cells, strict=True) if cell}
+            cases.append(TestCase(f"T{number}", row, filled, self))
+        return cases
+
+    def leaves(self, row: Row) -> list[str]:
+        return [
+            path
+            for path, parameter, value in self._leaves
+            if parameter is None or row[parameter] == value
+        ]
+
+    @cached_property
+    def _leaves(self) -> list[tuple[str, int | None, int]]:
+        """Each leaf's path, with the parameter and the value that make it present."""
+        model = self.model
+        if model.is_feature_model:
+            return [(parameter.column, parameter.index, 0) for parameter in model.parameters]
+        leaves: list[tuple[str, int | None, int]] = []
+        for node in model.nodes:
+            if node.kind is Kind.LEAF:
+                values = model.deciding_values(node)
+                if values is None:
+                    leaves.append((node.path, None, 0))
+                elif not model.parameters[values[0][0]].node.result:
+                    leaves.append((node.path, *values[0]))
+        return leaves
+
+    def _columns(self, rows: Sequence[Row], marker: str) -> list[list[Cell | None]]:
+        model = self.model
+        indices = zip(*rows, strict=True) if rows else [() for _ in model.parameters]
+        columns = []
+        for parameter, values in zip(model.parameters, indices, strict=True):
+            column = _parameter_column(parameter, values, marker)
+            if parameter.node.result:
+                for index in self._undetermined(parameter, rows):
+                    column[index] = UNDETERMINED, UNDETERMINED
+            columns.append(column)
+        if model.expectations:
+            sets = RowSets(model, rows)
+            columns += [_expected_column(expectation, sets) for expectation in model.expectations]
+        return columns
+
+    def _undetermined(self, result: Parameter, rows: Sequence[Row]) -> Iterator[int]:
+        """The rows in which the rules would let `result` take another value."""
+        open_under: dict[tuple[int, ...], bool] = {}
+        for index, row in enumerate(rows):
+            key = tuple(row[parameter] for parameter in self._bearing_on_results)
+            if key not in open_under:
+                held = zip(self._bearing_on_results, key, strict=True)
+                open_under[key] = self._oracle.allows(held, [(result.index, row[result.index])])
+            if open_under[key]:
+                yield index
+
+    @cached_property
+    def _oracle(self) -> Oracle:
+        return Oracle(self.model)
+
+    @cached_property
+    def _bearing_on_results(self) -> list[int]:
+        """The other parameters that a result is nested in, or shares a rule with."""
+        model = self.model
+        results = {parameter.index for parameter in model.parameters if parameter.node.result}
+
+        def deciders(nodes: Iterator[Node]) -> set[int]:
+            found = set()
+            for node in nodes:
+                found |= {parameter for parameter, _ in model.deciding_values(node) or ()}
+                if node in model.parameter_of:
+                    found.add(model.parameter_of[node].index)
+            return found
+
+        bearing = deciders(model.parameters[index].node for index in results)
+        for rule in model.rules:
+            if (involved := deciders(mentioned(rule.formula))) & results:
+                bearing |= involved
+        return sorted(bearing - results)
+
+
+def _parameter_column(
+    parameter: Parameter, values: Sequence[int], marker: str
+) -> list[Cell | None]:
+    turns: list[list[Cell | None]] = []
+    for index, (node, label) in enumerate(zip(parameter.values, parameter.labels, strict=True)):
+        prefix = marker if marker and parameter.is_invalid(index) else ""
+        turns.append([(prefix + label, node.data), *((prefix + a, a) for a in node.aliases)])
+    turns.append([None])
+    if any(node.aliases for node in parameter.values):
+        names = [cycle(cells) for cells in turns]
+        return [next(names[value]) for value in values]
+    only = [cells[0] for cells in turns]
+    return [only[value] for value in values]
+
+
+def _expected_column(expectation: Expectation, sets: RowSets) -> list[Cell | None]:
+    column: list[Cell | None] = [None] * len(sets.rows)
+    remaining = sets.everything
+    with errors_at(expectation.location):
+        for formula, outcome in expectation.cases:
+            matched = remaining & sets.satisfying(formula)
+            remaining ^= matched
+            cells: Sequence[Cell | None]
+            if isinstance(outcome, Node):
+                cells = [(outcome.name, outcome.data)] * len(column)
+            else:
+                cells = [calculated_cell(value) for value in sets.values_of(outcome)]
+            for index in members(matched):
+                column[index] = cells[index]
+    return column
+
+
+def calculated_cell(value: Scalar | None) -> Cell | None:
+    if value is None:
+        return None
+    if isinstance(value, str):
+        return value, value
+    whole = not isinstance(value, float) and value.denominator == 1
+    return number_text(value), int(value) if whole else value

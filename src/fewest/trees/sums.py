@@ -1,0 +1,130 @@
+"""Diagrams for comparisons of sums, whose size does not depend on how many sums there are."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import reduce
+from math import inf, lcm
+from typing import Any
+
+from fewest.trees.arithmetic import calculate, evaluate
+from fewest.trees.decisions import Diagram, Diagrams
+from fewest.trees.formulas import Arithmetic, Comparison, Operator, Scalar, Term, mentioned
+from fewest.trees.model import TreeModel
+
+
+@dataclass(frozen=True, slots=True)
+class Sum:
+    """A constant plus what each parameter adds with each of its values; None is undefined."""
+
+    constant: Any
+    addends: dict[int, list[Any]]
+
+
+def tabulated(model: TreeModel, term: Term, parameter: int) -> list[Scalar | None]:
+    """A term that reads no other parameter, under each value of this one."""
+
+    def under(value: int) -> Scalar | None:
+        return evaluate(term, lambda _: value)
+
+    return [under(value) for value in range(model.parameters[parameter].size)]
+
+
+def as_sum(model: TreeModel, term: Term) -> Sum | None:
+    """The term as a sum of exact numbers, each of which depends on one parameter, if it is one."""
+    read = {model.parameter_of[node].index for node in mentioned(term)}
+    if not read:
+        constant = evaluate(term, lambda _: 0)
+        return Sum(constant, {}) if isinstance(constant, int | Fraction) else None
+    if len(read) == 1:
+        parameter = read.pop()
+        table = tabulated(model, term, parameter)
+        exact = not any(isinstance(value, str | float) for value in table)
+        return Sum(0, {parameter: table}) if exact else None
+    assert isinstance(term, Arithmetic)
+    operands = [as_sum(model, operand) for operand in term.operands]
+    return reduce(lambda left, right: combined(term.operator, left, right), operands)
+
+
+def combined(operator: Operator, left: Sum | None, right: Sum | None) -> Sum | None:
+    if left is None or right is None:
+        return None
+    if operator in ("+", "-"):
+        addends = dict(left.addends)
+        for parameter, table in right.addends.items():
+            pairs = zip(addends.get(parameter, [0] * len(table)), table, strict=True)
+            addends[parameter] = [calculate(operator, *pair) for pair in pairs]
+        return Sum(calculate(operator, left.constant, right.constant), addends)
+    if operator == "*" and not left.addends:
+        left, right = right, left
+    if right.addends or not (operator == "*" or (operator == "/" and right.constant)):
+        return None
+    scaled = {
+        parameter: [calculate(operator, addend, right.constant) for addend in table]
+        for parameter, table in left.addends.items()
+    }
+    return Sum(calculate(operator, left.constant, right.constant), scaled)
+
+
+# The whole numbers that stand in each relation to zero; for `!=`, those that do not.
+_BOUNDS: dict[Comparison, tuple[float, float]] = {
+    "=": (0, 0),
+    "!=": (0, 0),
+    "<": (-inf, -1),
+    "<=": (-inf, 0),
+    ">": (1, inf),
+    ">=": (0, inf),
+}
+
+
+def compared_with_zero(diagrams: Diagrams, total: Sum, comparison: Comparison) -> Diagram:
+    numbers = [total.constant, *(addend for table in total.addends.values() for addend in table)]
+    scale = lcm(*(number.denominator for number in numbers if number is not None))
+    whole = {
+        parameter: [None if addend is None else int(addend * scale) for addend in table]
+        for parameter, table in total.addends.items()
+    }
+    low, high = _BOUNDS[comparison]
+    return within(diagrams, Sum(int(total.constant * scale), whole), low, high, comparison != "!=")
+
+
+def within(diagrams: Diagrams, total: Sum, low: float, high: float, inside: bool = True) -> Diagram:
+    """Accepts where a sum of whole numbers is defined and lies inside (or outside) the bounds.
+
+    Each diagram is stored with the range of partial sums that it is right for, so that it is built
+    once, however many sums lead to it.
+    """
+    steps = sorted((diagrams.level_of[p], table) for p, table in total.addends.items())
+    # Whole numbers stand in for the infinities, which large sums could not be mixed with.
+    far = 1 + abs(total.constant) + sum(max(abs(a or 0) for a in table) for _, table in steps)
+    first, last = int(max(low, -far)), int(min(high, far))
+    if first > last:
+        return 0
+    starts: list[list[int]] = [[] for _ in steps]
+    ranges: list[list[tuple[int, int, Diagram]]] = [[] for _ in steps]
+    starts.append([-3 * far, first, last + 1])
+    outside = int(not inside)
+    ranges.append(
+        [(-3 * far, first - 1, outside), (first, last, int(inside)), (last + 1, 3 * far, outside)]
+    )
+
+    def build(step: int, so_far: int) -> tuple[int, int, Diagram]:
+        place = bisect_right(starts[step], so_far)
+        if place and so_far <= ranges[step][place - 1][1]:
+            return ranges[step][place - 1]
+        level, table = steps[step]
+        start, end = -3 * far, 3 * far
+        children: list[Diagram] = []
+        for addend in table:
+            if addend is None:
+                children.append(0)
+            else:
+                child_start, child_end, child = build(step + 1, so_far + addend)
+                start, end = max(start, child_start - addend), min(end, child_end - addend)
+                children.append(child)
+        built = start, end, diagrams.decision(level, children)
+        starts[step].insert(place, start)
+        ranges[step].insert(place, built)
+        return built
+
+    return build(0, total.constant)[2]

@@ -1,0 +1,139 @@
+"""Which rows are test cases, by direct evaluation. This shares nothing with the search.
+
+A set of rows is an integer whose bit i stands for row i, so a rule is evaluated once for all.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import and_, or_
+from typing import Any
+
+from fewest.arrays.problem import Row
+from fewest.trees.arithmetic import compare, evaluate
+from fewest.trees.formulas import (
+    And,
+    Between,
+    Compare,
+    Formula,
+    Iff,
+    Not,
+    Or,
+    Rule,
+    Scalar,
+    Term,
+    mentioned,
+)
+from fewest.trees.model import TreeModel
+from fewest.trees.nodes import Node
+
+
+class RowSets:
+    """Complete rows of a model, as the set of rows that hold each value."""
+
+    def __init__(self, model: TreeModel, rows: Sequence[Row]) -> None:
+        import numpy
+
+        self.model = model
+        self.rows = rows
+        self.everything = (1 << len(rows)) - 1
+        columns = numpy.array(rows, numpy.int32).reshape(len(rows), len(model.parameters)).T.copy()
+        self.holding = [
+            [_row_set(column == value) for value in range(parameter.size)]
+            for parameter, column in zip(model.parameters, columns, strict=True)
+        ]
+
+    def satisfying(self, formula: Formula) -> int:
+        match formula:
+            case Node():
+                values = self.model.deciding_values(formula)
+                if values is None:
+                    return self.everything
+                return sum([self.holding[parameter][value] for parameter, value in values])
+            case Or():
+                return reduce(or_, map(self.satisfying, formula.operands), 0)
+            case Not():
+                return self.everything ^ self.satisfying(formula.operand)
+            case And():
+                return reduce(and_, map(self.satisfying, formula.operands), self.everything)
+            case Iff(left, right):
+                return self.everything ^ self.satisfying(left) ^ self.satisfying(right)
+            case Between():
+                return self._counting(formula)
+            case Compare(comparison, left, right):
+                sides = zip(self.values_of(left), self.values_of(right), strict=True)
+                return _row_set([compare(comparison, *pair) for pair in sides])
+
+    def values_of(self, term: Term) -> list[Scalar | None]:
+        """The term's value in each row, calculated once for rows that agree on what it reads."""
+        parameter_of = self.model.parameter_of
+        read = [parameter_of[node].index for node in mentioned(term)]
+        keys = [tuple([row[index] for index in read]) for row in self.rows]
+
+        def value_in(row: Row) -> Scalar | None:
+            return evaluate(term, lambda value: row[parameter_of[value.parameter].index])
+
+        known = {key: value_in(row) for key, row in dict(zip(keys, self.rows, strict=True)).items()}
+        return [known[key] for key in keys]
+
+    def _counting(self, formula: Between) -> int:
+        most = min(formula.high, len(formula.operands))
+        if most < max(formula.low, 0):
+            return 0
+        # exactly[n] is the rows in which n of the operands so far hold.
+        exactly = [self.everything]
+        for holds in map(self.satisfying, formula.operands):
+            shifted = zip([*exactly, 0], [0, *exactly], strict=True)
+            exactly = [same & ~holds | fewer & holds for same, fewer in shifted][: most + 1]
+        return sum(exactly[max(formula.low, 0) :])
+
+
+def _row_set(flags: Any) -> int:
+    import numpy
+
+    packed = numpy.packbits(numpy.asarray(flags, bool), bitorder="little")
+    return int.from_bytes(packed.tobytes(), "little")
+
+
+def members(bits: int) -> Iterator[int]:
+    """The positions of the set bits, in rising order."""
+    digits = bin(bits)[:1:-1]
+    position = digits.find("1")
+    while position >= 0:
+        yield position
+        position = digits.find("1", position + 1)
+
+
+def nesting_rules(model: TreeModel) -> list[Rule]:
+    """What the shape of the tree demands of a row, in words."""
+    rules = []
+    for parameter in model.parameters:
+        if (condition := parameter.condition) is not None:
+            index, value = model.position_of[condition]
+            outer = model.parameters[index]
+            text = (
+                f"{parameter.column} has a value exactly when "
+                f"{outer.column} is {outer.labels[value]}"
+            )
+            formula = Iff(Or(tuple(parameter.values)), condition)
+            rules.append(Rule(formula, text, parameter.node.location))
+    return rules
+
+
+def broken_rules(model: TreeModel, rows: Sequence[Row]) -> dict[int, list[Rule]]:
+    """For each complete row that is no test case, its index and the rules that it breaks."""
+    rules = nesting_rules(model) + model.all_rules
+    if not rules:
+        return {}
+    sets = RowSets(model, rows)
+    broken: dict[int, list[Rule]] = {}
+    for rule in rules:
+        if breaking := sets.everything ^ sets.satisfying(rule.formula):
+            for index in members(breaking):
+                broken.setdefault(index, []).append(rule)
+    return dict(sorted(broken.items()))
+
+
+def confirm(model: TreeModel, rows: Sequence[Row]) -> None:
+    """Stop rather than hand out a generated row that is no test case."""
+    for index, rules in broken_rules(model, rows).items():
+        raise AssertionError(f"A fault in Fewest: the row {rows[index]} breaks {rules[0]}.")
