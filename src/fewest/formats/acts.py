@@ -1,0 +1,141 @@
+"""Models in the text format of NIST's ACTS."""
+
+import re
+from collections.abc import Iterator
+
+from fewest.errors import Location, ModelError, did_you_mean
+from fewest.formats.acts_constraints import ActsRules
+from fewest.formats.rule_grammar import excerpt
+from fewest.trees.model import Focus, IncludedTest, TreeModel
+from fewest.trees.nodes import Kind, Node
+
+ANY_VALUE = "*"
+# Eighteen digits fit the widest integer that ACTS could hold.
+INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
+
+_SECTIONS = ("System", "Parameter", "Relation", "Constraint", "Test Set")
+_TYPES = {"enum": str, "int": int, "integer": int, "number": int, "boolean": bool, "bool": bool}
+
+_HEADING = re.compile(r"\[([^]]*)\]")
+_COMMENT = re.compile(r'("[^"]*")|^--.*|\s--(?:\s.*|$)')
+_DECLARATION = re.compile(r"(?P<name>[^:(]+)(?:\((?P<type>[^)]*)\)\s*)?:(?P<values>.*)")
+_RELATION = re.compile(r"(?:[^:(]*:)?\s*\((?P<names>.*),\s*(?P<strength>[0-9]{1,9})\s*\)")
+_LABEL = re.compile(r"\A\w+\s*:")
+
+_Line = tuple[str, Location]
+
+
+def read_acts(text: str, file: str | None) -> TreeModel:
+    sections = _sections(text, file)
+    parameters: dict[str, Node] = {}
+    for line, location in sections["Parameter"]:
+        node = parse_parameter(line, location)
+        if earlier := parameters.get(node.name):
+            cause = f"'{node.name}' is already a parameter, at line {earlier.location.line}."
+            raise ModelError(cause, location)
+        parameters[node.name] = node
+    if not parameters:
+        raise ModelError("Expected a [Parameter] section with parameters in it.", Location(file))
+    reader = ActsRules(parameters.values())
+    return TreeModel(
+        Node("", Kind.AND, list(parameters.values())),
+        [reader.rule(_LABEL.sub("", line), where) for line, where in sections["Constraint"]],
+        file=file,
+        focuses=[_relation(line, location, reader) for line, location in sections["Relation"]],
+        included=list(_tests(sections["Test Set"], reader)),
+    )
+
+
+def without_comment(line: str) -> str:
+    return _COMMENT.sub(lambda found: found[1] or "", line.strip()).strip()
+
+
+def _sections(text: str, file: str | None) -> dict[str, list[_Line]]:
+    if text.lstrip().startswith("<"):
+        raise ModelError("This is ACTS's XML form. Save the model as text.", Location(file))
+    sections: dict[str, list[_Line]] = {name: [] for name in _SECTIONS}
+    by_letters = {name.lower().replace(" ", ""): lines for name, lines in sections.items()}
+    # Whatever stands above the first heading is a title, like the system's name.
+    current = sections["System"]
+    for number, line in enumerate(map(without_comment, text.split("\n")), 1):
+        if heading := _HEADING.fullmatch(line):
+            letters = "".join(heading[1].lower().split()).removesuffix("s")
+            if letters not in by_letters:
+                cause = f"{line} is not a section.{did_you_mean(heading[1], _SECTIONS)}"
+                raise ModelError(cause, Location(file, number))
+            current = by_letters[letters]
+        elif line:
+            current.append((line, Location(file, number)))
+    return sections
+
+
+def _cells(text: str) -> list[str]:
+    """What the commas divide, less the quotes around each."""
+    cells = (cell.strip() for cell in text.split(","))
+    return [cell[1:-1] if re.fullmatch('"[^"]+"', cell) else cell for cell in cells]
+
+
+def parse_parameter(line: str, location: Location) -> Node:
+    written = _DECLARATION.fullmatch(line)
+    if not written:
+        cause = f"'{excerpt(line)}' is not a parameter, which is written 'name (enum) : a, b'."
+        raise ModelError(cause, location)
+    name = written["name"].strip()
+    names = [cell for cell in _cells(written["values"]) if cell]
+    if not names:
+        raise ModelError(f"'{name}' has no values.", location)
+    fitting: list[type] = [str]
+    if all(map(INTEGER.fullmatch, names)):
+        fitting.append(int)
+    if all(value.lower() in ("true", "false") for value in names):
+        fitting.append(bool)
+    word = (written["type"] or "").strip().lower()
+    kind = _TYPES.get(word) if word else fitting[-1]
+    if kind is None:
+        raise ModelError(f"'{word}' is not a type: use enum, int or boolean.", location)
+    if kind not in fitting:
+        wanted = "whole numbers" if kind is int else "true and false"
+        raise ModelError(f"'{name}' has the type {word}, which takes only {wanted}.", location)
+    leaves: dict[object, Node] = {}
+    for value in names:
+        data = value.lower() == "true" if kind is bool else kind(value)
+        if data in leaves:
+            raise ModelError(f"'{name}' has the value '{value}' twice.", location)
+        leaves[data] = Node(value, location=location, data=data)
+    return Node(name, Kind.XOR, list(leaves.values()), location=location)
+
+
+def _relation(line: str, location: Location, reader: ActsRules) -> Focus:
+    written = _RELATION.fullmatch(line)
+    if not written or not int(written["strength"]):
+        cause = f"'{excerpt(line)}' is not a relation, which is written 'R1 : (a, b, c, 3)'."
+        raise ModelError(cause, location)
+    names = _cells(written["names"])
+    nodes = [reader.parameters.require(name, "a parameter", location) for name in names]
+    return Focus(list(dict.fromkeys(nodes)), int(written["strength"]))
+
+
+def _tests(lines: list[_Line], reader: ActsRules) -> Iterator[IncludedTest]:
+    columns = list(reader.values)
+    for index, (line, location) in enumerate(lines):
+        cells = _cells(line.rstrip(", \t"))
+        if index == 0 and _is_header(cells, reader):
+            columns = [reader.parameters.require(cell, "a parameter", location) for cell in cells]
+            if len(set(columns)) < len(columns):
+                raise ModelError("The header names a parameter twice.", location)
+            continue
+        if len(cells) != len(columns):
+            raise ModelError(f"Expected {len(columns)} values, but found {len(cells)}.", location)
+        values = [
+            reader.value_of(column, cell, location)
+            for column, cell in zip(columns, cells, strict=True)
+            if cell not in ("", ANY_VALUE)
+        ]
+        yield IncludedTest(values, location, binding=False)
+
+
+def _is_header(cells: list[str], reader: ActsRules) -> bool:
+    if all(reader.parameters.find(cell, exactly=True) for cell in cells):
+        return True
+    placed = zip(cells, reader.values.values(), strict=False)
+    return any(reader.parameters.find(cell) and not values.find(cell) for cell, values in placed)

@@ -1,0 +1,146 @@
+"""PICT models: parameters, then sub-models, then constraints."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fewest.errors import Location, ModelError, did_you_mean
+from fewest.formats.pict_constraints import ConstraintError, read_constraints
+from fewest.formats.pict_parameters import Dialect, ParameterList, whole_part
+from fewest.formats.rule_grammar import excerpt
+from fewest.trees.formulas import Rule
+from fewest.trees.model import Focus, TreeModel
+from fewest.trees.nodes import Kind, Node
+
+DEFAULT_STRENGTH = 2
+
+_OPENING = r"(?:IF|NOT|[(\s])"
+_BEGINS_CONSTRAINT = re.compile(
+    rf"(?:{_OPENING}|[-+]|[0-9.]++\s*+[-+*/%<>=]++)*+"
+    r"(?:\[(?![^\]]*\]\s*:)|Is(?:Negative|Positive)\s*\((?![^)]*\)\s*:))"
+    rf"|{_OPENING}++$"
+    r"|IF\b(?![^:]*:).*\bTHEN\b",
+    re.IGNORECASE,
+)
+_SUB_MODEL = re.compile(r"\{(?P<members>[^}]*)\}(?P<rest>.*)")
+
+
+@dataclass(frozen=True, slots=True)
+class SubModel:
+    parameters: Sequence[Node]
+    strength: int | None
+
+
+@dataclass(frozen=True)
+class PictModel:
+    """A model as written, before a strength settles what its sub-models ask for."""
+
+    root: Node
+    sub_models: Sequence[SubModel]
+    rules: Sequence[Rule]
+    warnings: Sequence[str]
+    file: str | None
+    dialect: Dialect
+
+    @property
+    def highest_strength(self) -> int:
+        """How many things are combined, a sub-model counting as one."""
+        grouped = {node for sub_model in self.sub_models for node in sub_model.parameters}
+        loose = [node for node in self.root.children if not node.result and node not in grouped]
+        return len(self.sub_models) + len(loose)
+
+    def tree(self, strength: int | None = None) -> TreeModel:
+        """The model to run at `strength`, or at one that is chosen later."""
+        default = strength or DEFAULT_STRENGTH
+        focuses = [
+            # A sub-model with no strength of its own must not hold a later, higher one down.
+            Focus(sub.parameters, sub.strength or default, bool(sub.strength or strength))
+            for sub in self.sub_models
+        ]
+        return TreeModel(
+            self.root,
+            self.rules,
+            file=self.file,
+            strength=default,
+            focuses=focuses,
+            invalid_marker=self.dialect.negative_marker,
+            warnings=self.warnings,
+        )
+
+
+def read_pict(text: str, file: str | None) -> TreeModel:
+    return parse_pict(text, file, Dialect()).tree()
+
+
+def parse_pict(
+    text: str, file: str | None, dialect: Dialect, *, skip_unknown: bool = False
+) -> PictModel:
+    """With `skip_unknown`, whatever names an unknown parameter only draws a warning."""
+    lines = [
+        (line, Location(file, number))
+        for number, line in enumerate(text.split("\n"), 1)
+        if line.strip() and not line.lstrip().startswith("#")
+    ]
+    begins = (n for n, (line, _) in enumerate(lines) if _BEGINS_CONSTRAINT.match(line.strip()))
+    first_constraint = next(begins, len(lines))
+    warnings: list[str] = []
+    parameters = ParameterList(dialect, warnings)
+    sub_models: list[SubModel | None] = []
+    for line, location in lines[:first_constraint]:
+        if written := _SUB_MODEL.fullmatch(line.strip()):
+            sub_models.append(_sub_model(written, location, parameters, skip_unknown))
+        elif sub_models:
+            raise ModelError(
+                f"'{excerpt(line.strip())}' is not a sub-model or a constraint. "
+                "Parameters come first, and a sub-model is written '{ A, B } @ 2'.",
+                location,
+            )
+        else:
+            parameters.add(line.strip(), location)
+    if all(node.result for node in parameters.nodes):
+        raise ModelError("The model has no parameters to combine.", Location(file))
+    rules = _rules(lines[first_constraint:], parameters, skip_unknown)
+    root = Node("", Kind.AND, parameters.nodes)
+    return PictModel(root, [sub for sub in sub_models if sub], rules, warnings, file, dialect)
+
+
+def _rules(
+    lines: Sequence[tuple[str, Location]], parameters: ParameterList, skip_unknown: bool
+) -> list[Rule]:
+    try:
+        return read_constraints(lines, parameters, skip_unknown=skip_unknown)
+    except ConstraintError as error:
+        line, location = lines[0]
+        if error.location == location and line.lstrip().upper().startswith(("NOT", "IS")):
+            # PICT takes such a line for a parameter, so its status is that of a bad model.
+            raise ModelError(error.cause, location) from None
+        raise
+
+
+def _sub_model(
+    written: re.Match[str], location: Location, parameters: ParameterList, skip_unknown: bool
+) -> SubModel | None:
+    members, rest = written["members"].strip(), written["rest"].strip()
+    if not members:
+        raise ModelError("This sub-model names no parameters.", location)
+    # Members may be listed with commas whatever separates the values.
+    names = [name.strip() for name in members.split(",")]
+    if not all(map(parameters.find, names)) and "," not in members:
+        names = [name.strip() for name in members.split(parameters.dialect.separator)]
+    nodes = []
+    for name in names:
+        if column := parameters.find(name):
+            nodes.append(column.parameter)
+            continue
+        hint = did_you_mean(name, (node.name for node in parameters.nodes))
+        error = ModelError(f"There is no parameter '{name}'.{hint}", location)
+        if not skip_unknown:
+            raise error
+        parameters.warnings.append(f"{error} The sub-model is skipped.")
+        return None
+    strength = whole_part(rest[1:]) if rest.startswith("@") else None
+    if rest and (strength is None or strength < 1):
+        cause = f"A sub-model ends with '@' and a strength of 1 or more, not '{excerpt(rest)}'."
+        raise ModelError(cause, location)
+    combined = [node for node in dict.fromkeys(nodes) if not node.result]
+    return SubModel(combined, strength) if combined else None

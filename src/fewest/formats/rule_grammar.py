@@ -1,0 +1,188 @@
+"""What the rule languages of PICT, ACTS and UVL share: parsing, typed operands, comparisons."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any, cast
+
+from fewest.errors import Location, ModelError
+from fewest.trees.arithmetic import compare
+from fewest.trees.formulas import (
+    And,
+    Between,
+    Compare,
+    Comparison,
+    Formula,
+    Iff,
+    Not,
+    Operator,
+    Or,
+    Rule,
+    Scalar,
+    Term,
+    ValueOf,
+    all_of,
+    any_of,
+    calculation,
+    check_nesting,
+    negation,
+)
+from fewest.trees.nodes import Node
+
+if TYPE_CHECKING:
+    from lark import Lark
+
+# The levels from `sum` down to `factor`. Each language adds its own `atom`.
+ARITHMETIC = r"""
+?sum: product | sum (PLUS | MINUS) product -> calculate
+?product: factor | product TIMES factor -> calculate
+?factor: atom | (PLUS | MINUS) factor -> signed
+PLUS: "+"
+MINUS: "-"
+TIMES: "*" | "/" | "%"
+%ignore /\s+/
+"""
+
+# Enough of a rule for its author to find the place.
+EXCERPT_LENGTH = 60
+
+_FORMULAS = (Node, Not, And, Or, Iff, Between, Compare)
+_SPELLINGS = {"<>": "!=", "==": "="}
+
+
+@dataclass(frozen=True, slots=True)
+class Operand:
+    """A side of a comparison. `text` is what messages call it."""
+
+    term: Term
+    numeric: bool
+    text: str
+
+
+def excerpt(text: str) -> str:
+    return text if len(text) <= EXCERPT_LENGTH else text[:EXCERPT_LENGTH] + "..."
+
+
+def values_where(column: ValueOf, test: Callable[[Any], bool]) -> Formula:
+    """The formula that says a parameter has one of the values that pass `test`."""
+    values = zip(column.parameter.children, column.table, strict=True)
+    return any_of(node for node, meaning in values if test(meaning))
+
+
+def comparison_of(symbol: str, left: Term, right: Term) -> Formula:
+    """A comparison. That of a parameter with a constant becomes a choice among its values."""
+    symbol = _SPELLINGS.get(symbol, symbol)
+    test = cast(Comparison, "=" if symbol == "!=" else symbol)
+    if isinstance(left, ValueOf) and isinstance(right, Scalar):
+        formula = values_where(left, lambda meaning: compare(test, meaning, right))
+    elif isinstance(left, Scalar) and isinstance(right, ValueOf):
+        formula = values_where(right, lambda meaning: compare(test, left, meaning))
+    else:
+        return Compare(cast(Comparison, symbol), left, right)
+    return negation(formula) if symbol == "!=" else formula
+
+
+@cache
+def _parser(grammar: str) -> "Lark":
+    from lark import Lark
+
+    return Lark(grammar, parser="lalr", maybe_placeholders=False)
+
+
+class RuleBuilder:
+    """Turns one language's text into rules, by a method for each name in its grammar."""
+
+    grammar: str
+    error_type: type[ModelError] = ModelError
+    division: Operator = "/"
+    remainder: Operator = "%"
+    # Names in the grammar, made of tokens alone, whose errors come before any other.
+    built_first: tuple[str, ...] = ()
+    location = Location()
+
+    def rule(self, text: str, location: Location) -> Rule:
+        formula = self.condition(self.parse(text, location))
+        check_nesting(formula, location)
+        return Rule(formula, text.strip(), location)
+
+    def parse(self, text: str, location: Location) -> Any:
+        from lark import Token, UnexpectedInput
+
+        self.location = location
+        try:
+            tree = _parser(self.grammar).parse(text)
+        except UnexpectedInput as error:
+            ended = getattr(getattr(error, "token", None), "type", None) == "$END"
+            raise self.syntax_error(text, len(text) if ended else error.pos_in_stream) from None
+        # Children come before their parents, so that no depth of nesting needs recursion.
+        branches = list(tree.iter_subtrees())
+        branches.sort(key=lambda branch: branch.data not in self.built_first)
+        built: dict[int, Any] = {}
+        for branch in branches:
+            parts = [str(c) if isinstance(c, Token) else built[id(c)] for c in branch.children]
+            built[id(branch)] = getattr(self, branch.data)(*parts)
+        return built[id(tree)]
+
+    def syntax_error(self, text: str, position: int | None) -> ModelError:
+        before, rest = text[:position].strip(), text[position:].strip()
+        if not rest:
+            return self.error(f"This rule ends too soon: {excerpt(before)}")
+        place = f" after '{before[-EXCERPT_LENGTH:]}'" if before else ""
+        return self.error(f"Cannot read '{excerpt(rest)}'{place}.")
+
+    def error(self, cause: str) -> ModelError:
+        return self.error_type(cause, self.location)
+
+    def condition(self, part: Any) -> Formula:
+        if not isinstance(part, _FORMULAS):
+            raise self.error(f"{part.text} is not a condition. Compare it with something.")
+        return part
+
+    def conditions(self, parts: Iterable[Any]) -> list[Formula]:
+        return [self.condition(part) for part in parts]
+
+    def operand(self, part: Any) -> Operand:
+        if not isinstance(part, Operand):
+            raise self.error("A condition stands where a value is needed.")
+        return part
+
+    def number_in(self, part: Any) -> Operand:
+        operand = self.operand(part)
+        if not operand.numeric:
+            raise self.error(f"Arithmetic needs numbers, and {operand.text} is text.")
+        return operand
+
+    def require_alike(self, left: Operand, right: Operand) -> None:
+        if left.numeric != right.numeric:
+            number, text = (left, right) if left.numeric else (right, left)
+            raise self.error(f"Cannot compare {number.text}, a number, with {text.text}, a text.")
+
+    def start(self, part: Any) -> Any:
+        return part
+
+    def either(self, *parts: Any) -> Formula:
+        return any_of(self.conditions(parts))
+
+    def both(self, *parts: Any) -> Formula:
+        return all_of(self.conditions(parts))
+
+    def negated(self, part: Any) -> Formula:
+        return negation(self.condition(part))
+
+    def compare(self, left: Any, symbol: str, right: Any) -> Formula:
+        left, right = self.operand(left), self.operand(right)
+        self.require_alike(left, right)
+        return comparison_of(symbol, left.term, right.term)
+
+    def calculate(self, left: Any, symbol: str, right: Any) -> Operand:
+        left, right = self.number_in(left), self.number_in(right)
+        operation = cast(Operator, {"/": self.division, "%": self.remainder}.get(symbol, symbol))
+        text = excerpt(f"{left.text} {symbol} {right.text}")
+        return Operand(calculation(operation, left.term, right.term), True, text)
+
+    def signed(self, sign: str, part: Any) -> Operand:
+        operand = self.number_in(part)
+        term = operand.term
+        if sign == "-":
+            term = -cast(Any, term) if isinstance(term, Scalar) else calculation("-", 0, term)
+        return Operand(term, True, excerpt(sign + operand.text))

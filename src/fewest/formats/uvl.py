@@ -1,0 +1,182 @@
+"""Feature models in the Universal Variability Language.
+
+Each feature becomes a true-or-false parameter, and the hierarchy becomes rules.
+"""
+
+import re
+
+from fewest.errors import Location, ModelError, did_you_mean
+from fewest.formats.rule_grammar import excerpt
+from fewest.formats.uvl_constraints import NAME, UvlRules, unquoted
+from fewest.formats.uvl_lines import Line, items_of, outline
+from fewest.trees.formulas import Between, Formula, Rule, any_of, implies
+from fewest.trees.model import TreeModel
+from fewest.trees.nodes import Kind, Node, feature
+
+_SECTIONS = ("namespace", "include", "imports", "features", "constraints")
+_GROUPS = ("mandatory", "optional", "or", "alternative")
+
+_FEATURE = re.compile(
+    rf"(?:(?P<type>Boolean|Integer|Real|String)\s+(?!cardinality\b))?"
+    rf"(?P<name>{NAME})\s*(?P<copies>cardinality\s*\[[^]]*\])?\s*(?P<attributes>\{{.*\}})?"
+)
+_ATTRIBUTE = re.compile(rf"(?P<key>{NAME})\s*(?P<value>.*)")
+_CARDINALITY = re.compile(r"\[\s*([0-9]{1,9})\s*(?:\.\.\s*([0-9]{1,9}|\*)\s*)?\]")
+
+
+def read_uvl(text: str, file: str | None) -> TreeModel:
+    sections = _sections(outline(text, file))
+    if "imports" in sections:
+        cause = "Imports are not supported. Put the imported features into this file."
+        raise ModelError(cause, sections["imports"].location)
+    roots = sections["features"].children if "features" in sections else []
+    if not roots:
+        raise ModelError("Expected 'features', with the root feature beneath it.", Location(file))
+    if len(roots) > 1:
+        raise ModelError("A model has one root feature, and this is a second.", roots[1].location)
+    hierarchy = _Hierarchy()
+    root = hierarchy.add_feature(roots[0])
+    hierarchy.rules.append(Rule(root.children[0], f"{root.name} is the root", root.location))
+    written = hierarchy.constraints
+    for line in sections["constraints"].children if "constraints" in sections else []:
+        # Indentation carries no meaning among the constraints.
+        waiting = [line]
+        while waiting:
+            line = waiting.pop()
+            written.append((line.text, line.location))
+            waiting += reversed(line.children)
+    reader = UvlRules(hierarchy.features, hierarchy.attributes, hierarchy.parents)
+    rules = hierarchy.rules + [reader.rule(text, location) for text, location in written]
+    features = list(hierarchy.features.values())
+    return TreeModel(Node("", Kind.AND, features), rules, file=file, covers=hierarchy.covers())
+
+
+def _sections(lines: list[Line]) -> dict[str, Line]:
+    sections: dict[str, Line] = {}
+    for line in lines:
+        word, *rest = line.text.lower().split()
+        if word not in _SECTIONS or (rest and word != "namespace"):
+            hint = did_you_mean(word, _SECTIONS) or " Should the line be indented?"
+            cause = f"'{excerpt(line.text)}' is not a section of a UVL model.{hint}"
+            raise ModelError(cause, line.location)
+        if word in sections:
+            raise ModelError(f"This is the second '{word}' section.", line.location)
+        if line.children and word == "namespace":
+            raise ModelError("This line should not be indented.", line.children[0].location)
+        sections[word] = line
+    return sections
+
+
+class _Hierarchy:
+    """The features, and the rules that their groups stand for."""
+
+    def __init__(self) -> None:
+        self.features: dict[str, Node] = {}
+        self.parents: dict[str, str] = {}
+        self.attributes: dict[str, dict[str, str]] = {}
+        self.rules: list[Rule] = []
+        # Constraints given as attributes, which may name features that come later.
+        self.constraints: list[tuple[str, Location]] = []
+
+    def covers(self) -> dict[str, list[Node]]:
+        inner = set(self.parents.values())
+        concrete = [
+            node
+            for name, node in self.features.items()
+            if self.attributes[name].get("abstract", "false").lower() == "false"
+        ]
+        return {
+            "concrete": concrete,
+            "leaves": [node for name, node in self.features.items() if name not in inner],
+            "all": list(self.features.values()),
+        }
+
+    def add_feature(self, line: Line) -> Node:
+        name, attributes = _declaration(line)
+        if name in self.features:
+            earlier = self.features[name].location.line
+            raise ModelError(f"'{name}' is already a feature, at line {earlier}.", line.location)
+        node = self.features[name] = feature(name, line.location)
+        self.attributes[name] = self._attributes(attributes, line.location) if attributes else {}
+        for group in line.children:
+            self._add_group(node, group)
+        return node
+
+    def _attributes(self, bracketed: str, location: Location) -> dict[str, str]:
+        attributes = {}
+        for item in items_of(bracketed):
+            if not (written := _ATTRIBUTE.fullmatch(item)):
+                raise ModelError(f"'{excerpt(item)}' is not an attribute.", location)
+            key, value = written["key"], written["value"]
+            if key == "constraint":
+                self.constraints.append((value, location))
+            elif key == "constraints":
+                if not (value.startswith("[") and value.endswith("]")):
+                    raise ModelError("'constraints' needs a list in square brackets.", location)
+                self.constraints += ((text, location) for text in items_of(value))
+            else:
+                attributes["abstract" if key.lower() == "abstract" else unquoted(key)] = value
+        return attributes
+
+    def _add_group(self, parent: Node, group: Line) -> None:
+        def add_rule(formula: Formula, text: str, location: Location = group.location) -> None:
+            self.rules.append(Rule(formula, text, location))
+
+        low, high = _bounds(group)
+        mandatory = group.text.lower() == "mandatory"
+        selected = parent.children[0]
+        children = [self.add_feature(line) for line in group.children]
+        for child in children:
+            self.parents[child.name] = parent.name
+            chosen, name = child.children[0], child.name
+            add_rule(implies(chosen, selected), f"{name} is under {parent.name}", child.location)
+            if mandatory:
+                text = f"{name} is mandatory under {parent.name}"
+                add_rule(implies(selected, chosen), text, child.location)
+        members = tuple(child.children[0] for child in children)
+        if low:
+            enough = any_of(members) if low == 1 else Between(low, len(members), members)
+            add_rule(implies(selected, enough), f"{parent.name} needs at least {low} of its group")
+        if high < len(members):
+            # No member is selected without the parent, so the upper bound needs no condition.
+            add_rule(Between(0, high, members), f"{parent.name} takes at most {high} of its group")
+
+
+def _declaration(line: Line) -> tuple[str, str | None]:
+    """A feature's name and its bracketed attributes."""
+    written = _FEATURE.fullmatch(line.text)
+    if line.text in _GROUPS or _CARDINALITY.fullmatch(line.text):
+        cause = f"Expected a feature, but '{line.text}' opens a group. Check the indentation."
+    elif not written:
+        cause = (
+            f"'{excerpt(line.text)}' is not a feature. "
+            "A name with spaces or punctuation takes double quotes."
+        )
+    elif written["type"] not in (None, "Boolean"):
+        cause = f"{written['type']} features are not supported; only Boolean ones are."
+    elif written["copies"]:
+        cause = "Feature cardinalities are not supported; those of groups are."
+    else:
+        return unquoted(written["name"]), written["attributes"]
+    raise ModelError(cause, line.location)
+
+
+def _bounds(group: Line) -> tuple[int, int]:
+    """The fewest and the most members that a group lets its parent have, mandatory ones aside."""
+    size, word = len(group.children), group.text.lower()
+    if written := _CARDINALITY.fullmatch(word):
+        low = int(written[1])
+        high = max(low, size) if written[2] == "*" else int(written[2] or low)
+    elif word in _GROUPS:
+        low, high = int(word in ("or", "alternative")), 1 if word == "alternative" else size
+    else:
+        raise ModelError(
+            f"Expected a group ({', '.join(_GROUPS)} or [n..m]), but found "
+            f"'{excerpt(group.text)}'.{did_you_mean(word, _GROUPS)}",
+            group.location,
+        )
+    if not size:
+        raise ModelError(f"The group '{group.text}' has no features beneath it.", group.location)
+    if low > min(high, size):
+        raise ModelError(f"No choice among {size} features meets {group.text}.", group.location)
+    return low, high
