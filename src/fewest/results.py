@@ -1,7 +1,7 @@
 """What every command's result offers, so that one set of writers serves them all."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -71,6 +71,16 @@ class Result(ABC):
     def shortfall(self) -> bool:
         """Whether the command exits with status 1."""
         return False
+
+
+class Suite(Result):
+    """A result that holds tests: mappings from parameter to value, or a machine's scenarios."""
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Any]: ...
+
+    @abstractmethod
+    def __len__(self) -> int: ...
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

@@ -3,24 +3,42 @@
 import codecs
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
 from fewest.errors import FewestError, LimitError, Location, UsageError, did_you_mean
 
 FilePath = str | os.PathLike[str]
+# Text may come in pieces, so that a large result is never held whole.
+Content = str | bytes | Iterable[str]
 
 # Ten times a suite of 20,000 long tests, and far above any model.
 MAX_FILE_BYTES = 512 * 2**20
 
 _EMPTY_FILES = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
+_output: ContextVar[FilePath | None] = ContextVar("output", default=None)
+
+
+@contextmanager
+def reserved_for_output(path: FilePath) -> Iterator[None]:
+    """Inside this block, reading `path` by any name is an error, as it will be overwritten."""
+    require_writable(path)
+    token = _output.set(None if _is_stream(path) else path)
+    try:
+        yield
+    finally:
+        _output.reset(token)
+
 
 def read_bytes(path: FilePath) -> bytes:
     """The file's content, or one error that says why it cannot be had."""
     location = Location(os.fspath(path))
+    if (output := _output.get()) and _is_same_file(path, output):
+        raise UsageError("This file is an input, so -o may not overwrite it.", location)
     try:
         with open(path, "rb") as file:
             too_large = os.fstat(file.fileno()).st_size > MAX_FILE_BYTES
@@ -83,7 +101,7 @@ def read_text(path: FilePath, encoding: str | None = None) -> str:
     return decode(read_bytes(path), os.fspath(path), encoding)
 
 
-def is_same_file(one: FilePath, other: FilePath) -> bool:
+def _is_same_file(one: FilePath, other: FilePath) -> bool:
     """Whether two paths lead to one existing file, by any links."""
     try:
         return os.path.samefile(one, other)
@@ -148,7 +166,11 @@ def _replacing(path: FilePath) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def write_file(path: FilePath, content: str | bytes) -> None:
+def write_file(path: FilePath, content: Content) -> None:
     """Write a whole file atomically; text goes out as UTF-8."""
     with writing(path) as file:
-        file.write(content.encode() if isinstance(content, str) else content)
+        if isinstance(content, bytes):
+            file.write(content)
+        else:
+            pieces = [content] if isinstance(content, str) else content
+            file.writelines(piece.encode(errors="backslashreplace") for piece in pieces)

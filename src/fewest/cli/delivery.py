@@ -1,0 +1,82 @@
+"""Does a command's work and delivers the result, having first checked where it is to go."""
+
+import shutil
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
+
+import fewest
+from fewest.cli.console import emit, say
+from fewest.errors import UsageError
+from fewest.formats.files import Content, reserved_for_output, write_file
+from fewest.formats.outputs import for_people, output_format_for
+from fewest.results import Result
+
+SHORTFALL = 1
+
+
+def deliver(command: str, arguments: dict[str, Any]) -> int:
+    """Call the public function that mirrors `command`, and return the exit status."""
+    output, output_format = file_of(arguments.pop("output")), arguments.pop("output_format")
+    on_terminal = output is None and sys.stdout.isatty()
+    if on_terminal and output_format is None:
+        output_format = "table"
+    chosen = output_format_for(command, output_format, output or "")
+    if on_terminal and chosen.name == "xlsx":
+        raise UsageError("A workbook cannot be shown on a terminal. Name a file with -o.")
+    with reserving(output):
+        if chosen.machines_only:
+            _require_machine(chosen.name, arguments)
+        result: Result = getattr(fewest, command)(**arguments)
+    if on_terminal and chosen.name == "table":
+        emit(for_people(result, shutil.get_terminal_size().columns))
+    else:
+        send(chosen.write(result), output)
+    for warning in result.warnings:
+        say(f"Warning: {warning}")
+    say(result.summary())
+    return SHORTFALL if result.shortfall else 0
+
+
+def _require_machine(format_name: str, arguments: dict[str, Any]) -> None:
+    from fewest.machines.model import Machine
+
+    reading = {name: arguments[name] for name in ("from_format", "with_files", "encoding")}
+    arguments["model"] = fewest.load(arguments["model"], **reading)
+    if not isinstance(arguments["model"], Machine):
+        raise UsageError(f"The {format_name} format is only for state machines.")
+
+
+def file_of(output: str | None) -> str | None:
+    """The file that `-o` names, or None for stdout."""
+    if output == "":
+        raise UsageError("-o needs the name of a file.")
+    return None if output == "-" else output
+
+
+def reserving(output: str | None) -> AbstractContextManager[None]:
+    return nullcontext() if output is None else reserved_for_output(output)
+
+
+def send(content: Content, output: str | None) -> None:
+    if output is None:
+        emit(content)
+    else:
+        with _unwinding_on_termination():
+            write_file(output, content)
+
+
+@contextmanager
+def _unwinding_on_termination() -> Iterator[None]:
+    """Lets a write that `kill` or a CI time-out ends remove its draft."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)

@@ -1,0 +1,97 @@
+"""The options that several commands share. Their values are checked in `fewest.api`."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from fewest.formats.outputs import formats_for
+
+Command = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Clock:
+    """When the process started, by `time.monotonic`."""
+
+    started: float
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self.started
+
+
+def parse_strength(_context: click.Context, _option: click.Parameter, text: str | None) -> Any:
+    try:
+        return text and int(text)
+    except ValueError:
+        return text and text.strip().lower()
+
+
+since = click.option(
+    "--since",
+    metavar="OLD",
+    help="Only the goals that changed since OLD: a file, or a git revision of MODEL.",
+)
+strength = click.option(
+    "-t",
+    "--strength",
+    metavar="N",
+    callback=parse_strength,
+    help="Cover every combination of N values.  [default: the model's own, or 2]",
+)
+cover = click.option(
+    "--cover",
+    metavar="WHAT",
+    multiple=True,
+    help="Machines: transitions (default), states, pairs, def-use, boundaries, inputs. "
+    "Feature models: concrete (default), leaves, all. May be repeated.",
+)
+
+
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+reading = _together(
+    click.option(
+        "--from",
+        "from_format",
+        metavar="FORMAT",
+        help="The model's format, where its extension and content do not tell.",
+    ),
+    click.option(
+        "--with",
+        "with_files",
+        metavar="FILE",
+        multiple=True,
+        help="A further file of the model: a diagram's side file, another GraphWalker model, or "
+        "CASA constraints. May be repeated.",
+    ),
+    click.option(
+        "--encoding",
+        metavar="NAME",
+        help="The inputs' encoding, if not UTF-8, UTF-16 or Windows-1252.",
+    ),
+)
+
+
+def writing(formats: str) -> Callable[[Command], Command]:
+    return _together(
+        click.option(
+            "-o", "--output", metavar="FILE", help="Write to FILE, in the format of its extension."
+        ),
+        click.option("-f", "--format", "output_format", metavar="FORMAT", help=formats),
+    )
+
+
+def writing_result(command: str) -> Callable[[Command], Command]:
+    names = ", ".join(each.name for each in formats_for(command))
+    return writing(f"One of: {names}.  [default: table on a terminal, else tsv]")
