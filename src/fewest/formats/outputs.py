@@ -37,6 +37,7 @@ OUTPUT_FORMATS = (
     OutputFormat("json", [".json"], "formats.outputs:as_json"),
     OutputFormat("markdown", [".md"], "formats.markdown_table:markdown_chunks", "table"),
     OutputFormat("xlsx", [".xlsx"], "formats.xlsx:xlsx_bytes", "table"),
+    OutputFormat("html", [".html", ".htm"], "report.html:write_html"),
     OutputFormat("text", [".txt"], "formats.outputs:as_text"),
     OutputFormat(
         "paths",

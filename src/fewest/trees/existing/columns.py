@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from fewest.errors import SuiteError
 from fewest.results import ReadTable
 from fewest.trees.existing.cells import CellReader
-from fewest.trees.existing.spelling import Lexicon, as_written, folded, without_separators
+from fewest.trees.existing.spelling import Lexicon, as_written, folded, without_punctuation
 from fewest.trees.existing.wording import quoted_list
 from fewest.trees.model import TreeModel
 from fewest.trees.parameters import Parameter
@@ -31,14 +31,19 @@ def expected_columns(model: TreeModel) -> list[str]:
     """The names by which a table reader can tell a suite's header."""
     names = [parameter.column for parameter in model.parameters]
     names += [parameter.node.path for parameter in model.parameters if parameter.node.path]
+    # A tree that was converted for ACTS has an underscore for each dot.
+    names += [name.replace(".", "_") for name in names]
     return list(dict.fromkeys([*names, *(each.column for each in model.expectations)]))
 
 
 def match_columns(model: TreeModel, table: ReadTable, readers: Sequence[CellReader]) -> Columns:
+    inputs = {parameter.column for parameter in model.parameters}
+    others = [(name, position) for position, name in enumerate(table.header) if name not in inputs]
+    by_name = Lexicon(others, (as_written, without_punctuation))
     expectations = {
-        each.column: table.header.index(each.column)
+        each.column: position
         for each in model.expectations
-        if each.column in table.header
+        for position in by_name.find(each.column)[1][:1]
     }
     matcher = _Matcher(model, table, readers)
     positions = [i for i in range(len(table.header)) if i not in expectations.values()]
@@ -63,7 +68,7 @@ class _Matcher:
             for names in [parameter.node.names or (parameter.column,)]
             for start in range(len(names))
         ]
-        self._by_tail = Lexicon(tails, (as_written, folded, without_separators))
+        self._by_tail = Lexicon(tails, (as_written, folded, without_punctuation))
 
     def claim(self, positions: Sequence[int]) -> dict[int, int]:
         """The position of each parameter's column. Stricter matches choose first."""

@@ -52,14 +52,26 @@ class Coverage:
             yield Pass(problem, indices, [self.rows[i] for i in indices], earlier + positive, own)
 
     @cached_property
-    def missing_count(self) -> int:
-        from fewest.arrays.engine import count_tuples
+    def _tally(self) -> tuple[list[int], int]:
+        from fewest.arrays.engine import prioritise
 
-        return sum(
-            count_tuples(each.problem, each.given + each.rows + each.complete)
-            - count_tuples(each.problem, each.given + each.rows)
-            for each in self.passes()
-        )
+        gains, missing = [0] * len(self.rows), 0
+        for each in self.passes():
+            if rows := each.rows + each.complete:
+                _, firsts = prioritise(each.problem, rows, fixed=len(rows), given=each.given)
+                missing += sum(firsts[len(each.rows) :])
+                for index, gain in zip(each.indices, firsts, strict=False):
+                    gains[index] = gain
+        return gains, missing
+
+    @property
+    def gains(self) -> list[int]:
+        """For each row, how many goals it is the first to meet."""
+        return self._tally[0]
+
+    @property
+    def missing_count(self) -> int:
+        return self._tally[1]
 
     @property
     def covered(self) -> int:
@@ -74,19 +86,6 @@ class Coverage:
         for each in self.passes() if self.missing_count else ():
             found += new_tuples(each.problem, each.complete, each.given + each.rows, TUPLES_LISTED)
         return sorted(found[:TUPLES_LISTED])
-
-    @cached_property
-    def gains(self) -> list[int]:
-        """For each row, how many goals it is the first to meet."""
-        from fewest.arrays.engine import prioritise
-
-        gains = [0] * len(self.rows)
-        for each in self.passes():
-            if each.rows:
-                _, own = prioritise(each.problem, each.rows, fixed=len(each.rows), given=each.given)
-                for index, gain in zip(each.indices, own, strict=True):
-                    gains[index] = gain
-        return gains
 
     def phrase(self, new: bool) -> str:
         """`all 12 possible pairs`, `9 of 12 new pairs (75.0%)`."""

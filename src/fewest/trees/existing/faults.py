@@ -12,7 +12,8 @@ from fewest.trees.existing.spelling import folded
 from fewest.trees.formulas import Rule
 from fewest.trees.model import IncludedTest
 from fewest.trees.oracle import Oracle, listed
-from fewest.trees.rendering import Rendering
+from fewest.trees.parameters import ABSENT
+from fewest.trees.rendering import UNDETERMINED, Rendering
 from fewest.trees.validity import broken_rules, nesting_rules
 
 
@@ -85,6 +86,8 @@ def sort_out(suite: ExistingSuite, oracle: Oracle) -> tuple[list[ExistingTest], 
 
 def same_result(typed: str, computed: str) -> bool:
     """Whether a cell says what the model computes, however a spreadsheet spells it."""
+    if not computed and typed in (ABSENT, UNDETERMINED):
+        return True
     return folded(typed) == folded(computed) or bool(
         set(as_number(typed.strip())) & set(as_number(computed))
     )

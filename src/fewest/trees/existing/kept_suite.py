@@ -16,6 +16,7 @@ from fewest.trees.rendering import Rendering, TestCase
 from fewest.trees.suite import TreeSuite
 
 Status = Literal["kept", "changed", "new"]
+STATUSES: tuple[Status, ...] = ("kept", "changed", "new")
 
 
 class Edit(NamedTuple):
@@ -111,7 +112,7 @@ class KeptSuite(TreeSuite):
             | own_cells(self.existing, each.test)
             for each in self.retired
         ]
-        ids = {status: self.with_status(status) for status in ("kept", "changed", "new")}
+        ids = {status: self.with_status(status) for status in STATUSES}
         return result | ids | {"retired": retired, "tests": tests}
 
     def _aliases_kept(self, origin: ExistingTest, row: Sequence[int]) -> dict[str, Any]:
@@ -127,7 +128,7 @@ class KeptSuite(TreeSuite):
         return [*super().warnings, *self.existing.warnings]
 
     def summary(self) -> str:
-        kept, changed, new = map(self.with_status, ("kept", "changed", "new"))
+        kept, changed, new = map(self.with_status, STATUSES)
         counts = (
             f"{len(kept):,} kept, {len(changed):,} changed, "
             f"{len(self.retired):,} retired, {len(new):,} new"

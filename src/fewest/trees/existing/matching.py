@@ -10,7 +10,7 @@ from fewest.errors import Location
 from fewest.results import ReadTable, Record
 from fewest.trees.existing.cells import BLANK, UNKNOWN, Cell, CellReader
 from fewest.trees.existing.columns import Columns, match_columns
-from fewest.trees.existing.spelling import without_separators
+from fewest.trees.existing.spelling import without_punctuation
 from fewest.trees.existing.wording import quoted_list
 from fewest.trees.model import TreeModel
 
@@ -61,7 +61,7 @@ class ExistingSuite:
     def id_position(self) -> int | None:
         """The column of the user's own that names each test, if there is one."""
         header = self.table.header
-        own = {"".join(without_separators(header[i])): i for i in reversed(self.columns.own)}
+        own = {without_punctuation(header[i])[0]: i for i in reversed(self.columns.own)}
         for position in (own[name] for name in _ID_COLUMNS if name in own):
             ids = [record.cells[position] for record in self.table.records]
             if len(set(ids) - {""}) == len(ids) - ids.count(""):

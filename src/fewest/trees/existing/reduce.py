@@ -1,17 +1,17 @@
 """`reduce`: the fewest of a suite's tests that cover as much."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
+from fewest.arrays.problem import FREE, Row
 from fewest.cover.exact import minimum_cover
 from fewest.cover.greedy import greedy_cover
-from fewest.cover.holders import Holders, mask_of, members
-from fewest.cover.stand_ins import stand_ins
-from fewest.results import JSON_FORMAT, ReadTable, Result, Table, counted
-from fewest.trees.existing.coverage import Coverage, measure
+from fewest.cover.holders import mask_of, members
+from fewest.results import JSON_FORMAT, ReadTable, Suite, Table, counted
+from fewest.trees.existing.coverage import Coverage, Pass, measure
 from fewest.trees.existing.faults import InvalidTest, holders_of_included, sort_out
 from fewest.trees.existing.layout import own_cells, typed_row, typed_values
 from fewest.trees.existing.matching import ExistingSuite, ExistingTest
@@ -34,7 +34,7 @@ def reduce_suite(
     goals = Goals(model, strength, cover)
     valid, invalid = sort_out(suite, goals.oracle)
     coverage = measure(goals, [test.row for test in valid], since, strength, cover)
-    holders = _holders(coverage)
+    holders = _holders(coverage, every_goal=greedy)
     holders.update(mask_of(found) for _, found in holders_of_included(suite, valid) if found)
     if valid and not goals.groups:
         # With nothing to combine, one test will do.
@@ -44,32 +44,56 @@ def reduce_suite(
     else:
         minimum = minimum_cover(holders, effort=effort)
         chosen, bound = minimum.chosen, minimum.lower_bound
-    return Reduction(suite, valid, invalid, coverage, holders, chosen, bound, since is not None)
+    return Reduction(suite, valid, invalid, coverage, chosen, bound, since is not None)
 
 
-def _holders(coverage: Coverage) -> Counter[int]:
+def _holders(coverage: Coverage, every_goal: bool) -> Counter[int]:
     """The rows that hold each goal, over both the tests with an invalid value and the others."""
     from fewest.arrays.engine import holder_sets
 
     holders: Counter[int] = Counter()
     for each in coverage.passes():
-        own = Counter(holder_sets(each.problem, each.rows, given=each.given) if each.rows else ())
-        if len(each.rows) == len(coverage.rows):
-            return own
-        for mask, count in own.items():
-            holders[mask_of(each.indices[index] for index in members(mask))] += count
+        # The engine skips the tuples of a row that must stay anyway, and no row with a twin must.
+        rows = each.rows * (2 if every_goal else 1)
+        originals = (1 << len(each.rows)) - 1
+        for mask, count in holder_sets(each.problem, rows, given=each.given).items():
+            if len(each.rows) == len(coverage.rows):
+                holders[mask & originals] += count
+            else:
+                holders[mask_of(each.indices[i] for i in members(mask & originals))] += count
     return holders
 
 
+def _stand_ins(each: Pass, chosen: Collection[int]) -> Iterator[tuple[int, list[int]]]:
+    """For each row of a pass that is not chosen, a few chosen ones that hold its tuples."""
+    from fewest.arrays.engine import prioritise
+
+    rows = dict(zip(each.indices, each.rows, strict=True))
+    kept = [index for index in rows if index in chosen]
+
+    @cache
+    def covering(dropped: tuple[int, ...]) -> list[int]:
+        def shared(row: Row) -> Row:
+            return [own if own == other else FREE for own, other in zip(dropped, row, strict=True)]
+
+        order, gains = prioritise(
+            each.problem, [shared(rows[i]) for i in kept], given=list(map(shared, each.given))
+        )
+        return sorted(kept[at] for at, gain in zip(order, gains, strict=True) if gain)
+
+    for index, row in rows.items():
+        if index not in chosen:
+            yield index, covering(tuple(row)) if kept else []
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Reduction(Result):
+class Reduction(Suite):
     """`chosen` are positions in `valid`, as they were picked. The greedy rule gives no bound."""
 
     suite: ExistingSuite
     valid: list[ExistingTest]
     invalid: list[InvalidTest]
     coverage: Coverage
-    holders: Holders
     chosen: list[int]
     lower_bound: int | None
     only_new: bool
@@ -90,9 +114,12 @@ class Reduction(Result):
     @cached_property
     def dropped(self) -> dict[str, list[str]]:
         """The id of each valid test that goes, and the ids of kept ones that hold its tuples."""
+        chosen = set(self.chosen)
+        found = dict(pair for each in self.coverage.passes() for pair in _stand_ins(each, chosen))
         return {
-            self.valid[index].id: [self.valid[other].id for other in others]
-            for index, others in stand_ins(self.holders, self.chosen, len(self.valid)).items()
+            test.id: [self.valid[other].id for other in found.get(index, ())]
+            for index, test in enumerate(self.valid)
+            if index not in chosen
         }
 
     def __len__(self) -> int:

@@ -44,6 +44,6 @@ class Lexicon(Generic[Meaning]):
         return list(dict.fromkeys(found for key in spelling(text) for found in index.get(key, ())))
 
 
-def without_separators(text: str) -> list[str]:
-    """`Execution level`, `execution_level` and `ExecutionLevel` are one column."""
-    return [key] if (key := re.sub(r"[\s_.\-]+", "", folded(text)[0])) else []
+def without_punctuation(text: str) -> list[str]:
+    """`Execution level`, `execution_level` and PICT's `$ExecutionLevel` are one column."""
+    return [re.sub(r"[\W_]+", "", folded(text)[0]) or text]

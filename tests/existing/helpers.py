@@ -1,0 +1,87 @@
+"""Small random models, and their answers by brute force."""
+
+from itertools import combinations, product
+
+from hypothesis import strategies as st
+
+from fewest.formats.table_reading import parse_table, table_from_python
+from fewest.formats.tree_yaml import read_tree_yaml, tree_from_nodes
+from fewest.formats.yaml_nodes import from_python
+from fewest.trees.existing.columns import expected_columns
+
+WEB = """
+tree:
+  OS: [linux, mac, windows]
+  Browser: [firefox, safari]
+  Database:
+    - sqlite
+    - postgres:
+        Version: [15, 16]
+constraints:
+  - safari req mac
+"""
+
+
+def model_of(source):
+    if not isinstance(source, str):
+        return tree_from_nodes(from_python(source))
+    return read_tree_yaml(source, "model.yaml")
+
+
+def table_of(model, rows):
+    if isinstance(rows, str):
+        return parse_table(rows.lstrip("\n"), "suite.csv", expected_columns(model))
+    return table_from_python(rows, expected_columns(model))
+
+
+def as_dicts(result):
+    table = result.table()
+    return [dict(zip(table.header, row, strict=True)) for row in table.rows]
+
+
+class Sketch:
+    """Columns A, B, ... with values a0, a1, ...; N is present only under a0, if it is nested."""
+
+    def __init__(self, sizes, nested, forbidden):
+        self.values = {
+            column: [f"{column.lower()}{index}" for index in range(size)]
+            for column, size in zip("ABCD", sizes, strict=False)
+        }
+        tree = {column: list(values) for column, values in self.values.items()}
+        if nested:
+            tree["A"][0] = {"a0": {"N": ["n0", "n1"]}}
+            self.values["N"] = ["n0", "n1"]
+        known = {value for values in self.values.values() for value in values}
+        self.forbidden = [pair for pair in forbidden if set(pair) <= known]
+        rules = [f"{one} mex {other}" for one, other in self.forbidden]
+        self.model = model_of({"tree": tree, "constraints": rules})
+        self.description = (tree, rules)
+        options = [[*values, ""] if c == "N" else values for c, values in self.values.items()]
+        self.rows = [dict(zip(self.values, row, strict=True)) for row in product(*options)]
+        self.cases = [row for row in self.rows if self.allows(row)]
+
+    def __repr__(self):
+        return repr(self.description)
+
+    def allows(self, row):
+        held = set(row.values())
+        nests = "N" not in row or (row["A"] == "a0") == bool(row["N"])
+        return nests and not any(held.issuperset(pair) for pair in self.forbidden)
+
+
+def pairs_of(rows):
+    held = (sorted((c, v) for c, v in row.items() if v and c in "ABCDN") for row in rows)
+    return {pair for values in held for pair in combinations(values, 2)}
+
+
+_names = st.sampled_from([f"{letter}{index}" for letter in "abcdn" for index in range(3)])
+sketches = st.builds(
+    Sketch,
+    st.lists(st.integers(2, 3), min_size=2, max_size=4),
+    st.booleans(),
+    st.lists(st.tuples(_names, _names), max_size=5),
+).filter(lambda sketch: sketch.cases)
+
+
+def some_of(rows):
+    return st.lists(st.sampled_from(rows), min_size=1, max_size=8)

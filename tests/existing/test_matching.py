@@ -1,0 +1,102 @@
+import pytest
+
+from fewest.errors import SuiteError
+from fewest.formats.pict import read_pict
+from fewest.trees.existing.matching import ExistingSuite, filled_ids
+from tests.existing.helpers import WEB, model_of, table_of
+
+
+def matched(model, rows):
+    model = model_of(model) if isinstance(model, str) else model
+    return ExistingSuite(model, table_of(model, rows))
+
+
+def texts(suite):
+    return [[cell.text for cell in test.cells] for test in suite.tests]
+
+
+@pytest.mark.parametrize(
+    ("values", "typed", "meant"),
+    [
+        ("true, false", "TRUE", "true"),
+        ("Red Hat, mac", " red  hat ", "Red Hat"),
+        ("a, A", "A", "A"),
+        ("3.9, 3.10", "3.1", "3.10"),
+        ("3.1, 3.10", "3.10", "3.10"),
+        ("3.9, 3.10", '"3,1"', "3.10"),
+        ("007, 8", "7", "007"),
+        ("1000, 8", '"1,000"', "1000"),
+        ("1, 2", "1.0", "1"),
+        ("NO, off", "no", "NO"),
+        ("caf\u00e9, tea", "cafe\u0301", "caf\u00e9"),
+    ],
+)
+def test_values_are_read_as_people_save_them(values, typed, meant):
+    assert texts(matched(f"tree: {{P: [{values}]}}", f"P,Notes\n{typed},x")) == [[meant]]
+
+
+@pytest.mark.parametrize(("values", "typed"), [("C, Go", "C#"), ("1, 2", "-1"), ("15, 2", "1.5")])
+def test_punctuation_makes_another_value(values, typed):
+    assert matched(f"tree: {{P: [{values}]}}", f"P\n{typed}").tests[0].unknown == [0]
+
+
+@pytest.mark.parametrize(("values", "typed"), [("Ab, aB", "ab"), ("1.0, 1.00", "1")])
+def test_an_ambiguous_value_is_an_error_with_its_line(values, typed):
+    with pytest.raises(SuiteError, match=f"suite.csv:2: '{typed}' under 'P' could be"):
+        matched(f"tree: {{P: [{values}]}}", f"P\n{typed}")
+
+
+def test_a_version_that_a_spreadsheet_may_have_shortened_is_pointed_out():
+    assert "never '3.10'" in matched("tree: {P: [3.1, 3.10]}", "P\n3.1\n3.1").warnings[0]
+
+
+def test_aliases_and_the_mark_of_an_invalid_value():
+    model = read_pict("OS: Win10 | w10, Linux\nSize: 1, ~-1\n", "model.pict")
+    suite = matched(model, "OS,Size\nW10,~-1\nlinux,-1")
+    assert [test.row for test in suite.tests] == [[0, 1], [1, 1]]
+    assert texts(suite) == [["w10", "~-1"], ["Linux", "~-1"]]
+
+
+@pytest.mark.parametrize("absent", ["", "(absent)", "N/A", "-"])
+def test_absent_parameters(absent):
+    suite = matched(WEB, f"OS,Browser,Database,Version\nmac,safari,sqlite,{absent}")
+    assert suite.tests[0].row == [1, 1, 0, 2]
+
+
+def test_a_key_that_no_test_has_is_an_absent_parameter():
+    suite = matched(WEB, [{"OS": "mac", "Browser": "safari", "Database": "sqlite"}])
+    assert suite.tests[0].row == [1, 1, 0, 2]
+    assert not suite.lacking()
+
+
+@pytest.mark.parametrize("name", ["version", "postgres.Version", "Database_postgres_Version"])
+def test_a_column_goes_by_any_tail_of_its_path(name):
+    suite = matched(WEB, f"OS,Browser,Database,{name}\nmac,safari,postgres,16")
+    assert suite.tests[0].row == [1, 1, 1, 1]
+
+
+def test_a_column_that_has_become_ambiguous_is_told_by_its_values():
+    model = "tree: {X: [a], Client: {Version: [1, 2]}, Server: {Version: [2, 3]}}"
+    assert matched(model, "X,Version\na,2\na,3").columns.parameters == {0: 0, 2: 1}
+    with pytest.raises(SuiteError, match=r"'Client\.Version' or 'Server\.Version'"):
+        matched(model, "X,Version\na,2")
+
+
+def test_a_misspelt_column_is_an_error():
+    with pytest.raises(SuiteError, match=r"suite\.csv:1: .*'Browsr'.*Did you mean 'Browser'"):
+        matched(WEB, "OS,Browsr,Database\nmac,safari,sqlite")
+
+
+def test_a_column_with_a_similar_name_and_other_content_is_the_users():
+    suite = matched("tree: {OS: [a, b], Nodes: [1, 2]}", "OS,Notes\na,slow")
+    assert (suite.columns.own, suite.warnings) == ([1], [])
+
+
+def test_a_renamed_column_is_pointed_out():
+    assert "values of 'OS'" in matched(WEB, "Platform,Browser\nmac,safari").warnings[0]
+
+
+def test_ids_come_from_a_column_only_if_they_tell_the_tests_apart():
+    assert [t.id for t in matched(WEB, "Test ID,OS\nx,mac\n,mac").tests] == ["x", "T2"]
+    assert [t.id for t in matched(WEB, "id,OS\nx,mac\nx,mac").tests] == ["T1", "T2"]
+    assert filled_ids(["T2", "", "", "T4"]) == ["T2", "T3", "T5", "T4"]
