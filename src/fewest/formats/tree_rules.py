@@ -211,6 +211,9 @@ class TreeRules(RuleBuilder):
     def equivalence(self, *sides: Any) -> Formula:
         return Iff(*self.conditions(sides))
 
+    def implication(self, *sides: Any) -> Formula:
+        return implies(*self.conditions(sides))
+
     def exclusion(self, *sides: Any) -> Formula:
         return excludes(*self.conditions(sides))
 

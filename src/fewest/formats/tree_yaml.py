@@ -71,6 +71,7 @@ class _Reader:
     def __init__(self, bare: TreeModel) -> None:
         self.bare = bare
         self.names = Names(bare)
+        self.by_column = {parameter.column: parameter for parameter in bare.parameters}
         self.language = TreeRules(self.names)
         self.warnings: list[str] = []
 
@@ -142,7 +143,9 @@ class _Reader:
 
     def _of(self, column: Scalar, item: yaml_nodes.Node) -> Node:
         """The value that `item` names in the parameter that `column` names."""
-        parameter = self.names.parameter(segments_of(column.text), column.location)
+        parameter = self.by_column.get(column.text) or self.names.parameter(
+            segments_of(column.text), column.location
+        )
         for value in parameter.values if item.location.line is None else ():
             if value.data is item.value:
                 return value

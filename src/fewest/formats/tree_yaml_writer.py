@@ -14,7 +14,7 @@ from fewest.trees.nodes import Kind, Node
 from fewest.trees.oracle import Oracle
 
 # None is a key with nothing after it. A tuple is a list on one line.
-_Data: TypeAlias = "str | None | tuple[str, ...] | list[_Data] | dict[str, _Data]"
+_Data: TypeAlias = "str | tuple[str, ...] | list[_Data] | dict[str, _Data] | None"
 
 # Wide enough that no rule is folded.
 LINE_WIDTH = 1_000_000
@@ -44,7 +44,7 @@ def write_tree_yaml(model: TreeModel) -> str:
     document = _yaml_node({key: value for key, value in fields.items() if value})
     # A dumper that knows no types leaves `yes` and `1.10` unquoted, as people write them.
     dumper = getattr(yaml, "CBaseDumper", yaml.BaseDumper)
-    return str(yaml.serialize(document, dumper, width=LINE_WIDTH, allow_unicode=True))
+    return str(yaml.serialize(document, Dumper=dumper, width=LINE_WIDTH, allow_unicode=True))
 
 
 def _yaml_node(data: _Data) -> Any:

@@ -105,7 +105,7 @@ class _Counter:
     def _simplified(
         self, constraints: list[_Open], domains: Domains, changed: set[int] | None
     ) -> list[_Open] | None:
-        """What is left open once `domains` is narrowed by all that is forced; None on a conflict."""
+        """What stays open once `domains` is narrowed by all that is forced; None on a conflict."""
         while changed is None or changed:
             self._spend(len(constraints))
             narrowed: set[int] = set()

@@ -47,7 +47,7 @@ def cover_goals(
     unchanged. The model's included tests follow, unless a seed holds them already.
     """
     clock = _Clock(budget)
-    included, notes = _included_rows(goals, seeds)
+    included, notes = included_rows(goals, seeds)
     seeds = [*seeds, *included]
     if max_tests is not None and max_tests < max(len(seeds), 1):
         least = counted(max(len(seeds), 1), "test")
@@ -174,7 +174,7 @@ def _needs_invalid_value(goals: Goals, seed: Row) -> bool:
     return bool(invalid) and not goals.oracle.allows(set_cells(seed), invalid)
 
 
-def _included_rows(goals: Goals, seeds: Sequence[Row]) -> tuple[list[Row], list[str]]:
+def included_rows(goals: Goals, seeds: Sequence[Row]) -> tuple[list[Row], list[str]]:
     """The model's included tests as partial rows, and a warning for each that had to go."""
     model = goals.model
     rows: dict[tuple[int, ...], None] = {}
