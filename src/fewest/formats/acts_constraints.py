@@ -8,7 +8,7 @@ from typing import Any
 from fewest.errors import Location, ModelError, did_you_mean
 from fewest.formats.rule_grammar import ARITHMETIC, Operand, RuleBuilder, comparison_of, excerpt
 from fewest.trees.arithmetic import parse_number
-from fewest.trees.formulas import FALSE, TRUE, Formula, Iff, ValueOf, implies, negation
+from fewest.trees.formulas import FALSE, TRUE, Formula, Iff, ValueOf, any_of, implies, negation
 from fewest.trees.nodes import Node
 
 _GRAMMAR = rf"""
@@ -89,7 +89,7 @@ class ActsRules(RuleBuilder):
                 return _CONSTANTS[part.text.lower()]
             parameter = self._parameter(part)
             if parameter and isinstance(parameter.children[0].data, bool):
-                return next((value for value in parameter.children if value.data), FALSE)
+                return any_of(value for value in parameter.children if value.data)
         return super().condition(part)
 
     def operand(self, part: Any) -> Operand:

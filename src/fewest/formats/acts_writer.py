@@ -110,10 +110,11 @@ class _Writer(RuleWriter):
             for level in sorted(set(strengths.values()) - {0})
         ]
         groups += ((focus.parameters, focus.strength) for focus in self.model.focuses)
-        if groups == [(list(strengths), _DEFAULT_STRENGTH)]:
+        relations = dict.fromkeys((tuple(nodes), level) for nodes, level in groups)
+        if list(relations) == [(tuple(strengths), _DEFAULT_STRENGTH)]:
             return
         yield "-- ACTS obeys these when it is run with -Ddoi=-1"
-        for number, (nodes, strength) in enumerate(groups, 1):
+        for number, (nodes, strength) in enumerate(relations, 1):
             names = ", ".join(self.names[node] for node in nodes)
             yield f"R{number} : ({names}, {min(strength, len(nodes))})"
 

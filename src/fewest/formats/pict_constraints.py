@@ -25,8 +25,9 @@ from fewest.trees.formulas import (
 )
 from fewest.trees.nodes import Node
 
-_STRING = r'"(?:[^"\\]|\\[\\"\]])*"'
-_PARAMETER = r'\[(?:[^\]\\]|\\[\\"\]])*\]'
+# Lark would drop a backslash that stood straight before a quote in these patterns.
+_STRING = r'"(?:[^"\\]|\\["\]\\])*"'
+_PARAMETER = r'\[(?:[^\]\\]|\\["\]\\])*\]'
 _FUNCTION = r"Is(?:Negative|Positive)\s*\([^)]*\)"
 
 # Keywords need no space around them, since lines are joined without one.
@@ -113,8 +114,6 @@ def _unquoted(token: str) -> str:
 class _Builder(RuleBuilder):
     grammar = _GRAMMAR
     error_type = ConstraintError
-    # PICT skips a constraint with an unknown name, whatever else is wrong with its types.
-    built_first = ("parameter", "function")
 
     def __init__(self, parameters: ParameterList) -> None:
         self.parameters = parameters

@@ -25,6 +25,7 @@ from fewest.trees.formulas import (
     any_of,
     calculation,
     check_nesting,
+    implies,
     negation,
 )
 from fewest.trees.nodes import Node
@@ -96,8 +97,6 @@ class RuleBuilder:
     error_type: type[ModelError] = ModelError
     division: Operator = "/"
     remainder: Operator = "%"
-    # Names in the grammar, made of tokens alone, whose errors come before any other.
-    built_first: tuple[str, ...] = ()
     location = Location()
 
     def rule(self, text: str, location: Location) -> Rule:
@@ -114,11 +113,13 @@ class RuleBuilder:
         except UnexpectedInput as error:
             ended = getattr(getattr(error, "token", None), "type", None) == "$END"
             raise self.syntax_error(text, len(text) if ended else error.pos_in_stream) from None
-        # Children come before their parents, so that no depth of nesting needs recursion.
-        branches = list(tree.iter_subtrees())
-        branches.sort(key=lambda branch: branch.data not in self.built_first)
+        # Built from left to right, children first, so that no depth of nesting needs recursion.
+        branches, waiting = [], [tree]
+        while waiting:
+            branches.append(waiting.pop())
+            waiting += (child for child in branches[-1].children if not isinstance(child, Token))
         built: dict[int, Any] = {}
-        for branch in branches:
+        for branch in reversed(branches):
             parts = [str(c) if isinstance(c, Token) else built[id(c)] for c in branch.children]
             built[id(branch)] = getattr(self, branch.data)(*parts)
         return built[id(tree)]
@@ -168,6 +169,9 @@ class RuleBuilder:
 
     def negated(self, part: Any) -> Formula:
         return negation(self.condition(part))
+
+    def implication(self, *parts: Any) -> Formula:
+        return implies(*self.conditions(parts))
 
     def compare(self, left: Any, symbol: str, right: Any) -> Formula:
         left, right = self.operand(left), self.operand(right)

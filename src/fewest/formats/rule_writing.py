@@ -11,7 +11,7 @@ from fewest.trees.nodes import Node
 from fewest.trees.parameters import Parameter
 
 # Neither language has "if and only if", so each level of it doubles the text.
-MAX_RULE_CHARACTERS = 10_000_000
+MAX_RULE_CHARACTERS = 1_000_000
 
 # A formula, and whether it is wanted true or false.
 Signed = tuple[Formula, bool]

@@ -24,7 +24,7 @@ from fewest.trees.formulas import (
 )
 from fewest.trees.nodes import Node
 
-NAME = r""""[^"\n]+"|[^\W\d][\w#§%?\\';]*"""
+NAME = r""""[^"\n]+"|[^\W\d][\w#§%?';\\]*"""
 
 # From the loosest to the tightest.
 _CONNECTIVES: dict[str, Callable[[list[Formula]], Formula]] = {

@@ -105,7 +105,7 @@ class Compounds:
             case Not(operand):
                 return Not(self._translated(operand))
             case And() | Or() | Between() | Arithmetic():
-                operands = tuple(map(self._translated, expression.operands))
+                operands: Any = tuple(map(self._translated, expression.operands))
                 return replace(expression, operands=operands)
             case Iff() | Compare():
                 left, right = map(self._translated, (expression.left, expression.right))
