@@ -9,7 +9,6 @@ from fewest.cover.greedy import greedy_cover
 from fewest.cover.highs import solve_cover
 from fewest.cover.holders import Holders, mask_of, members
 from fewest.cover.kernel import kernel, take_forced
-from fewest.cover.swaps import shrink_cover
 from fewest.progress import report_progress
 
 # An item with many holders is nearly always covered in passing. So the search sees the rarest
@@ -48,7 +47,11 @@ def minimum_cover(
         bound = max(bound, proved)
         missed = [mask for mask in wanted if not mask & chosen]
     chosen |= mask_of(greedy_cover(dict.fromkeys(missed, 1)))
-    return Cover(members(forced | chosen), forced.bit_count() + bound)
+    cover = Cover(members(forced | chosen), forced.bit_count() + bound)
+    if cover.optimal or len(seen) < len(wanted):
+        return cover
+    # A search that is cut short must not lose to the plain rule.
+    return Cover(min(cover.chosen, sorted(greedy_cover(holders)), key=len), cover.lower_bound)
 
 
 def _solve(masks: list[int], costs: Sequence[int] | None, effort: float) -> tuple[int, int]:
@@ -56,7 +59,11 @@ def _solve(masks: list[int], costs: Sequence[int] | None, effort: float) -> tupl
     if not left:
         return taken, taken.bit_count()
     bound = _disjoint_items(left)
-    chosen = shrink_cover(left, greedy_cover(dict.fromkeys(left, 1)), bound, effort)
+    chosen = greedy_cover(dict.fromkeys(left, 1))
+    if len(chosen) > bound:
+        from fewest.cover.swaps import shrink_cover
+
+        chosen = shrink_cover(left, chosen, bound, effort)
     provable = _rarest(left, effort * PROOF_ENTRIES)
     if len(chosen) > bound:
         found, proved = solve_cover(provable, chosen, effort)

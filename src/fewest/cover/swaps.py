@@ -3,73 +3,66 @@
 from collections.abc import Sequence
 from random import Random
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fewest.cover.holders import contents_of, members
 
-# Counted in score updates, of which Python does some millions a second.
-WORK = 8_000_000
+# Counted in entries of the matrix visited, of which NumPy does some 100 million a second.
+WORK = 200_000_000
+# What one step costs besides, in the same unit.
+STEP_WORK = 12_000
 # A small instance has shown all that it has long before the work runs out.
 STEPS_PER_SET = 40
 
+Numbers = NDArray[np.int64]
+
 
 class _Search:
-    """A choice of sets, with weights on the items that grow while they stay uncovered.
-
-    The score of a chosen set is the weight that only it covers. That of any other is the
-    uncovered weight that it holds.
-    """
+    """A choice of sets, with weights on the items that grow while they stay uncovered."""
 
     def __init__(self, masks: Sequence[int]) -> None:
-        self.holders = [members(mask) for mask in masks]
-        self.contents = contents_of(masks)
-        self.weights = [1] * len(masks)
-        self.counts = [0] * len(masks)
+        self.holders = [np.array(members(mask)) for mask in masks]
+        self.sizes = np.array([len(holders) for holders in self.holders])
+        self.contents = {index: np.array(items) for index, items in contents_of(masks).items()}
+        self.weights = np.ones(len(masks), np.int64)
+        self.counts = np.zeros(len(masks), np.int64)
         # The sum of an item's chosen holders names the holder whenever there is only one.
-        self.sums = [0] * len(masks)
-        self.scores = {index: len(items) for index, items in self.contents.items()}
-        self.moved = dict.fromkeys(self.contents, 0)
-        self.uncovered = set(range(len(masks)))
-        self.chosen: set[int] = set()
+        self.sums = np.zeros(len(masks), np.int64)
+        self.sets = max(self.contents) + 1
+        self.chosen: list[int] = []
+        self.moved = np.zeros(self.sets, np.int64)
         self.work = 0
 
-    def add(self, index: int) -> None:
-        self.chosen.add(index)
-        own = self.scores[index]
-        for item in self.contents[index]:
-            if self.counts[item] == 0:
-                self.uncovered.remove(item)
-                self.offer(item, -self.weights[item])
-            elif self.counts[item] == 1:
-                self.scores[self.sums[item]] -= self.weights[item]
-            self.counts[item] += 1
-            self.sums[item] += index
-        self.scores[index] = own
-        self.work += 6 * len(self.contents[index])
+    def flip(self, index: int, change: int, step: int) -> None:
+        """Add a set (`change` is 1) or remove it (-1)."""
+        (self.chosen.append if change > 0 else self.chosen.remove)(index)
+        self.counts[self.contents[index]] += change
+        self.sums[self.contents[index]] += change * index
+        self.moved[index] = step
 
-    def remove(self, index: int) -> None:
-        self.chosen.remove(index)
-        own = self.scores[index]
-        for item in self.contents[index]:
-            self.counts[item] -= 1
-            self.sums[item] -= index
-            if self.counts[item] == 0:
-                self.uncovered.add(item)
-                self.offer(item, self.weights[item])
-            elif self.counts[item] == 1:
-                self.scores[self.sums[item]] += self.weights[item]
-        self.scores[index] = own
-
-    def offer(self, item: int, weight: int) -> None:
-        scores = self.scores
-        for index in self.holders[item]:
-            scores[index] += weight
-        self.work += len(self.holders[item])
+    def uncovered(self) -> Numbers:
+        return np.flatnonzero(self.counts == 0)
 
     def cheapest(self, spared: int) -> int:
-        self.work += 3 * len(self.chosen)
-        return min((i == spared, self.scores[i], self.moved[i], i) for i in self.chosen)[3]
+        """The chosen set that alone covers the least weight."""
+        sole = self.counts == 1
+        losses = np.bincount(self.sums[sole], self.weights[sole], self.sets)
+        self.work += STEP_WORK + len(sole) + self.sets + 8 * len(self.chosen)
+        return self._best(np.array(self.chosen), -losses, spared)
 
-    def best_for(self, item: int, barred: int) -> int:
-        return min((i == barred, -self.scores[i], self.moved[i], i) for i in self.holders[item])[3]
+    def richest(self, item: int, uncovered: Numbers, barred: int) -> int:
+        """The holder of an item that holds the most uncovered weight."""
+        holders = np.concatenate([self.holders[each] for each in uncovered.tolist()])
+        weights = np.repeat(self.weights[uncovered], self.sizes[uncovered])
+        self.work += len(holders) + 20 * len(uncovered)
+        return self._best(self.holders[item], np.bincount(holders, weights, self.sets), barred)
+
+    def _best(self, sets: Numbers, scores: NDArray[np.number], barred: int) -> int:
+        """On a tie, the one that has rested longest."""
+        own = np.where(sets == barred, -np.inf, scores[sets])
+        tied = sets[own == own.max()]
+        return int(tied[self.moved[tied].argmin()])
 
 
 def shrink_cover(
@@ -78,21 +71,19 @@ def shrink_cover(
     """A cover no larger than `start`. The search stops at `floor` sets."""
     search, random = _Search(masks), Random(0)
     for index in start:
-        search.add(index)
+        search.flip(index, 1, step=0)
     best, added = sorted(start), -1
     for step in range(1, int(effort * STEPS_PER_SET * len(search.contents))):
-        if not search.uncovered:
+        if search.counts.all():
             best = sorted(search.chosen)
         if len(best) <= max(floor, 1) or search.work > effort * WORK:
             break
         removed = search.cheapest(spared=added)
-        search.remove(removed)
-        search.moved[removed] = step
-        if search.uncovered and len(search.chosen) < len(best) - 1:
-            added = search.best_for(random.choice(sorted(search.uncovered)), barred=removed)
-            search.add(added)
-            search.moved[added] = step
-        for item in search.uncovered:
-            search.weights[item] += 1
-            search.offer(item, 1)
+        search.flip(removed, -1, step)
+        uncovered = search.uncovered()
+        if len(uncovered) and len(search.chosen) < len(best) - 1:
+            item = int(uncovered[random.randrange(len(uncovered))])
+            added = search.richest(item, uncovered, barred=removed)
+            search.flip(added, 1, step)
+        search.weights[search.uncovered()] += 1
     return best

@@ -8,10 +8,10 @@ from fewest.arrays.problem import FREE
 from fewest.errors import Location, SuiteError
 from fewest.trees.arithmetic import parse_number
 from fewest.trees.existing.spelling import Lexicon, as_written, folded
-from fewest.trees.existing.wording import quoted_list
 from fewest.trees.formulas import Number
 from fewest.trees.model import TreeModel
 from fewest.trees.parameters import ABSENT, Parameter
+from fewest.wording import quoted_list
 
 # Beside value indices and FREE, a cell may be read as one of these.
 BLANK = -2

@@ -16,9 +16,9 @@ from fewest.trees.existing.faults import (
     stale_expectations,
 )
 from fewest.trees.existing.matching import ExistingSuite, ExistingTest
-from fewest.trees.existing.wording import LINES_SHOWN, section
 from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel
+from fewest.wording import LINES_SHOWN, section
 
 # The next strength up is measured too, where it has no more tuples than this.
 NEXT_STRENGTH_TUPLES = 50_000

@@ -8,9 +8,9 @@ from fewest.errors import SuiteError
 from fewest.results import ReadTable
 from fewest.trees.existing.cells import CellReader
 from fewest.trees.existing.spelling import Lexicon, as_written, folded, without_punctuation
-from fewest.trees.existing.wording import quoted_list
 from fewest.trees.model import TreeModel
 from fewest.trees.parameters import Parameter
+from fewest.wording import quoted_list
 
 _MISSPELLING_LIKENESS = 0.6
 # Values that the user's own columns hold too, so that they say nothing of whose a column is.

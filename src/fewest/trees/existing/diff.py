@@ -8,10 +8,10 @@ from fewest.results import JSON_FORMAT, Result, Table, counted
 from fewest.trees.existing.coverage import Coverage
 from fewest.trees.existing.edits import ModelEdit, model_edits
 from fewest.trees.existing.since import QUICK, carried_rows
-from fewest.trees.existing.wording import LINES_SHOWN, section
 from fewest.trees.generate import cover_goals
 from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel
+from fewest.wording import LINES_SHOWN, section
 
 
 def diff_trees(

@@ -57,7 +57,7 @@ def conflicts(oracle: Oracle, rows: Sequence[Row]) -> dict[int, list[Rule]]:
 
 
 def breaking(rules: Sequence[Rule]) -> str:
-    return f"breaks {listed(rules, ' and ')}" if rules else "its values exclude each other"
+    return f"breaks {listed(rules, ', ')}" if rules else "its values exclude each other"
 
 
 def unknown_values(suite: ExistingSuite, test: ExistingTest) -> Iterator[str]:

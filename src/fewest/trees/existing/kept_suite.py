@@ -11,9 +11,9 @@ from fewest.trees.existing.faults import InvalidTest, same_result
 from fewest.trees.existing.layout import own_cells, table_like, typed_values
 from fewest.trees.existing.matching import ExistingSuite, ExistingTest, filled_ids
 from fewest.trees.existing.since import as_new
-from fewest.trees.existing.wording import listing, quoted_list, section
 from fewest.trees.rendering import Rendering, TestCase
 from fewest.trees.suite import TreeSuite
+from fewest.wording import listing, quoted_list, section
 
 Status = Literal["kept", "changed", "new"]
 STATUSES: tuple[Status, ...] = ("kept", "changed", "new")
@@ -133,7 +133,9 @@ class KeptSuite(TreeSuite):
             f"{len(kept):,} kept, {len(changed):,} changed, "
             f"{len(self.retired):,} retired, {len(new):,} new"
         )
-        coverage = super().summary()
+        # The bound takes the tests that stay as given.
+        coverage = super().summary().replace("No smaller suite", "No smaller suite with the old tests")
+        coverage = coverage.replace("No suite can", "No suite with the old tests can")
         lines = [
             as_new(coverage, self.goals) if self.only_new else coverage,
             f"{counts} ({listing(new)})." if new else f"{counts}.",

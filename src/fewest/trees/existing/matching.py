@@ -11,8 +11,8 @@ from fewest.results import ReadTable, Record
 from fewest.trees.existing.cells import BLANK, UNKNOWN, Cell, CellReader
 from fewest.trees.existing.columns import Columns, match_columns
 from fewest.trees.existing.spelling import without_punctuation
-from fewest.trees.existing.wording import quoted_list
 from fewest.trees.model import TreeModel
+from fewest.wording import quoted_list
 
 _ID_COLUMNS = ("id", "testid", "testcaseid", "caseid", "tcid", "test", "testcase", "case", "#")
 _NO_COLUMN = Cell(FREE, "")

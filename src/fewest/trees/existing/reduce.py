@@ -15,9 +15,9 @@ from fewest.trees.existing.coverage import Coverage, Pass, measure
 from fewest.trees.existing.faults import InvalidTest, holders_of_included, sort_out
 from fewest.trees.existing.layout import own_cells, typed_row, typed_values
 from fewest.trees.existing.matching import ExistingSuite, ExistingTest
-from fewest.trees.existing.wording import section
 from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel
+from fewest.wording import section
 
 
 def reduce_suite(
