@@ -12,29 +12,46 @@ if TYPE_CHECKING:
 # The text and name of a side file, or of a further GraphWalker file.
 Companion = tuple[str, str | None]
 
+_XML = r"\A\s*<"
+_JSON = r"\A\s*\{"
+# A format's text matches each of its patterns.
 _SIGNS = {
-    "scxml": r"<(\w+:)?scxml[\s>]",
-    "plantuml": r"(?im)^[ \t]*(@startuml\b|(`{3,}|~{3,})[ \t]*(plantuml|puml)\b)",
-    "mermaid": r"(?im)^[ \t>]*stateDiagram(-v2)?[ \t;]*\r?$",
-    "graphwalker": r'\A\s*\{(?=(?s:.*)"(?:vertices|edges)"\s*:)(?s:.*)"models"\s*:',
+    "scxml": [_XML, r"<(\w+:)?scxml[\s>]"],
+    "graphwalker": [_JSON, r'"models"\s*:\s*\[', r'"(vertices|edges)"\s*:'],
+    "plantuml": [r"(?im)^[ \t]*(@startuml\b|(```|~~~)[`~ \t]*(plantuml|puml)\b)"],
+    "mermaid": [r"(?im)^[ \t>]*stateDiagram(-v2)?[ \t;]*\r?$"],
 }
-_UNREAD = {
-    r"<graphml[\s>]": "yEd GraphML, which Fewest does not read. GraphWalker's 'convert' command"
-    " can save it as JSON",
-    r'\A\s*\{(?!(?s:.*)"(?:tree|start)"\s*:\s*[{"](?s:.*)"(?:transitions|constraints)")'
-    r'(?=(?s:.*)"states"\s*:\s*\{)(?s:.*)"initial"\s*:\s*"': "an XState machine, which Fewest"
-    " does not read. Export it as SCXML or Mermaid",
-    r"(?m)^statechart[ \t]*:(?s:.*)^\s+root state[ \t]*:": "a Sismic statechart, which Fewest"
-    " does not read. Sismic can export it as PlantUML",
-}
+_NOT_READ = [
+    (
+        "yEd GraphML",
+        "GraphWalker's 'convert' command can save it as JSON",
+        [_XML, r"<graphml[\s>]"],
+    ),
+    (
+        "an XState machine",
+        "Draw it in Mermaid, PlantUML or SCXML",
+        [_JSON, r'"states"\s*:\s*\{', r'"(initial|type)"\s*:\s*"', r'\A(?!(?s:.*)"tree"\s*:)'],
+    ),
+    (
+        "a Sismic statechart",
+        "Draw it in Mermaid, PlantUML or SCXML",
+        [r"(?m)^statechart[ \t]*:", r"(?m)^[ \t]+root state[ \t]*:", r"\A(?!(?s:.*)```)"],
+    ),
+]
 
 
 def sniff_diagram(text: str, file: str | None) -> str | None:
     """The diagram format that `text` is in, if any. A format that is not read is refused."""
-    for sign, what in _UNREAD.items():
-        if re.search(sign, text):
-            raise ModelError(f"This is {what}.", Location(file))
-    return next((name for name, sign in _SIGNS.items() if re.search(sign, text)), None)
+
+    def shows(signs: list[str]) -> bool:
+        return all(re.search(sign, text) for sign in signs)
+
+    for name, advice, signs in _NOT_READ:
+        if shows(signs):
+            raise ModelError(
+                f"This is {name}, which Fewest does not read. {advice}.", Location(file)
+            )
+    return next((name for name, signs in _SIGNS.items() if shows(signs)), None)
 
 
 def read_diagram(

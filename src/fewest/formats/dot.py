@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
-from fewest.formats.drawing import Shape, draw
+from fewest.formats.drawing import Drawing, Shape, draw
 from fewest.machines.model import Machine
 from fewest.trees.model import TreeModel
 
@@ -24,14 +24,14 @@ _LONGEST_PIECE = 2_000
 
 
 def write_dot(
-    model: Machine | TreeModel,
+    model: Machine | TreeModel | Drawing,
     *,
     node_attributes: Attributes | None = None,
     edge_attributes: Attributes | None = None,
 ) -> str:
-    drawing = draw(model)
+    drawing = model if isinstance(model, Drawing) else draw(model)
     lines = [
-        f"rankdir={'TB' if isinstance(model, Machine) else 'LR'}",
+        f"rankdir={'LR' if isinstance(model, TreeModel) else 'TB'}",
         'node [fontname="Helvetica", fontsize=12]',
         'edge [fontname="Helvetica", fontsize=10]',
     ]

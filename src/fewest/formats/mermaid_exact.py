@@ -14,7 +14,8 @@ from fewest.formats.statecharts.marks import TERMINAL, Link, Mention
 from fewest.formats.statecharts.passages import Passage
 from fewest.formats.statecharts.side_file import SideFile
 from fewest.formats.yaml_nodes import ListNode, MapNode, Node, Scalar, as_entries, parse_yaml
-from fewest.machines.model import Machine
+from fewest.machines.expressions import Emit
+from fewest.machines.model import Machine, Transition
 
 DECLARATION = "%% fewest:"
 # Before an arrow: an id that the label need not show, since no user chose it.
@@ -67,8 +68,16 @@ def read_exact(passage: Passage, side: SideFile) -> Machine:
     declared["exit"] = ListNode(exits)
     declared["states"] = ListNode([Scalar(title) for title in titles.values()])
     machine = machine_from_nodes(_mapping(declared, passage.location))
-    unnamed = (replace(t, named=False) if t.id in made_up else t for t in machine.transitions)
-    return replace(machine, transitions=tuple(unnamed))
+    restored = (_restored(each, each.id not in made_up) for each in machine.transitions)
+    return replace(machine, transitions=tuple(restored))
+
+
+def _restored(transition: Transition, may_be_named: bool) -> Transition:
+    """A label has one list of statements. The outputs that end it are the transition's `output`."""
+    body = transition.body
+    split = max((n for n, each in enumerate(body, 1) if not isinstance(each, Emit)), default=0)
+    named = transition.named and may_be_named
+    return replace(transition, action=body[:split], output=body[split:], named=named)
 
 
 def _declarations(passage: Passage) -> Node:

@@ -21,7 +21,7 @@ _ATTRIBUTES = {
     "data": "id expr type",
     "assign": "location expr name",
     "raise": "event",
-    "send": "event eventexpr target type id namelist delay",
+    "send": "event eventexpr target type id namelist delay delayexpr",
     "param": "name expr location",
     "content": "expr",
     "script": "",
@@ -35,7 +35,8 @@ def is_standard(element: Element) -> bool:
 
 
 def unsupported(element: Element, parent: Element) -> ModelError:
-    hint = did_you_mean(element.tag, _ATTRIBUTES) if element.tag not in _ATTRIBUTES else ""
+    known = (*_ATTRIBUTES, "invoke", "donedata", "foreach", "onentry", "onexit", "datamodel")
+    hint = "" if element.tag in known else did_you_mean(element.tag, known)
     return ModelError(
         f"<{element.tag}> is not supported inside <{parent.tag}>.{hint}", element.location
     )
@@ -81,8 +82,8 @@ def _statements(element: Element, parent: Element) -> Iterator[Statement]:
             yield from _branches(element)
         case "script", True:
             yield from parse_code(element.text, element.location)
-        case "log", True:
-            pass  # The standard gives it no effect on the machine.
+        case "log" | "cancel", True:
+            pass  # A log has no effect on the machine, and no delayed event is ever pending.
         case _:
             raise unsupported(element, parent)
 
@@ -131,13 +132,8 @@ def _send(element: Element) -> Statement:
     target = attributes.get("target", "").strip()
     kind = attributes.get("type", "scxml")
     to_self = target in ("", "#_internal") and (kind == "scxml" or "SCXMLEventProcessor" in kind)
-    if attributes.get("delay", "").strip(" 0.ms"):
-        raise ModelError(
-            "A <send> with a 'delay' is not supported: tests have no clock. Without this element,"
-            " its event becomes an input that a test can send.",
-            location,
-        )
-    if target == "#_internal" and "event" in attributes:
+    delayed = bool(attributes.get("delay", "").strip(" 0.ms") or attributes.get("delayexpr"))
+    if target == "#_internal" and "event" in attributes and not delayed:
         return Raise(required(element, "event"), location)
     name: Expression
     if "eventexpr" in attributes:
@@ -155,4 +151,4 @@ def _send(element: Element) -> Statement:
             arguments.append(parse_expression(text, child.location))
         elif child.text.strip():
             arguments.append(Literal(" ".join(child.text.split())))
-    return Send(name, tuple(arguments), to_self, location)
+    return Send(name, tuple(arguments), to_self, delayed, location)

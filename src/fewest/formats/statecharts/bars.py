@@ -9,7 +9,7 @@ from fewest.formats.statecharts.chart import Arrow, Kind, State, fresh_name
 from fewest.formats.statecharts.structure import can_be_together, reached
 from fewest.formats.statecharts.terms import connect, operation
 from fewest.formats.statecharts.vocabulary import CALL
-from fewest.machines.expressions import Literal
+from fewest.machines.expressions import Expression, Literal
 
 
 def expand_bars(root: State, bars: Mapping[State, str]) -> None:
@@ -24,6 +24,10 @@ def expand_bars(root: State, bars: Mapping[State, str]) -> None:
             _fork(root, bar)
     for bar in bars:
         _join(root, bar)
+
+
+def is_active(state: State) -> Expression:
+    return operation(f"{CALL}In", Literal(state.name))
 
 
 def _fork(root: State, bar: State) -> None:
@@ -85,7 +89,7 @@ def _join(root: State, bar: State) -> None:
             waiting[region] = region.adopt(State(name, location=arrow.location, implied=True))
         arrow.targets = (waiting[region],)
     first, *others = waiting.values()
-    arrived = connect("and", (operation(f"{CALL}In", Literal(each.name)) for each in others))
+    arrived = connect("and", map(is_active, others))
     first.arrows.append(Arrow(first, (bar,), guard=arrived, location=bar.location))
 
 

@@ -41,6 +41,7 @@ class Send:
     name: Expression
     arguments: tuple[Expression, ...]
     to_self: bool
+    delayed: bool
     location: Location = NOWHERE
 
 

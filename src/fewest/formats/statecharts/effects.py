@@ -28,6 +28,7 @@ class Effects:
         return check_size(fold(self.resolve(term, location), self.values), location)
 
     def run(self, code: Code) -> None:
+        self.path.work += 2 * len(code)
         for statement in code:
             match statement:
                 case Assign(variable, written, location):

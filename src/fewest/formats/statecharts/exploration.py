@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from fewest.errors import LimitError, ModelError
+from fewest.errors import LimitError
 from fewest.formats.statecharts.chart import Arrow, Chart, Kind, Raise, State, fresh_name
 from fewest.formats.statecharts.history import Memory
 from fewest.formats.statecharts.paths import Path, every_path
@@ -20,8 +20,8 @@ from fewest.machines.expressions import Assign, Emit, Expression
 # A flat diagram of any size passes, since each arrow that is drawn adds to the allowance.
 MAX_FLAT_TRANSITIONS = 20_000
 # States visited and arrows fired, over all the paths tried, including those that come to nothing.
-MAX_WORK = 600_000
-_WORK_FOR_EACH_ARROW = 50
+MAX_WORK = 500_000
+_WORK_FOR_EACH_ARROW = 100
 
 
 @dataclass(eq=False)
@@ -60,8 +60,6 @@ class Explorer:
         while True:
             remembered = len(self.memory)
             moves = list(self._moves((), "", (), lambda path: self._step(path).start()))
-            if not moves:
-                raise ModelError("The diagram never comes to a state.", self._chart.root.location)
             seen = set()
             for move in moves:
                 if move.target not in seen:
@@ -75,9 +73,8 @@ class Explorer:
 
     def moves_in(self, state: State) -> list[Move]:
         """The moves from one configuration that holds `state`, whether or not it is reachable."""
-        for step in every_path(lambda path: self._step(path).start(state)):
-            self._charge(step)
-            if step and state in step.active:
+        for step in every_path(lambda path: self._step(path).start(state), self._charge):
+            if state in step.active:
                 return list(self._moves_from(step.configuration))
         return []
 
@@ -104,15 +101,13 @@ class Explorer:
         parameters: tuple[str, ...],
         procedure: Callable[[Path], Step],
     ) -> Iterator[Move]:
-        for step in every_path(procedure):
-            self._charge(step, len(source))
-            if step:
-                guard, body = connect("and", step.path.conditions), step.effects.body
-                target = step.configuration
-                yield Move(source, event, parameters, guard, body, target, step.fired, step.entered)
+        for step in every_path(procedure, self._charge):
+            guard, body = connect("and", step.path.conditions), step.effects.body
+            target = step.configuration
+            yield Move(source, event, parameters, guard, body, target, step.fired, step.entered)
 
-    def _charge(self, step: Step | None, states: int = 1) -> None:
-        self._work += states + (len(step.path.forks) + len(step.effects.body) if step else 10)
+    def _charge(self, work: int) -> None:
+        self._work += work + 1
         if self._work > MAX_WORK:
             raise self._too_large()
 

@@ -3,20 +3,53 @@
 This is deliberately shallow. Whatever it leaves open, the machine's solver decides later.
 """
 
+import math
 from collections import defaultdict
-from fractions import Fraction
-from itertools import pairwise
+from dataclasses import dataclass, field
 
 from fewest.formats.statecharts.terms import negate
 from fewest.machines.expressions import COMPARISONS, OPERATORS, Expression, Literal, Operation
-from fewest.machines.values import Value
+from fewest.machines.values import Number, Value
+
+
+@dataclass
+class _Range:
+    """The values left to a term by its comparisons with literals. Both ends are inclusive."""
+
+    low: Number | float = -math.inf
+    high: Number | float = math.inf
+    exactly: Value | None = None
+    excluded: set[Value] = field(default_factory=set)
+
+    def narrow(self, relation: str, literal: Value) -> None:
+        if relation == "==":
+            self.exactly = literal
+        elif "=" not in relation or relation == "!=":
+            self.excluded.add(literal)
+        if relation[0] == "<" and not isinstance(literal, str):
+            self.high = min(self.high, literal)
+        elif relation[0] == ">" and not isinstance(literal, str):
+            self.low = max(self.low, literal)
+
+    def verdict(self, relation: str, literal: Value) -> bool | None:
+        if self.exactly is not None:
+            if isinstance(self.exactly, str) != isinstance(literal, str):
+                return None
+            return bool(OPERATORS[relation](self.exactly, literal))
+        possible = {
+            -1: isinstance(literal, str) or self.low < literal,
+            0: literal not in self.excluded
+            and (isinstance(literal, str) or self.low <= literal <= self.high),
+            1: isinstance(literal, str) or self.high > literal,
+        }
+        outcomes = {OPERATORS[relation](side, 0) for side, can in possible.items() if can}
+        return bool(outcomes.pop()) if len(outcomes) == 1 else None
 
 
 class Facts:
     def __init__(self) -> None:
         self._true: set[Expression] = set()
-        # For each term, how it compares with literals.
-        self._bounds: defaultdict[Expression, list[tuple[str, Value]]] = defaultdict(list)
+        self._ranges: defaultdict[Expression, _Range] = defaultdict(_Range)
 
     def assume(self, condition: Expression) -> None:
         self._true.add(condition)
@@ -28,7 +61,7 @@ class Facts:
                 for part in parts:
                     self.assume(negate(part))
             case Operation(relation, (term, Literal(value))) if relation in COMPARISONS:
-                self._bounds[term].append((relation, value))
+                self._ranges[term].narrow(relation, value)
 
     def verdict(self, condition: Expression) -> bool | None:
         """Whether `condition` holds, or None if that is open."""
@@ -49,25 +82,5 @@ class Facts:
                     return decisive
                 return None if None in verdicts else not decisive
             case Operation(relation, (term, Literal(value))) if relation in COMPARISONS:
-                return _implied(self._bounds[term], relation, value)
+                return self._ranges[term].verdict(relation, value)
         return None
-
-
-def _implied(bounds: list[tuple[str, Value]], relation: str, literal: Value) -> bool | None:
-    """Try one value from each stretch that the literals mark off."""
-    literals = {literal, *(bound for _, bound in bounds)}
-    texts = [each for each in literals if isinstance(each, str)]
-    if not bounds or 0 < len(texts) < len(literals):
-        return None
-    samples: list[Value]
-    if texts:
-        samples = [*texts, max(texts) + "+"]
-    else:
-        edges = sorted(each for each in literals if not isinstance(each, str))
-        between = [Fraction(low + high, 2) for low, high in pairwise(edges)]
-        samples = [edges[0] - 1, *edges, *between, edges[-1] + 1]
-    outcomes = set()
-    for sample in samples:
-        if all(OPERATORS[known](sample, bound) for known, bound in reversed(bounds)):
-            outcomes.add(bool(OPERATORS[relation](sample, literal)))
-    return outcomes.pop() if len(outcomes) == 1 else None

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from fewest.errors import ModelError
 from fewest.formats.statecharts.chart import Chart, Kind, fresh_name
 from fewest.formats.statecharts.exploration import Explorer, Move, is_over
 from fewest.formats.statecharts.history import NOTHING_YET
@@ -54,6 +55,8 @@ def lower(chart: Chart, side: SideFile | None = None) -> Machine:
     types |= {name: Declared(Type(ValueKind.STR)) for name in explorer.memory.variables.values()}
     known = _known_values(initial, types, side)
     moves = possible_moves(reachable, known, vocabulary.inputs)
+    if not moves:
+        raise ModelError("The guards on the way from the start never hold.", chart.root.location)
     moves += _stranded(chart, explorer, moves, reachable)
     for history, name in explorer.memory.variables.items():
         recorded = (NOTHING_YET, *sorted(explorer.memory.recorded[history].keys() - {NOTHING_YET}))

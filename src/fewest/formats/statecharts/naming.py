@@ -19,6 +19,7 @@ from fewest.machines.expressions import Expression, Literal, Variable, substitut
 from fewest.machines.values import Kind
 
 _EVENT_DATA = "_event.data"
+_SYSTEM_VARIABLES = ("_sessionid", "_name", "_ioprocessors", "_x")
 
 
 def name_variables(chart: Chart, side: SideFile, nullable: Collection[str]) -> Vocabulary:
@@ -74,6 +75,8 @@ def _refuse_members(places: Mapping[str, Location], assigned: Collection[str]) -
             raise ModelError("Testing an event's data for null is not supported.", location)
         if name.rpartition(".")[0] in assigned:
             raise ModelError(f"'{name}' is not supported: values have no members.", location)
+        if name.partition(".")[0] in _SYSTEM_VARIABLES:
+            raise ModelError(f"The system variable '{name}' is not supported.", location)
         if name.partition(".")[0] == "_event" and not from_event:
             raise ModelError(f"'{name}' is not supported; '.name' and '.data' are.", location)
 

@@ -5,6 +5,7 @@ each combination of answers, so it needs no way to copy its own state.
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import TypeVar
 
 from fewest.formats.statecharts.facts import Facts
@@ -23,6 +24,8 @@ class Path:
         self.conditions: list[Expression] = []
         self.facts = Facts()
         self.forks: list[tuple[int, int]] = []
+        # A measure of the time spent, which the procedure adds to.
+        self.work = 0
         self._answers = iter(answers)
 
     def choose(self, options: int) -> int:
@@ -33,6 +36,7 @@ class Path:
         return answer
 
     def require(self, condition: Expression) -> None:
+        self.work += 3
         verdict = self.facts.verdict(condition)
         if verdict is False:
             raise DeadEnd
@@ -48,15 +52,16 @@ class Path:
         return verdict
 
 
-def every_path(procedure: Callable[[Path], Outcome]) -> Iterator[Outcome | None]:
-    """The outcome of each path, None for a dead end."""
+def every_path(
+    procedure: Callable[[Path], Outcome], charge: Callable[[int], None]
+) -> Iterator[Outcome]:
+    """The outcome of each path but the dead ends. `charge` is told the work of every path."""
     answers: list[int] = []
     while True:
         path = Path(answers)
-        try:
+        with suppress(DeadEnd):
             yield procedure(path)
-        except DeadEnd:
-            yield None
+        charge(path.work)
         forks = path.forks
         while forks and forks[-1][0] == forks[-1][1] - 1:
             forks.pop()

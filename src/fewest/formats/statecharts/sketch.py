@@ -6,7 +6,7 @@ import sys
 from dataclasses import replace
 
 from fewest.errors import Location, ModelError
-from fewest.formats.statecharts.bars import expand_bars
+from fewest.formats.statecharts.bars import expand_bars, is_active
 from fewest.formats.statecharts.chart import (
     Arrow,
     Branch,
@@ -29,6 +29,8 @@ from fewest.formats.statecharts.labels import (
 from fewest.formats.statecharts.nesting import Outline
 from fewest.formats.statecharts.side_file import SideFile
 from fewest.formats.statecharts.step import TICK
+from fewest.formats.statecharts.terms import connect
+from fewest.machines.expressions import TRUE
 
 _UNNUMBERED = sys.float_info.max
 # A line of a description that starts another behaviour, and does not continue an action.
@@ -166,24 +168,28 @@ def _name_triggers(state: State, drawn_targets: dict[Arrow, State]) -> None:
     if state.implied and state.kind is Kind.STATE:
         return  # It waits at a join, and leaves by itself.
     bare = [arrow for arrow in state.arrows if not arrow.events]
+    undecided = sum(not arrow.guard and arrow.rank == _UNNUMBERED for arrow in bare)
     if state.kind is Kind.CHOICE:
-        undecided = sum(not arrow.guard and arrow.rank == _UNNUMBERED for arrow in bare)
         if state.arrows and len(bare) == len(state.arrows) and undecided < 2:
             return
         # The way out is picked from outside, so this is a state like any other.
         state.kind = Kind.STATE
+    ends = _ends_of(state)
     for arrow in bare:
-        if _can_complete(state):
+        if ends and undecided < 2:
             arrow.events = (completion_event(state),)
-        elif arrow.guard or arrow.rank != _UNNUMBERED:
-            arrow.events = (TICK,)
-        else:
-            arrow.events = (f"to_{drawn_targets[arrow].name}",)
+            continue
+        is_polled = arrow.guard or arrow.rank != _UNNUMBERED
+        arrow.events = (TICK if is_polled else f"to_{drawn_targets[arrow].name}",)
+        if ends:
+            arrow.guard = connect("and", [*map(is_active, ends), arrow.guard or TRUE])
 
 
-def _can_complete(state: State) -> bool:
+def _ends_of(state: State) -> list[State]:
+    """The `[*]` that each region of `state` ends at, if each has one."""
     regions = state.substates if state.kind is Kind.PARALLEL else [state]
-    return all(any(child.kind is Kind.FINAL for child in each.children) for each in regions)
+    finals = [[child for child in each.children if child.kind is Kind.FINAL] for each in regions]
+    return [each[0] for each in finals] if all(finals) else []
 
 
 def _follow_statesmith(chart: Chart) -> None:

@@ -152,6 +152,7 @@ class Step:
 
     def _run(self, arrow: Arrow) -> None:
         self.fired.append(arrow)
+        self.path.work += 5 + len(self.active)
         if len(self.fired) > MAX_ARROWS_IN_A_STEP:
             raise LimitError(
                 f"One input can fire more than {MAX_ARROWS_IN_A_STEP} transitions: this one is on"

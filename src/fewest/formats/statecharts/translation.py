@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from fewest.errors import ModelError, did_you_mean
-from fewest.formats.statecharts.chart import Assign, Chart, Code, Emit, Statement
+from fewest.formats.statecharts.chart import Assign, Chart, Code, Emit, Send, Statement
 from fewest.formats.statecharts.naming import name_variables
 from fewest.formats.statecharts.nulls import replace_null
 from fewest.formats.statecharts.side_file import Definition, SideFile, definition_key
@@ -29,6 +29,7 @@ def translate(chart: Chart, side: SideFile) -> Vocabulary:
         for each in chart.setup
         if not (isinstance(each, Assign) and each.variable in side.given)
     )
+    replace_statements(chart, lambda statement: _without_delay(statement, side))
     _apply_definitions(chart, side)
     nullable = replace_null(chart)
     states = {state.name for state in chart.root.walk()}
@@ -44,6 +45,20 @@ def translate(chart: Chart, side: SideFile) -> Vocabulary:
     marked = {name: operation(EVENT_DATA, Literal(name)) for name in vocabulary.event_data}
     replace_terms(chart, lambda use: substitute(sorts.explicit(use), marked))
     return vocabulary
+
+
+def _without_delay(statement: Statement, side: SideFile) -> Code:
+    """Tests have no clock. They can send a timer's event themselves, if the user says so."""
+    if not (isinstance(statement, Send) and statement.delayed):
+        return (statement,)
+    if not (statement.to_self and _spelling(statement.name) in side.events):
+        advice = " For tests to send the event themselves, list it under 'events' in a side file."
+        raise ModelError(
+            "A <send> with a 'delay' is not supported: tests have no clock."
+            + advice * statement.to_self,
+            statement.location,
+        )
+    return ()
 
 
 def _observed(statement: Statement, side: SideFile) -> Code:

@@ -1,0 +1,83 @@
+"""GraphWalker's JSON models."""
+
+import json
+
+import pytest
+
+from fewest.errors import ModelError
+from fewest.formats.diagrams import read_diagram
+from tests.diagrams.support import run
+
+
+def edge(name, source, target, **more):
+    return {"id": name, "name": name, "sourceVertexId": source, "targetVertexId": target, **more}
+
+
+def model(name, edges, start=None, shared=None, **more):
+    ids = dict.fromkeys(e[end] for e in edges for end in ("sourceVertexId", "targetVertexId"))
+    vertices = [{"id": v, "name": v, **(shared or {}).get(v, {})} for v in ids if v]
+    return {"name": name, "startElementId": start, "vertices": vertices, "edges": edges, **more}
+
+
+def read(*files):
+    (text, name), *others = [
+        (json.dumps({"models": models}, indent=1), f"{n}.json") for n, models in enumerate(files)
+    ]
+    return read_diagram(text, name, "graphwalker", others)
+
+
+HUB = {"sharedState": "hub"}
+
+
+def test_models_meet_in_shared_states_and_keep_their_own_variables():
+    add = edge("add", "home", "home", actions=["n++", "global.total++"])
+    first = model("A", [add], "home", {"home": HUB}, actions=["n = 0", "global.total = 0;"])
+    pay = edge("pay", "till", "paid", guard="global.total > 0")
+    peek = edge("peek", "till", "till", guard="n == 5")
+    second = model("B", [pay, peek], None, {"till": HUB}, actions=["n = 5"])
+    machine = read([first], [second])
+    assert set(machine.variables) == {"A_n", "B_n", "total"}
+    assert run(machine, "pay", "add", "peek", "pay") == ["refused", "hub", "hub", "paid"]
+
+
+def test_a_shared_vertex_with_actions_runs_them_on_the_jump():
+    first = model("A", [edge("in", None, "home")], "in", {"home": HUB})
+    till = {**HUB, "actions": ["n++"]}
+    pay = edge("pay", "till", "paid", guard="n == 1")
+    machine = read([first, model("B", [pay], "in", {"till": till}, actions=["n = 0"])])
+    assert run(machine, "in", "pay", "to_till", "pay") == ["home", "refused", "till", "paid"]
+
+
+def test_a_start_edge_comes_first_even_if_its_source_has_others():
+    machine = read(
+        [model("A", [edge("x", "a", "b"), edge("y", "a", "b"), edge("z", "b", "a")], "y")]
+    )
+    assert run(machine, "x", "y", "z", "x") == ["refused", "b", "a", "b"]
+
+
+def test_requirements_are_traced():
+    edges = [edge("x", "a", "b", requirements=["UC 1"]), edge("y", "b", "a")]
+    machine = read([model("A", edges, "a", {"a": {"requirements": ["UC 2"]}})])
+    assert machine.requirements.requirements == {"UC 1": ("a.x.b",), "UC 2": ("b.y.a",)}
+
+
+@pytest.mark.parametrize(
+    ("faulty", "cause"),
+    [
+        ({"guard": "cart.has(1)"}, "unknown function"),
+        ({"gaurd": "n > 1"}, "Did you mean 'guard'"),
+        ({"targetVertexId": "nowhere"}, "names no vertex"),
+        ({"actions": [3]}, "list of text"),
+    ],
+)
+def test_refusals_name_the_line(faulty, cause):
+    good = model("A", [edge("x", "a", "b")], "a")
+    good["edges"][0] |= faulty
+    with pytest.raises(ModelError, match=cause) as refusal:
+        read([good])
+    assert refusal.value.location.line == 17
+
+
+def test_a_file_without_a_start_points_to_the_other_file():
+    with pytest.raises(ModelError, match="--with"):
+        read([model("A", [edge("x", "a", "b")])])

@@ -1,0 +1,209 @@
+"""Mermaid state diagrams, and the labels that PlantUML shares with them."""
+
+import pytest
+
+from fewest.errors import FewestError, ModelError
+from fewest.machines.values import Kind
+from tests.diagrams.support import content, mermaid, read, run
+
+
+def test_decoration_changes_nothing():
+    decorated = """\
+        ---
+        title: a --> c
+        ---
+        %%{init: {
+          "theme": "dark" }}%%
+        stateDiagram
+            direction LR
+            accTitle: a --> c
+            accDescr {
+              a --> c
+            }
+            classDef hot fill:#f00,color:white;
+            state "The first" as a
+            [*]-->a:::hot
+            a:::hot --> b : go   %% b --> c
+            b : Reading / writing the disk
+            note right of b
+                b --> c
+            end note
+            note left of a : a --> c
+            class a, b hot
+            b --> [*];
+        """
+    plain = mermaid("\n[*] --> a\na --> b : go\nb --> [*]")
+    assert content(read(decorated, "mermaid")) == content(plain)
+    assert content(read(decorated.replace("\n", "\r\n"), "mermaid")) == content(plain)
+    assert plain.exits == ("end",)
+
+
+@pytest.mark.parametrize(
+    ("label", "event", "parameters"),
+    [
+        ("create (success)", "create (success)", ()),
+        ("open-paren", "open-paren", ()),
+        ("read/write error", "read/write error", ()),
+        ("press [OK] twice", "press [OK] twice", ()),
+        ("after(5s)", "after(5s)", ()),
+        ("answer(yes)", "answer(yes)", ()),
+        ("user<br/>logs in #38; out", "user logs in & out", ()),
+        ("pay(amount) [amount > 0]", "pay", ("amount",)),
+        ("pay (amount) / total += amount", "pay", ("amount",)),
+        ("go[n>1]/m=1", "go", ("n",)),
+        ("[n = 1]", "do", ("n",)),
+        ("go [user is logged-in?]", "go", ("user_is_logged_in",)),
+        ("", "to_b", ()),
+    ],
+)
+def test_labels(label, event, parameters):
+    (transition,) = mermaid(f"\na --> b : {label}").transitions
+    assert (transition.event, transition.parameters) == (event, parameters)
+
+
+def test_exit_then_action_then_entry_and_inner_arrows_first():
+    machine = mermaid("""
+        [*] --> P
+        state P {
+            [*] --> a
+            a --> b : go [ready] / move()
+            a : exit / leave_a()
+        }
+        P : exit / leave_p()
+        P --> Q : go / give up
+        Q : entry / n = 1; show(n); n = 2; show(n)""")
+    assert run(machine, ("go", {"ready": True})) == ["b leave_a(); move()"]
+    assert run(machine, ("go", {"ready": False})) == [
+        "Q leave_a(); leave_p(); 'give up'(); show(1); show(2)"
+    ]
+
+
+def test_a_choice_sees_the_action_before_it():
+    machine = mermaid("""
+        state c <<choice>>
+        [*] --> a
+        a --> c : try / n++
+        c --> locked : else
+        c --> a : if n < 2""")
+    assert run(machine, "try", "try", "try") == ["a", "locked", "refused"]
+
+
+def test_a_choice_with_answers_in_prose_waits_for_one():
+    machine = mermaid("\nstate c <<choice>>\na --> c : ask\nc --> b : yes\nc --> a : no")
+    assert run(machine, "ask", "no", "ask", "yes") == ["c", "a", "c", "b"]
+
+
+def test_equal_arrows_stay_a_choice_for_check_to_report():
+    machine = mermaid("\na --> b : go\na --> c : go")
+    assert {each.target for each in machine.leaving["a"]} == {"b", "c"}
+
+
+def test_a_fork_without_regions_runs_its_branches_side_by_side():
+    machine = mermaid("""
+        state f <<fork>>
+        state j <<join>>
+        [*] --> idle
+        idle --> f : order
+        f --> packing
+        f --> billing
+        packing --> packed : pack
+        packed --> j : label
+        billing --> j : pay
+        billing --> idle : decline
+        j --> shipped""")
+    assert run(machine, "order", "pay", "pack", "label") == [
+        *("packing+billing", "packing+billing at j", "packed+billing at j", "shipped")
+    ]
+    assert run(machine, "order", "pack", "decline")[-1] == "idle"
+
+
+def test_a_state_is_left_when_all_its_regions_end():
+    machine = mermaid("""
+        [*] --> P
+        state P {
+            [*] --> a
+            a --> [*] : x
+            --
+            [*] --> b
+            b --> [*] : y
+        }
+        P --> Q""")
+    assert run(machine, "x", "y") == ["P.1.end+b", "Q"]
+
+
+def test_several_ways_on_from_an_ended_state_are_steps():
+    machine = mermaid("\nstate P { a --> [*] : x }\nP --> Q\nP --> R")
+    assert run(machine, "to_R", "x", "to_R") == ["refused", "P.end", "R"]
+
+
+def test_an_end_that_some_state_cannot_reach_is_no_exit():
+    assert mermaid("\na --> [*] : stop\na --> stuck : go").exits == ()
+
+
+def test_names_that_stand_for_themselves_are_symbols():
+    machine = mermaid(
+        "\na --> b : go / mode = Mode.AUTO; show(menu)\nb --> a : back [mode == AUTO]"
+    )
+    assert machine.variables["mode"].kind is Kind.STR
+    assert run(machine, "go", "back") == ["b show('menu')", "a"]
+
+
+MARKDOWN = """\
+# Door
+
+```mermaid
+flowchart LR
+  x --> y
+```
+
+> ~~~mermaid
+> stateDiagram-v2
+>   shut --> open : push
+> ~~~
+"""
+
+
+def test_markdown_keeps_its_line_numbers():
+    (transition,) = read(MARKDOWN, "mermaid").transitions
+    assert (transition.id, transition.location.line) == ("shut.push.open", 10)
+
+
+def test_one_of_several_diagrams_must_be_chosen():
+    text = MARKDOWN + "\n```plantuml\n@startuml\na -> b : go\n@enduml\n```\n"
+    with pytest.raises(ModelError, match=r"2 diagrams \(line 9, 15\)"):
+        read(text, "mermaid")
+    assert list(read(text, "mermaid", "diagram: 2").by_id) == ["a.go.b"]
+
+
+@pytest.mark.parametrize(
+    ("body", "line", "cause"),
+    [
+        ("a -> b", 2, "An arrow is '-->'"),
+        ("a --> b\nstate P {\nc --> d", 3, "never closed"),
+        ("a --> b\n}", 3, "closes nothing"),
+        ("a --> b\nnote left of a\nb --> c", 3, "never closed"),
+        ("a --> b : go [n > 1", 2, "never closed"),
+        ("a --> b : go [ok(n)]", 2, "unknown function 'ok'"),
+        ("a --> b : go [items[0] > 1]", 2, "Cannot read"),
+        ("a --> b : go [9 ** 9 ** 9 ** 9 > n]", 2, "Cannot read"),
+        ("a --> b : go [n < MAX]", 2, "'MAX' has no value"),
+        ("a --> b : go / n = m << 2", 2, "Cannot read"),
+        ("a --> b : go / while (n) n--", 2, "while"),
+        ("a --> b\na : go / defer", 3, "Deferred"),
+        ("state P {\n[*] --> x\n}\nstate Q {\n[*] --> x\n}", 3, "drawn outside"),
+        ("state f <<fork>>\na --> f\nf --> b : x\nf --> c", 4, "out of a fork"),
+        ("".join(f"state s{n} {{\n" for n in range(20_000)), 52, "nested more than"),
+        ("a --> b : go [" + "-(" * 3000 + "n" + ")" * 3000 + "]", 2, "nested more than"),
+        ("a --> b : " + "x" * 20_000, 2, "longer than"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_refusals_name_the_line(body, line, cause):
+    with pytest.raises(FewestError, match=cause) as refusal:
+        mermaid("\n" + body)
+    assert refusal.value.location.line == line
+
+
+def test_a_flowchart_is_refused():
+    with pytest.raises(ModelError, match="starts with 'flowchart LR'"):
+        read("flowchart LR\n a --> b", "mermaid")
