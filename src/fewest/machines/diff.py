@@ -15,7 +15,7 @@ from fewest.results import JSON_FORMAT, Result, Table, counted
 
 _SENTENCES = {
     "affecting-dd": "{later} reads the {variable} set by {earlier}.",
-    "affecting-gdd": "{later} no longer reads the {variable} set by {earlier}.",
+    "affecting-gdd": "{later} used to read the {variable} set by {earlier}.",
     "affected-dd": "The {variable} that {earlier} sets is read by {later}.",
     "affected-gdd": "The {variable} that {earlier} used to set was read by {later}.",
     "affecting-cd": "Whether a run gets to {later} is decided by {earlier}.",
@@ -24,9 +24,9 @@ _SENTENCES = {
     "affected-gcd": "{earlier} used to decide whether a run got to {later}.",
     "activation-dd": "Through {cause}, the {variable} set by {earlier} now reaches {later}.",
     "activation-gdd": "The {variable} set by {earlier} used to reach {later} through {cause}.",
-    "activation-cd": "Because of {cause}, {earlier} now decides whether a run gets to {later}.",
+    "activation-cd": "{given} {cause}, {earlier} now decides whether a run gets to {later}.",
     "activation-gcd": (
-        "Because of {cause}, {earlier} no longer decides whether a run gets to {later}."
+        "{given} {cause}, {earlier} no longer decides whether a run gets to {later}."
     ),
 }
 # How many transitions one sentence names. The table and the JSON have them all.
@@ -55,6 +55,7 @@ def explain(change: Change, dependences: Sequence[Subject]) -> str:
         later=named({each.later: None for each in dependences}),
         variable=first.variable,
         cause=first.modification,
+        given="Without" if first.modification in change.deleted else "With",
     )
 
 
@@ -144,7 +145,10 @@ class MachineDiff(Result):
             lines = [f"{name} is {kind}: {self._heading(name)}"]
             lines += ["  " + detail.replace("\n", "\n    ") for detail in self.details(name)]
             alike = grouped(
-                ((each.kind, each.variable, each.later == name or each.earlier), each)
+                (
+                    (each.kind, each.variable, each.kind.startswith("activation") and each.earlier),
+                    each,
+                )
                 for each in by_cause.get(name, ())
             )
             lines += [f"  - {explain(self.change, group)}" for group in alike.values()]

@@ -55,7 +55,7 @@ class Flow:
         return {name: frozenset(ids) for name, ids in grouped(pairs).items()}
 
     def reached(self, origins: Iterable[str], *, backwards: bool = False) -> list[str]:
-        """The states that a path leads to from `origins` (or from, if `backwards`), nearest first."""
+        """The states that paths lead to from `origins`, or lead from, nearest first."""
         edges = self.entering if backwards else self.leaving
         order = list(dict.fromkeys(origins))
         seen = set(order)

@@ -12,7 +12,7 @@ class RequirementChange(NamedTuple):
     """`function` or `requirement`."""
     name: str
     status: str
-    """`added`, `deleted`, `changed`, or `affected`: untouched, but at the end of a new dependence."""
+    """`added`, `deleted`, `changed`, or `affected`: untouched, but part of a new dependence."""
     modifications: tuple[str, ...]
     text: str | None
 

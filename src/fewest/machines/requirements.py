@@ -22,6 +22,17 @@ def requirements_of(machine: Machine, transitions: Iterable[str | None]) -> tupl
     return tuple(requirement for _, requirement in sorted(found))
 
 
+def tests_by_requirement(
+    machine: Machine, paths: Mapping[str, Iterable[str]]
+) -> dict[str, list[str]]:
+    """For every requirement, the ids of the tests that take one of its transitions."""
+    tests: dict[str, list[str]] = {name: [] for name in machine.requirements.requirements}
+    for test, path in paths.items() if tests else ():
+        for name in requirements_of(machine, path):
+            tests[name].append(test)
+    return tests
+
+
 @lru_cache(maxsize=2)
 def _served_by(machine: Machine) -> Mapping[str | None, list[tuple[int, str]]]:
     return grouped(

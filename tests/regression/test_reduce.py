@@ -1,0 +1,110 @@
+import csv
+import json
+from itertools import combinations
+from pathlib import Path
+from random import Random
+
+import pytest
+
+import fewest
+from fewest.machines.change import compare
+from fewest.machines.goals import GoalIndex
+from fewest.machines.path_goals import change_goals
+from tests.regression import brute_force
+
+SUITE = "a: card quit\nb: card take next quit\nc: card put next take next quit  # the long one\n"
+
+
+def test_the_minimum_is_that_of_brute_force():
+    for seed in range(40):
+        random = Random(seed)
+        old, new = brute_force.random_versions(random)
+        change = compare(old.machine(), new.machine())
+        paths = {str(n): brute_force.random_path(random, new.arcs, 6) for n in range(7)}
+        goals, dependences = change_goals(change), brute_force.new_dependences(old, new)
+        items = {
+            name: brute_force.patterns(new, dependences, path) | set(GoalIndex(goals).met_by(path))
+            for name, path in paths.items()
+        }
+
+        def held(names, items=items):
+            return set().union(*(items[name] for name in names))
+
+        result = fewest.reduce(change.new, paths, since=old.machine())
+        assert held(test["id"] for test in result) == held(items)
+        smaller = combinations(items, len(result) - 1) if len(result) else ()
+        assert all(held(names) != held(items) for names in smaller)
+        assert all(items[name] <= held(kept) for name, kept in result.dropped.items())
+
+
+def test_without_a_change_it_keeps_the_goals_asked_for(bank, run):
+    Path("suite.txt").write_text(SUITE)
+    found = run("reduce", "new.yaml", "suite.txt", "-f", "json").data
+    assert [test["id"] for test in found["tests"]] == ["c"]
+    assert found["dropped"] == [{"id": name, "covered_by": ["c"]} for name in "ab"]
+    found = run("reduce", "new.yaml", "suite.txt", "--cover", "pairs", "-f", "json").data
+    assert len(found["tests"]) == 3
+    assert [(each["from"], each["to"]) for each in found["never_covered"]] == [("next", "put")]
+
+
+def test_a_test_that_is_no_path_is_reported(bank, run):
+    Path("suite.txt").write_text(SUITE + "d: card next\ne: card tkae\n")
+    result = run("reduce", "new.yaml", "suite.txt")
+    assert result.status == 1
+    assert "test d, step 2: next leaves busy, but the machine is in menu" in result.err
+    assert "test e, step 2: tkae does not exist. Did you mean 'take'?" in result.err
+
+
+def test_the_test_that_tells_the_versions_apart_is_kept(bank):
+    bank("w < b", "w <= b")
+
+    def test(name, amount):
+        inputs = {"card": {"b": 5}, "take": {"w": amount}, "next": {}, "quit": {}}
+        return {"id": name, "steps": [{"transition": t, "inputs": v} for t, v in inputs.items()]}
+
+    suite = [test("some", 1), test("all", 5), test("more", 2)]
+    assert [kept["id"] for kept in fewest.reduce("new.yaml", suite, since="old.yaml")] == ["all"]
+
+
+def test_a_suite_in_the_old_names_is_understood(bank):
+    bank("  take:", "  draw:", "  put:", "  take:", "Print(b)", "Print(b + 1)")
+    kept = fewest.reduce("new.yaml", {"x": "card put next quit"}, since="old.yaml")
+    assert kept.kept[0].route.path == ("card", "take", "next", "quit")
+
+
+def test_own_columns_survive(bank, run):
+    rows = [["Owner", "test", "transition"], ["kim", "a", "card"], ["", "a", "quit"]]
+    rows += [["lee ", "b", "card"], ["x,y", "", "put"], ["", "", "next"], ["", "", "quit"]]
+    with open("suite.csv", "w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    run("reduce", "new.yaml", "suite.csv", "-o", "kept.csv")
+    with open("kept.csv", newline="", encoding="utf-8-sig") as file:
+        assert list(csv.reader(file)) == [rows[0], *rows[3:]]
+
+
+def test_own_fields_survive(bank, run):
+    test = {"id": "a", "owner": "kim", "steps": [{"transition": "card", "wait": [1, 2]}, "quit"]}
+    Path("suite.json").write_text(json.dumps({"project": "bank", "tests": [test]}))
+    found = run("reduce", "new.yaml", "suite.json", "-f", "json").data
+    assert (found["project"], found["tests"]) == ("bank", [test])
+    assert run("reduce", "new.yaml", "suite.json").out.splitlines()[:2] == [
+        "test\tstep\ttransition\twait\towner",
+        "a\t1\tcard\t[1, 2]\tkim",
+    ]
+
+
+def test_lines_stay_lines(bank, run):
+    Path("suite.txt").write_text(SUITE)
+    run("reduce", "new.yaml", "suite.txt", "-o", "kept.txt")
+    assert Path("kept.txt").read_text() == SUITE.splitlines(keepends=True)[2]
+
+
+@pytest.mark.parametrize("first", ["json", "csv", "xlsx", "paths"])
+def test_whatever_is_written_reads_back(bank, run, first):
+    bank("  put: {from: menu, to: busy, input: Put(d), action: b = b + d}\n", "", "w <", "w <=")
+    since = ("--since", "old.yaml")
+    assert run("generate", "new.yaml", *since, "-o", f"all.{first}").status == 0
+    for second in ("json", "tsv", "md", "paths"):
+        assert run("reduce", "new.yaml", f"all.{first}", *since, "-o", f"kept.{second}").status == 0
+        result = run("check", "new.yaml", f"kept.{second}", *since)
+        assert result.status == 0, (second, result.out)
