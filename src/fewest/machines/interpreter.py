@@ -34,7 +34,7 @@ def start(machine: Machine) -> Snapshot:
 
 
 def bind(parameters: Sequence[str], inputs: Mapping[str, _T]) -> dict[str, _T] | None:
-    """Give each parameter its input: by name if all are named, else by position, else not at all."""
+    """Each parameter with its input: by name if all are named, or else by position."""
     if all(name in inputs for name in parameters):
         return {name: inputs[name] for name in parameters}
     if len(parameters) == len(inputs):

@@ -43,6 +43,9 @@ class Transition:
     named: bool = field(default=True, compare=False)
     location: Location = field(default=NOWHERE, compare=False)
 
+    def __hash__(self) -> int:
+        return hash((self.id, self.source, self.target))
+
     @property
     def body(self) -> tuple[Statement, ...]:
         return self.action + self.output

@@ -1,0 +1,188 @@
+"""Says what is wrong with a machine, each fault with inputs that show it or a proof."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from fewest.errors import NOWHERE, Location
+from fewest.machines.goals import Goal, Subject, in_order
+from fewest.machines.model import Machine
+from fewest.machines.path_goals import cover_goals
+from fewest.machines.probes import Probe, Probes
+from fewest.machines.reasons import Reasons
+from fewest.machines.scenario import show_call
+from fewest.machines.search.choice import choose_inputs
+from fewest.machines.search.explorer import Explorer
+from fewest.machines.search.planner import Options, Planner
+from fewest.machines.search.space import Stride
+from fewest.machines.search.trace import unroll
+from fewest.machines.symbolic.lowering import Lowered
+from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.system import System
+from fewest.machines.symbolic.work import Work
+from fewest.machines.values import Value, to_plain
+from fewest.results import JSON_FORMAT, Result, Table, counted
+
+# Of the inputs that show a fault, a sentence gives the last few. The JSON has them all.
+SHOWN_STEPS = 8
+
+_NOUNS = {
+    "unreachable-state": ("unreachable state", None),
+    "no-way-out": ("state with no way to an exit", "states with no way to an exit"),
+    "dead-transition": ("transition that never fires", "transitions that never fire"),
+    "overlap": ("pair of overlapping guards", "pairs of overlapping guards"),
+    "read-before-write": ("read of an unwritten variable", "reads of unwritten variables"),
+    "division-by-zero": ("division by zero", "divisions by zero"),
+    "out-of-range": ("value that leaves its range", "values that leave their range"),
+    "undecided": ("undecided question", None),
+}
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`about` names what it concerns. `witness` is the transitions and inputs that lead to it."""
+
+    kind: str
+    about: dict[str, Any]
+    message: str
+    location: Location = NOWHERE
+    witness: Sequence[tuple[str, str, dict[str, Value]]] = field(default=())
+
+    @property
+    def inputs(self) -> str:
+        calls = [show_call(event, inputs) for _, event, inputs in self.witness]
+        if len(calls) > SHOWN_STEPS:
+            calls[: 1 - SHOWN_STEPS] = [f"{len(calls) - SHOWN_STEPS + 1} steps"]
+        return ", ".join(calls)
+
+    def to_json(self) -> dict[str, Any]:
+        data = {
+            "kind": self.kind,
+            **self.about,
+            "message": self.message,
+            "line": self.location.line,
+        }
+        if self.witness:
+            data["steps"] = [
+                {
+                    "transition": name,
+                    "event": event,
+                    "inputs": {key: to_plain(value) for key, value in inputs.items()},
+                }
+                for name, event, inputs in self.witness
+            ]
+        return data
+
+
+@dataclass(frozen=True, eq=False)
+class MachineCheck(Result):
+    machine: Machine
+    problems: list[Problem]
+    change = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": JSON_FORMAT,
+            "machine": self.machine.name,
+            "states": len(self.machine.states),
+            "transitions": len(self.machine.transitions),
+            "problems": [problem.to_json() for problem in self.problems],
+        }
+
+    def table(self) -> Table:
+        rows = [
+            [each.kind, str(each.location.line or ""), each.message, each.inputs]
+            for each in self.problems
+        ]
+        return Table(["problem", "line", "message", "inputs"], rows)
+
+    def prose(self) -> str:
+        lines = []
+        for each in self.problems:
+            lines.append(f"{each.location}: {each.message}" if str(each.location) else each.message)
+            lines += [f"  Try {each.inputs}."] if each.witness else []
+        return "\n".join(lines)
+
+    def summary(self) -> str:
+        machine = self.machine
+        size = (
+            counted(len(machine.states), "state"),
+            counted(len(machine.transitions), "transition"),
+        )
+        counts = Counter(problem.kind for problem in self.problems)
+        found = [counted(counts[kind], *nouns) for kind, nouns in _NOUNS.items() if counts[kind]]
+        verdict = f"Found {', '.join(found)}." if found else "Nothing is wrong."
+        return f"{machine.name or 'The machine'} has {' and '.join(size)}. {verdict}"
+
+    @property
+    def warnings(self) -> Sequence[str]:
+        return self.machine.warnings
+
+    @property
+    def shortfall(self) -> bool:
+        return any(problem.kind == "undecided" for problem in self.problems)
+
+
+def check_machine(machine: Machine, *, effort: float = 1) -> MachineCheck:
+    work = Work()
+    lowered = Lowered(machine, Solver(work))
+    with work.catching_interrupts():
+        problems = [*_unreached(lowered, effort), *_probed(lowered, effort)]
+    order = list(_NOUNS)
+    return MachineCheck(machine, sorted(problems, key=lambda each: order.index(each.kind)))
+
+
+def _unreached(lowered: Lowered, effort: float) -> Iterator[Problem]:
+    machine, whole = lowered.machine, lowered.system()
+    system = System(whole.start, whole.moves, whole.initial)
+    goals = cover_goals(machine, "transitions")
+    planner = Planner(Explorer(system, lowered.solver), goals, Options(len(goals) + 30, effort))
+    planner.cover()
+    fired = {stride.move.letter for run in planner.runs for stride in run.strides}
+    reasons, dead = Reasons(system, machine.by_id), set()
+    for goal, transition in zip(goals, machine.transitions, strict=True):
+        name, about = transition.id, {"transition": transition.id}
+        if goal in planner.impossible:
+            dead.add(name)
+            message = f"{name} can never fire: {reasons.of(goal, planner.impossible[goal])}."
+            yield Problem("dead-transition", about, message, transition.location)
+        elif name not in fired:
+            message = f"No run was found in which {name} fires, and no proof that there is none."
+            yield Problem("undecided", about, message, transition.location)
+    alive = [move for move in whole.moves if move.letter not in dead]
+    live = System(whole.start, alive, whole.initial, whole.exits)
+    for state in machine.states:
+        mention = next(iter(machine.leaving[state] + machine.entering[state]), None)
+        location = mention.location if mention else Location(machine.file)
+        if state not in live.from_start:
+            message = f"The state {state} cannot be reached."
+            yield Problem("unreachable-state", {"state": state}, message, location)
+        elif state not in live.to_exit:
+            message = f"No run leads from {state} to an exit, so no test can enter it."
+            yield Problem("no-way-out", {"state": state}, message, location)
+
+
+def _probed(lowered: Lowered, effort: float) -> Iterator[Problem]:
+    probes = Probes(lowered)
+    goals = {name: Goal(Subject("probe"), in_order(name)) for name in probes.by_letter}
+    if not goals:
+        return
+    explorer = Explorer(probes.system, lowered.solver)
+    planner = Planner(explorer, list(goals.values()), Options(effort=effort))
+    planner.cover()
+    runs = {run.strides[-1].move.letter: run.strides for run in planner.runs}
+    for name, probe in probes.by_letter.items():
+        if goals[name] not in planner.impossible:
+            yield _problem(probe, runs.get(name, ()), explorer)
+
+
+def _problem(probe: Probe, strides: Sequence[Stride], explorer: Explorer) -> Problem:
+    location = probe.transition.location
+    inputs = choose_inputs(explorer.solver, unroll(explorer.system.initial, strides))
+    if not inputs:
+        message = f"Whether {probe.claim} could be neither shown nor ruled out."
+        return Problem("undecided", probe.about, message, location)
+    transitions = (stride.move.transition for stride in strides)
+    witness = [(each.id, each.event, sent) for each, sent in zip(transitions, inputs, strict=True)]
+    return Problem(probe.kind, probe.about, f"{probe.claim}.", location, witness)

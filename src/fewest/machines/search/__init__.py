@@ -1,0 +1,1 @@
+"""The search for short executable paths that meet goals."""

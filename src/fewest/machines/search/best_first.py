@@ -1,0 +1,198 @@
+"""One search: from a position to the nearest step that meets a wanted goal.
+
+It starts as A*, steered by graph distance, and so finds a shortest way if one is near. When data
+stands in the way it takes turns with two more queues. One holds only situations in which some
+variable has a new value; the other climbs towards the guard that is in the way.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from heapq import heappop, heappush
+from itertools import count, cycle
+from random import Random
+from typing import Any
+
+from fewest.machines.search.monitors import Monitors
+from fewest.machines.search.space import Situation, Space, Stride
+from fewest.machines.search.steering import Obstacle, Steering
+from fewest.machines.symbolic.system import Move
+from fewest.machines.symbolic.terms import Term, conjoin
+
+# Situations that A* tries alone.
+SHORTEST_FIRST = 150
+# An input that enables two transitions costs this many steps, so a test goes out of its way for
+# an input that does not. Where every input does, only taking it needlessly is worth avoiding.
+CONTESTED_COST = 12
+ALWAYS_CONTESTED_COST = 1
+# Having met one data goal in a step, give up adding others after this many that do not fit.
+MAX_MISFITS = 25
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Position:
+    """A situation, the goals' progress, and the way there."""
+
+    situation: Situation
+    progress: int
+    length: int = 0
+    stride: Stride | None = None
+    parent: "Position | None" = None
+
+    def strides(self) -> list[Stride]:
+        found, position = [], self
+        while position.stride and position.parent:
+            found.append(position.stride)
+            position = position.parent
+        return found[::-1]
+
+
+def take(space: Space, monitors: Monitors, before: Position, stride: Stride) -> Position | None:
+    situation = space.step(before.situation, stride.move, stride.extra)
+    if situation is None:
+        return None
+    progress = monitors.advance(before.progress, stride.move, stride.met)
+    return Position(situation, progress, before.length + 1, stride, before)
+
+
+@dataclass(frozen=True, slots=True)
+class Manner:
+    """`caution` is the cost, in steps, of a step after which wanted goals are out of reach."""
+
+    tries: int
+    max_length: float = float("inf")
+    caution: float = 0
+    random: Random | None = None
+
+
+@dataclass(slots=True, eq=False)
+class _Option:
+    """A move that is queued. Whether it can be taken is asked only when its turn comes."""
+
+    position: Position
+    move: Move
+    aimed: bool
+    contested: bool
+    cost: float
+    distance: int
+    obstacle: Obstacle | None = None
+    tried: bool = False
+
+
+class Search:
+    """Iterating gives positions that meet a goal. Afterwards `exhausted` says if that was all."""
+
+    def __init__(
+        self, space: Space, monitors: Monitors, origin: Position, wanted: int, manner: Manner
+    ) -> None:
+        self.space = space
+        self.monitors = monitors
+        self.origin = origin
+        self.wanted = wanted
+        self.manner = manner
+        self.exhausted = False
+        self._waiting = monitors.waiting(wanted)
+        self._steering = Steering()
+        self._queues: list[list[Any]] = [[], [], []]
+        self._order = count()
+        self._seen: set[tuple[Situation, int]] = set()
+        self._tries = 0
+
+    def __iter__(self) -> Iterator[Position]:
+        work = self.space.solver.work
+        turns = cycle(self._queues)
+        self._expand(self.origin, 0, None)
+        while self._queues[0]:
+            if self._tries >= self.manner.tries or work.stopped:
+                return
+            queue = self._queues[0] if self._tries < SHORTEST_FIRST else next(turns)
+            if not queue or (option := heappop(queue)[-1]).tried:
+                continue
+            option.tried = True
+            self._tries += 1
+            if (position := self._try(option)) is None:
+                continue
+            if position.progress & self.wanted:
+                yield position
+            else:
+                self._expand(position, option.cost, option.obstacle)
+        self.exhausted = True
+
+    def _try(self, option: _Option) -> Position | None:
+        move, before = option.move, option.position
+        if not option.contested and not isinstance(move.alone, bool):
+            cost = option.cost + CONTESTED_COST
+            self._push(_Option(before, move, option.aimed, True, cost, option.distance))
+        stride = Stride(move, option.contested or move.alone is False or move.alone)
+        if option.aimed and not (stride := self._aim(before, stride)).met:
+            return None
+        return take(self.space, self.monitors, before, stride)
+
+    def _aim(self, before: Position, stride: Stride) -> Stride:
+        """Add the conditions of as many wanted data goals as fit into one step."""
+        move, misfits = stride.move, 0
+        aims = [aim for aim in self.monitors.aims[move] if aim[0] & self._waiting]
+        if self.manner.random:
+            self.manner.random.shuffle(aims)
+        for bit, condition in aims:
+            extra: Term = conjoin((stride.extra, condition))
+            if self.space.step(before.situation, move, extra):
+                stride = Stride(move, extra, stride.met | bit)
+            elif stride.met and (misfits := misfits + 1) > MAX_MISFITS:
+                break
+        return stride
+
+    def _expand(self, position: Position, cost: float, obstacle: Obstacle | None) -> None:
+        situation, progress = position.situation, position.progress & self._waiting
+        if (situation, progress) in self._seen:
+            return
+        self._seen.add((situation, progress))
+        options = list(self._options(position, progress, cost))
+        self.space.solver.work.spend(2 + len(self.space.system.leaving[situation.place]) // 2)
+        if self._tries < SHORTEST_FIRST and position is not self.origin:
+            for option in options:
+                self._push(option)
+            return
+        here = self.monitors.distance(situation.place, progress) or 0
+        novel = self._steering.is_novel(situation, here)
+        nearer = (self._condition(option) for option in options if option.distance < here)
+        obstacle = self._steering.obstacle(situation, here, nearer, obstacle)
+        for option in options:
+            option.obstacle = obstacle
+            entry = self._push(option)
+            if novel:
+                heappush(self._queues[1], entry)
+            ahead = option.position.length + option.distance if obstacle.gap else option.distance
+            heappush(self._queues[2], (obstacle.distance, obstacle.gap, not novel, ahead, *entry))
+
+    def _condition(self, option: _Option) -> Term:
+        aims = self.monitors.aims[option.move] if option.aimed else ()
+        extra = next((condition for bit, condition in aims if bit & self._waiting), True)
+        return conjoin((option.move.condition, extra))
+
+    def _options(self, position: Position, progress: int, cost: float) -> Iterator[_Option]:
+        monitors, system, manner = self.monitors, self.space.system, self.manner
+        place, waiting = position.situation.place, self._waiting
+        room = manner.max_length - position.length - 1
+        alive = monitors.owners(progress & monitors.attainable[place], waiting)
+        for move in system.leaving[place]:
+            if move.target not in system.to_exit or system.to_exit[move.target] > room:
+                continue
+            aimable = monitors.aimable.get(move, 0) & waiting
+            for met in (aimable, 0) if aimable else (0,):
+                if move.letter is None and not met and move.source == move.target:
+                    continue
+                after = monitors.advance(progress, move, met)
+                distance = 0 if after & self.wanted else monitors.distance(move.target, after)
+                if distance is None or distance > room:
+                    continue
+                price = cost + 1 + ALWAYS_CONTESTED_COST * (move.alone is False)
+                if manner.caution:
+                    kept = monitors.owners(after & monitors.attainable[move.target], waiting)
+                    price += manner.caution * (alive & ~(kept | after)).bit_count().bit_length()
+                yield _Option(position, move, bool(met), False, price, distance)
+
+    def _push(self, option: _Option) -> tuple[Any, ...]:
+        tie = self.manner.random.random() if self.manner.random else 0
+        entry = option.cost + option.distance, option.distance, tie, next(self._order), option
+        heappush(self._queues[0], entry)
+        return entry

@@ -1,0 +1,128 @@
+"""Chooses the input values of a test: small, distinct and not zero, where the path allows.
+
+A withdrawal of 0 from a balance of 0 finds no fault, and neither do two equal inputs swapped.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from fewest.machines.expressions import Overflow
+from fewest.machines.search.trace import TracedStep
+from fewest.machines.symbolic.constraints import pin
+from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.terms import (
+    Node,
+    Substitution,
+    Term,
+    conjoin,
+    make,
+    summands,
+    unknowns_in,
+)
+from fewest.machines.values import Kind, Value
+
+# Primes, so that a wrong operator shows. Larger ones come first, as a balance before its debits.
+_NUMBERS = (47, 97, 83, 71, 13, 7, 5, 11, 3, 17, 19, 23, 29, 31, 37, 41, 43, 53, 59, 61, 67)
+_SIZES = (100, 1_000, 100_000, 10**9)
+# Quarters are exact as floats too.
+_DENOMINATORS = (4, 100, 1_000_000)
+# An input should differ from this many inputs before it.
+_NEIGHBOURS = 5
+
+
+def choose_inputs(
+    solver: Solver, steps: Sequence[TracedStep], demands: Sequence[Term] = ()
+) -> list[dict[str, Value]] | None:
+    """Inputs that satisfy the path and the `demands`; None if the solver finds none."""
+    pinned = pin([*(step.condition for step in steps), *demands])
+    if pinned is None:
+        return None
+    required, values = pinned
+    unknowns = [each for step in steps for each in step.inputs.values()]
+    favourites = _favourites(unknowns)
+    alone = [step.alone for step in steps]
+    bound = set().union(*map(unknowns_in, (*required, *alone)))
+    values |= {
+        each: favourites[each] for each in unknowns if each not in values and each not in bound
+    }
+    if rest := [each for each in unknowns if each not in values]:
+        fill = Substitution(values)
+        wishes = [*map(fill, alone), *_wishes(steps, unknowns, rest, favourites, fill)]
+        found = solver.solve(required, wishes, rest)
+        if found is None:
+            return None
+        values |= found
+    return [{name: values[each] for name, each in step.inputs.items()} for step in steps]
+
+
+def _favourites(unknowns: Sequence[Node]) -> dict[Node, Value]:
+    favourites: dict[Node, Value] = {}
+    for turn, each in enumerate(unknowns):
+        declared = each.type
+        if declared.kind is Kind.BOOL:
+            favourites[each] = turn % 3 != 2
+        elif declared.symbols:
+            favourites[each] = declared.symbols[(turn + 1) % len(declared.symbols)]
+        elif declared.kind is Kind.STR:
+            favourites[each] = f"{each.name}{turn + 1}"
+        else:
+            favourites[each] = _number(each, turn)
+    return favourites
+
+
+def _number(unknown: Node, turn: int) -> Value:
+    declared = unknown.type
+    laps, place = divmod(turn, len(_NUMBERS))
+    whole = _NUMBERS[place] + laps
+    number = whole + Fraction(1, 2) if declared.kind is Kind.REAL else whole
+    low, high = declared.low, declared.high
+    if declared.holds(number):
+        return number
+    if low is None or high is None:
+        return low + number if low is not None else (high or 0) - number
+    if declared.kind is Kind.REAL:
+        return low + Fraction(high - low) * (whole % 7 + 1) / 8
+    first = max(low, min(2, high))
+    return first + whole % (math.floor(high - first) + 1)
+
+
+def _wishes(
+    steps: Sequence[TracedStep],
+    unknowns: Sequence[Node],
+    rest: Sequence[Node],
+    favourites: dict[Node, Value],
+    fill: Substitution,
+) -> Iterator[Term]:
+    """From the most to the least important."""
+    numbers = [each for each in rest if each.kind.is_number]
+    for each in numbers:
+        yield make(">", each, 1)
+    for each in numbers:
+        yield from (make(">", each, 0), make("!=", each, 0))
+    yield from (make("!=", each, "") for each in rest if each.kind is Kind.STR)
+    for each in numbers:
+        if each.kind is Kind.REAL:
+            for denominator in _DENOMINATORS:
+                yield make("==", make("%", make("*", each, denominator), 1), 0)
+    yield from _telling_results(steps, fill)
+    ordered = [each for each in unknowns if each.kind.is_number]
+    for index, each in enumerate(ordered):
+        for other in ordered[max(index - _NEIGHBOURS, 0) : index]:
+            yield fill(make("!=", each, other))
+    for size in _SIZES:
+        yield from (conjoin((make("<=", x, size), make(">=", x, -size))) for x in numbers)
+    yield from (make("==", each, favourites[each]) for each in rest)
+
+
+def _telling_results(steps: Sequence[TracedStep], fill: Substitution) -> Iterator[Term]:
+    """A computed number should be positive, or at least not 0, which is also what nothing gives."""
+    shown = (argument for step in steps for each in step.outputs for argument in each.arguments)
+    for term in dict.fromkeys((*shown, *(term for step in steps for term in step.written))):
+        try:
+            result = fill(term)
+        except Overflow:
+            continue
+        if isinstance(result, Node) and result.operator == "sum":
+            if all(part.operator == "unknown" for _, part in summands(result)[1]):
+                yield from (make(">", result, 0), make("!=", result, 0))

@@ -1,0 +1,141 @@
+"""Asks Z3's Horn-clause engine whether any run, however long, meets a goal."""
+
+from collections.abc import Iterator, Sequence, Set
+from typing import Any
+
+import z3
+
+from fewest.machines.search.explorer import Explorer
+from fewest.machines.search.monitors import Monitors
+from fewest.machines.search.space import Stride
+from fewest.machines.symbolic.solver import BACKSTOP_MILLISECONDS
+from fewest.machines.symbolic.system import Place
+from fewest.machines.symbolic.terms import Node, Term, conjoin, in_order, unknowns_in
+
+# Z3's steps per unit of `Work`, and the work of stating one rule.
+STEPS_PER_WORK = 25
+RULE_WORK = 40
+
+# A place, and the one bit of the goal's monitor that a run is following.
+_Point = tuple[Place, int]
+
+
+def ask_horn(
+    explorer: Explorer,
+    monitors: Monitors,
+    facts: Sequence[Node],
+    work: int,
+    focus: Set[Node] | None = None,
+) -> list[Stride] | bool | None:
+    """False if no run meets the one goal of `monitors`; a run or True if one does; else None.
+
+    Variables outside `focus` may take any value at any time, so with a focus only False counts.
+    """
+    edges = list(_edges(explorer, monitors))
+    explorer.solver.work.spend(RULE_WORK * len(edges))
+    problem = _Problem(explorer, facts, focus, [stride for _, stride, _ in edges])
+    system = explorer.system
+    problem.begin((system.start, monitors.initial))
+    for number, (before, stride, after) in enumerate(edges):
+        ends = after[1] == monitors.all and (not system.exits or after[0] in system.exits)
+        problem.add(before, stride, None if ends else after, f"edge{number}")
+    answer = problem.solve(work)
+    if not answer:
+        return answer
+    names = problem.engine.get_rule_names_along_trace()
+    return [edges[int(name[4:])][1] for name in reversed(names) if name.startswith("edge")] or True
+
+
+def _edges(explorer: Explorer, monitors: Monitors) -> Iterator[tuple[_Point, Stride, _Point]]:
+    """The product of the system and the monitor, without what cannot lead to the goal."""
+    system = explorer.system
+    points: list[_Point] = [(system.start, monitors.initial)]
+    seen = set(points)
+    for place, bit in points:
+        for move in system.leaving[place]:
+            aimed = (Stride(move, extra, met) for met, extra in monitors.aims.get(move, ()))
+            for stride in (Stride(move), *(aimed if bit != monitors.all else ())):
+                progress = monitors.advance(bit, move, stride.met)
+                progress &= monitors.all if stride.met else monitors.attainable[move.target]
+                while progress and move.target in system.to_exit:
+                    after = move.target, progress & -progress
+                    progress &= progress - 1
+                    yield (place, bit), stride, after
+                    if after not in seen and (system.exits or after[1] != monitors.all):
+                        seen.add(after)
+                        points.append(after)
+
+
+class _Problem:
+    def __init__(
+        self,
+        explorer: Explorer,
+        facts: Sequence[Node],
+        focus: Set[Node] | None,
+        strides: Sequence[Stride],
+    ) -> None:
+        self.explorer = explorer
+        self.facts = facts
+        self.focus = focus
+        self.translate = explorer.solver.translator(
+            term
+            for move, extra, _ in strides
+            for term in (move.condition, extra, *move.updates.values())
+        )
+        self.engine = z3.Fixedpoint(ctx=self.translate.context)
+        self.relations: dict[_Point | None, Any] = {}
+
+    def begin(self, point: _Point) -> None:
+        self.engine.add_rule(self._atom(point, self.explorer.system.initial), name="start")
+
+    def add(self, before: _Point, stride: Stride, after: _Point | None, name: str) -> None:
+        move, translate = stride.move, self.translate
+        condition = conjoin((move.condition, stride.extra))
+        results = [move.updates.get(each, each) for each in self._arguments(after)]
+        read = frozenset().union(*map(unknowns_in, (condition, *results)))
+        tested = unknowns_in(condition)
+        known = [fact for fact in self.facts if fact.unknowns <= tested]
+        bound = in_order(read.union(self._arguments(before)))
+        body = conjoin((condition, *known, *map(translate.domain, in_order(read))))
+        rule = z3.Implies(
+            z3.And(self._atom(before, {}), translate(body)), self._atom(after, move.updates)
+        )
+        self.engine.add_rule(
+            z3.ForAll([*map(translate, bound)], rule) if bound else rule, name=name
+        )
+
+    def solve(self, work: int) -> bool | None:
+        counter = self.explorer.solver.work
+        left = counter.seconds_left
+        patience = BACKSTOP_MILLISECONDS * max(1, work // 200_000)
+        options = {
+            "engine": "spacer",
+            "rlimit": work * STEPS_PER_WORK,
+            "timeout": patience if left is None else max(1, min(patience, int(1000 * left))),
+            "ctrl_c": False,
+            # Rules that are merged or cut down lose the names that spell the run.
+            "xform.slice": False,
+            "xform.inline_linear": False,
+            "xform.inline_eager": False,
+        }
+        try:
+            self.engine.set(**options)
+            answer = {1: True, -1: False}.get(self.engine.query(self._atom(None, {})).r)
+        except z3.Z3Exception:  # Nonlinear arithmetic, or the limit.
+            answer = None
+        counter.spend(work if answer is None else work // 20)
+        return answer
+
+    def _arguments(self, point: _Point | None) -> list[Node]:
+        needed = self.explorer.space.needed(point[0]) if point else []
+        return needed if self.focus is None else [each for each in needed if each in self.focus]
+
+    def _atom(self, point: _Point | None, values: Any) -> Any:
+        arguments = self._arguments(point)
+        if point not in self.relations:
+            sorts = [self.translate.sort(each.kind) for each in arguments]
+            relation = z3.Function(f"at{len(self.relations)}", *sorts, z3.BoolSort(self.engine.ctx))
+            self.engine.register_relation(relation)
+            self.relations[point] = relation
+        terms: list[Term] = [values.get(each, each) for each in arguments]
+        return self.relations[point](*map(self.translate, terms))

@@ -1,0 +1,114 @@
+"""Settles one goal that the quick search missed: finds a run for it, or proves that none exists.
+
+Methods are tried from cheap to dear, and `attempt` can be called again for the dearer ones.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from fewest.machines.data_goals import AnyGoal, DataGoal
+from fewest.machines.flow import grouped
+from fewest.machines.goals import Goal
+from fewest.machines.search.best_first import Manner, Position, Search
+from fewest.machines.search.explorer import Explorer, Finding
+from fewest.machines.search.monitors import Monitors, milestones_of
+from fewest.machines.symbolic.invariants import invariants
+from fewest.machines.symbolic.system import Move
+from fewest.machines.symbolic.terms import Node, Term, conjoin, unknowns_in
+
+# For each round of attempts: situations to try, and work for the Horn engine.
+ROUNDS = ((1_500, 8_000), (12_000, 40_000), (80_000, 200_000))
+LOCAL_TRIES = 40
+
+
+class Prover:
+    def __init__(self, explorer: Explorer, effort: float = 1) -> None:
+        self.explorer = explorer
+        self.scale = max(effort, 1)
+
+    def settle(self, goal: AnyGoal, rounds: int) -> Finding:
+        """The first few rounds in turn."""
+        for round_number in range(rounds):
+            finding = self.attempt(goal, round_number)
+            if finding.end or finding.proved:
+                break
+        return finding
+
+    def attempt(self, goal: AnyGoal, round_number: int) -> Finding:
+        explorer = self.explorer
+        if round_number == 0 and self.is_never_allowed(goal):
+            return Finding(None, proved=True)
+        monitors = explorer.monitors([goal])
+        origin = explorer.begin(monitors)
+        if round_number == 0 and self._fails_locally(goal, monitors):
+            return Finding(None, proved=True)
+        tries, work = (int(limit * self.scale) for limit in ROUNDS[round_number])
+        _, finding = explorer.reach(monitors, origin, monitors.all, Manner(tries))
+        if finding.end or finding.proved or explorer.solver.work.stopped:
+            return finding
+
+        from fewest.machines.search.horn import ask_horn
+
+        focus = self._focus(goal)
+        answer = ask_horn(explorer, monitors, self.facts, work, focus)
+        if answer is not False and focus is not None and not explorer.solver.work.stopped:
+            answer = ask_horn(explorer, monitors, self.facts, work)
+        end = explorer.follow(monitors, answer) if isinstance(answer, list) else None
+        if end and end.progress & monitors.all:
+            return explorer.finish(monitors, end, tries)
+        return Finding(None, answer is False and not explorer.system.partial, finding.stranded)
+
+    @cached_property
+    def facts(self) -> list[Node]:
+        return invariants(self.explorer.system)
+
+    def is_never_allowed(self, goal: AnyGoal) -> bool:
+        """Whether the goal's last step contradicts what holds in every state."""
+        return not self.explorer.system.partial and all(
+            self.explorer.solver.satisfiable([*self._facts_about(condition), condition]) is False
+            for _, condition in self._last_steps(goal)
+        )
+
+    def _facts_about(self, term: Term) -> list[Node]:
+        return [fact for fact in self.facts if fact.unknowns <= unknowns_in(term)]
+
+    @cached_property
+    def _by_letter(self) -> dict[str | None, list[Move]]:
+        return grouped((move.letter, move) for move in self.explorer.system.moves)
+
+    def _moves(self, letters: frozenset[str]) -> Iterator[Move]:
+        return (move for letter in sorted(letters) for move in self._by_letter.get(letter, ()))
+
+    def _last_steps(self, goal: AnyGoal) -> Iterator[tuple[Move, Term]]:
+        if isinstance(goal, DataGoal):
+            for move, extra in self.explorer.chances[goal]:
+                yield move, conjoin((move.condition, extra))
+        else:
+            last = milestones_of(goal, self.explorer.system)[-1]
+            yield from ((move, move.condition) for move in self._moves(last))
+
+    def _fails_locally(self, goal: AnyGoal, monitors: Monitors) -> bool:
+        """Whether the goal fails from its first milestone on, whatever came before."""
+        if not isinstance(goal, Goal) or len(goal.milestones) < 2:
+            return False
+        space = self.explorer.space
+        for move in self._moves(goal.milestones[0]):
+            if situation := space.step(space.anywhere(move.source, self.facts), move):
+                origin = Position(situation, monitors.initial << 1)
+                search = Search(space, monitors, origin, monitors.all, Manner(LOCAL_TRIES))
+                if next(iter(search), None) or not search.exhausted:
+                    return False
+        return space.exact
+
+    def _focus(self, goal: AnyGoal) -> set[Node] | None:
+        """The variables that flow into the goal's last condition, unless that is most of them."""
+        system = self.explorer.system
+        waiting = [each for _, term in self._last_steps(goal) for each in unknowns_in(term)]
+        focus: set[Node] = set()
+        while waiting:
+            if (variable := waiting.pop()) in system.initial and variable not in focus:
+                focus.add(variable)
+                for move in system.moves:
+                    waiting += unknowns_in(move.updates.get(variable, 0))
+        needed = {each for place in system.from_start for each in self.explorer.space.needed(place)}
+        return focus if len(needed - focus) > 2 else None

@@ -1,0 +1,1 @@
+"""Machines run on unknown inputs: terms, their translation to Z3, and proofs."""

@@ -1,0 +1,96 @@
+"""Shrinks a set of constraints without a solver. Most guards vanish here."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Set
+
+from fewest.machines.expressions import COMPARISONS
+from fewest.machines.symbolic.terms import Node, Substitution, Term, conjoin, conjuncts, summands
+from fewest.machines.values import Kind, Value
+
+
+def related(constraints: Collection[Node], unknowns: Iterable[Node]) -> list[Node]:
+    """The constraints, in order, that a chain of shared unknowns ties to the given ones."""
+    users = defaultdict(list)
+    for constraint in constraints:
+        for unknown in constraint.unknowns:
+            users[unknown].append(constraint)
+    found: set[Node] = set()
+    waiting = list(unknowns)
+    while waiting:
+        for constraint in users.pop(waiting.pop(), ()):
+            if constraint not in found:
+                found.add(constraint)
+                waiting += constraint.unknowns
+    return [constraint for constraint in constraints if constraint in found]
+
+
+def pin(constraints: Iterable[Term]) -> tuple[list[Node], dict[Node, Value]] | None:
+    """Put in the values that constraints like `x == 5` fix. None if that shows a contradiction."""
+    pinned: dict[Node, Value] = {}
+    whole = conjoin(constraints)
+    while isinstance(whole, Node):
+        found = dict(filter(None, map(_pinned_by, conjuncts(whole))))
+        if not found:
+            return _tightest(conjuncts(whole)), pinned
+        if not all(unknown.type.holds(value) for unknown, value in found.items()):
+            return None
+        pinned |= found
+        whole = Substitution(found)(whole)
+    return ([], pinned) if whole else None
+
+
+def without_loose(constraints: list[Node], kept: Set[Node] = frozenset()) -> list[Node]:
+    """Drop each constraint that some unknown, used nowhere else, can always satisfy."""
+    uses = Counter(unknown for constraint in constraints for unknown in constraint.unknowns)
+    left = []
+    # A later step's input depends on earlier ones, so going backwards unravels a whole chain.
+    for constraint in reversed(constraints):
+        if any(uses[each] == 1 and each not in kept for each in _able_to_satisfy(constraint)):
+            uses.subtract(constraint.unknowns)
+        else:
+            left.append(constraint)
+    return left[::-1]
+
+
+def _pinned_by(constraint: Node) -> tuple[Node, Value] | None:
+    operator, operands = constraint.operator, constraint.operands
+    if operator == "unknown":
+        return constraint, True
+    if operator == "not" and operands[0].operator == "unknown":
+        return operands[0], False
+    if operator == "==" and operands[0].operator == "unknown" and not isinstance(operands[1], Node):
+        return operands[0], operands[1]
+    return None
+
+
+def _tightest(constraints: Iterable[Node]) -> list[Node]:
+    """Of `x > 1` and `x > 2`, keep the second. A loop piles up such bounds."""
+    best: dict[object, Node] = {}
+    for constraint in constraints:
+        operator = constraint.operator
+        if operator not in ("<", "<=", ">", ">="):
+            best[constraint] = constraint
+            continue
+        side, bound = constraint.operands
+        held = best.setdefault((operator, side), constraint).operands[1]
+        if bound < held if operator[0] == "<" else bound > held:
+            best[operator, side] = constraint
+    return list(best.values())
+
+
+def _able_to_satisfy(constraint: Node) -> list[Node]:
+    """The unknowns that can make a linear comparison true whatever the others are."""
+    if constraint.operator not in COMPARISONS or not constraint.operands[0].kind.is_number:
+        return []
+    side = constraint.operands[0]
+    parts = summands(side)[1]
+    if any(part.operator != "unknown" for _, part in parts):
+        return []
+    return [
+        part
+        for factor, part in parts
+        if part.type.low is None and part.type.high is None
+        if constraint.operator != "=="
+        or part.kind is Kind.REAL
+        or (abs(factor) == 1 and side.kind is Kind.INT)
+    ]

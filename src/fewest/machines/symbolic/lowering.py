@@ -1,0 +1,154 @@
+"""Turns a machine's transitions into the moves of a `System`."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from fewest.errors import LimitError
+from fewest.machines.data_goals import DataGoal
+from fewest.machines.expressions import Overflow
+from fewest.machines.flow import grouped
+from fewest.machines.interpreter import bind
+from fewest.machines.model import Machine, Transition
+from fewest.machines.symbolic.effects import Effect, Terms, condition_of, effect_of
+from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.system import INPUT, VARIABLE, Move, System
+from fewest.machines.symbolic.terms import Node, Term, conjoin, disjoin, negate, unknown, within
+from fewest.machines.values import Value
+
+
+class Lowered:
+    """A machine with an unknown for each variable. `prefix` keeps two machines' unknowns apart."""
+
+    def __init__(self, machine: Machine, solver: Solver, prefix: str = "") -> None:
+        self.machine = machine
+        self.solver = solver
+        self.variables = {
+            name: unknown(prefix + name, VARIABLE, of) for name, of in machine.variables.items()
+        }
+        self.handlers = grouped(((each.source, each.event), each) for each in machine.transitions)
+        self._effects: dict[object, Effect] = {}
+        self._moves: dict[Transition, Move] = {}
+        self._refusals: dict[object, Move] = {}
+
+    @cached_property
+    def initial(self) -> Mapping[Node, Value]:
+        return {self.variables[name]: value for name, value in self.machine.start_values.items()}
+
+    def inputs(self, transition: Transition) -> dict[str, Node]:
+        types = self.machine.variables
+        return {name: unknown(name, INPUT, types[name]) for name in transition.parameters}
+
+    def effect(self, transition: Transition, inputs: Mapping[str, Node]) -> Effect:
+        key = transition, tuple(inputs.items())
+        if key not in self._effects:
+            self._effects[key] = self.effect_on(transition, self.variables, inputs)
+        return self._effects[key]
+
+    def effect_on(self, transition: Transition, before: Terms, inputs: Terms) -> Effect:
+        try:
+            return effect_of(self.machine, transition, before, inputs)
+        except Overflow as overflow:
+            raise LimitError(
+                f"Transition {transition.id} {overflow}.", transition.location
+            ) from None
+
+    def acceptors(self, state: str, event: str, inputs: Mapping[str, Node]) -> dict[str, Term]:
+        """For each transition that might take the input, when it does."""
+        handlers = self.handlers.get((state, event), ())
+        return {each.id: self.effect(each, inputs).accepts for each in handlers}
+
+    def move(self, transition: Transition) -> Move:
+        if transition not in self._moves:
+            inputs = self.inputs(transition)
+            effect = self.effect(transition, inputs)
+            rivals = self.acceptors(transition.source, transition.event, inputs)
+            rivals.pop(transition.id, None)
+            self._moves[transition] = Move(
+                letter=transition.id,
+                source=transition.source,
+                target=transition.target,
+                transition=transition,
+                inputs=inputs,
+                condition=effect.completes,
+                updates={self.variables[name]: term for name, term in effect.updates.items()},
+                outputs=effect.outputs,
+                alone=self.exclusion(effect.completes, rivals.values()),
+            )
+        return self._moves[transition]
+
+    def refusal(self, state: str, like: Transition, inputs: Mapping[str, Node]) -> Move:
+        """Send the input of `like` with values that no transition takes."""
+        key = state, like.event, tuple(inputs.items())
+        if key not in self._refusals:
+            accepted = disjoin(self.acceptors(state, like.event, inputs).values())
+            self._refusals[key] = Move(None, state, state, like, inputs, negate(accepted), {})
+        return self._refusals[key]
+
+    def chances(self, goal: DataGoal) -> list[tuple[Move, Term]]:
+        """The moves that can meet a data goal, each with the condition under which it does."""
+        own = goal.transition
+        moves = [] if goal.answer == "refuse" else [self.move(own)]
+        if goal.answer == "any":
+            moves += (
+                self.move(each) for each in self.handlers[own.source, own.event] if each != own
+            )
+        if goal.answer != "fire":
+            moves.append(self.refusal(own.source, own, self.inputs(own)))
+        found = []
+        for move in moves:
+            if (bound := bind(own.parameters, move.inputs)) is None:
+                continue
+            typed = (within(term, self.machine.variables[name]) for name, term in bound.items())
+            if (condition := conjoin(typed)) is False:
+                continue
+            wanted = condition_of(self.machine, goal.condition, self.variables, bound)
+            yields = move.letter in (own.id, None) or negate(self.effect(own, move.inputs).accepts)
+            condition = conjoin((condition, wanted, yields))
+            if self.solver.satisfiable([move.condition, condition]) is not False:
+                found.append((move, condition))
+        return found
+
+    def can_fire(self, move: Move) -> bool:
+        """Whether some values of the variables, reachable or not, allow the move."""
+        return self.solver.satisfiable([move.condition]) is not False
+
+    def system(self, more: Iterable[Move] = ()) -> System:
+        machine = self.machine
+        moves = filter(self.can_fire, (*map(self.move, machine.transitions), *more))
+        return System(machine.start, list(moves), self.initial, frozenset(machine.exits))
+
+    def exclusion(self, condition: Term, rivals: Iterable[Term]) -> Term:
+        """True where no rival ever accepts the same input, False where one always does."""
+        contested = disjoin(rivals)
+        if contested is False or self.solver.satisfiable([condition, contested]) is False:
+            return True
+        alone = negate(contested)
+        return self.solver.satisfiable([conjoin((condition, alone))]) is not False and alone
+
+
+def with_jumps(current: Lowered, old: Machine) -> System:
+    """The new machine and the deleted transitions, which lead to their old targets.
+
+    A deleted self-loop has no effect. Where no exit lies beyond a jump, a run ends with it.
+    """
+    new = current.machine
+    shared = {
+        name: of
+        for name, of in new.variables.items()
+        if name in old.variables and old.variables[name].kind is of.kind
+    }
+    earlier = Lowered(replace(old, variables={**old.variables, **shared}), current.solver)
+    jumps = []
+    for transition in old.transitions:
+        if transition.id not in new.by_id:
+            move = earlier.move(transition)
+            heirs = current.acceptors(transition.source, transition.event, move.inputs)
+            updates = {} if move.source == move.target else move.updates
+            alone = current.exclusion(move.condition, heirs.values())
+            jumps.append(replace(move, updates=updates, alone=alone))
+    system = replace(current.system(jumps), initial={**earlier.initial, **current.initial})
+    if not system.exits:
+        return system
+    stranded = {move.target for move in jumps if move.target not in system.to_exit}
+    return replace(system, exits=system.exits | stranded)

@@ -1,0 +1,114 @@
+"""Decides whether constraints can hold together, asking Z3 only what is new and not obvious."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from fewest.machines.symbolic.constraints import pin, without_loose
+from fewest.machines.symbolic.terms import Node, Term, in_order, unknowns_in
+from fewest.machines.symbolic.work import Work
+from fewest.machines.values import Value
+
+if TYPE_CHECKING:
+    from fewest.machines.symbolic.translation import Translator
+
+# Z3 counts its own steps, so this limit ends a query at the same point on every computer.
+QUERY_STEPS = 400_000
+# Some nonlinear and string procedures do not count steps.
+BACKSTOP_MILLISECONDS = 10_000
+# A query, and this many of Z3's steps, in units of `Work`.
+QUERY_WORK = 25
+STEPS_PER_WORK = 50
+
+
+class Solver:
+    """Answers True, False or, where Z3 gave up, None."""
+
+    def __init__(self, work: Work) -> None:
+        self.work = work
+        self._answers: dict[frozenset[Node], bool | None] = {}
+        self._translators: dict[bool, Translator] = {}
+
+    def satisfiable(self, terms: Iterable[Term]) -> bool | None:
+        pinned = pin(terms)
+        if pinned is None:
+            return False
+        constraints = without_loose(pinned[0])
+        if not constraints:
+            return True
+        key = frozenset(constraints)
+        if key not in self._answers:
+            with self._holding(constraints, constraints):
+                self._answers[key] = self._check()
+        return self._answers[key]
+
+    def solve(
+        self, required: Sequence[Node], wishes: Sequence[Term], unknowns: Sequence[Node]
+    ) -> dict[Node, Value] | None:
+        """Values that satisfy `required`, and each wish that agrees with the wishes before it."""
+        wanted = [wish for wish in wishes if isinstance(wish, Node)]
+        with self._holding(required, [*required, *wanted, *unknowns]) as translate:
+            if not self._check():
+                return None
+            model = self._z3.model()
+            batches = [list(map(translate, wanted))]
+            while batches:
+                batch = batches.pop()
+                self._z3.push()
+                self._assert(batch)
+                if self._check():
+                    model = self._z3.model()
+                    continue
+                self._z3.pop()
+                if half := len(batch) // 2:
+                    batches += [batch[half:], batch[:half]]
+            values = {unknown: translate.read(model, unknown) for unknown in unknowns}
+        found = {unknown: value for unknown, value in values.items() if value is not None}
+        return found if len(found) == len(values) else None
+
+    def translator(self, terms: Iterable[Term]) -> "Translator":
+        from fewest.machines.symbolic.translation import Translator
+
+        strings = any(isinstance(term, Node) and term.textual for term in terms)
+        if strings not in self._translators:
+            self._translators[strings] = Translator(self._z3.ctx, strings=strings)
+        return self._translators[strings]
+
+    @cached_property
+    def _z3(self) -> Any:
+        import z3
+
+        # A context of its own keeps the answers independent of earlier work in this process.
+        solver = z3.SimpleSolver(ctx=z3.Context())
+        solver.set(rlimit=QUERY_STEPS, timeout=BACKSTOP_MILLISECONDS, ctrl_c=False)
+        return solver
+
+    @contextmanager
+    def _holding(
+        self, required: Sequence[Node], mentioned: Sequence[Node]
+    ) -> Iterator["Translator"]:
+        translate = self.translator(mentioned)
+        unknowns = in_order(frozenset().union(*map(unknowns_in, mentioned)))
+        terms = [*map(translate.domain, unknowns), *required]
+        self._z3.push()
+        try:
+            self._assert(translate(term) for term in terms if term is not True)
+            yield translate
+        finally:
+            self._z3.pop(self._z3.num_scopes())
+
+    def _assert(self, expressions: Iterable[Any]) -> None:
+        import z3
+
+        for expression in expressions:
+            # `Solver.add` spends ten times as long on checking its argument.
+            z3.Z3_solver_assert(self._z3.ctx.ref(), self._z3.solver, expression.as_ast())
+            self.work.spend(1)
+
+    def _check(self) -> bool | None:
+        self.work.spend(QUERY_WORK)
+        answer = {1: True, -1: False}.get(self._z3.check().r)
+        if answer is None:
+            self.work.spend(QUERY_STEPS // STEPS_PER_WORK)
+        return answer

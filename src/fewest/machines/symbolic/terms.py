@@ -1,0 +1,313 @@
+"""Values that depend on unknown inputs.
+
+A term is a plain value or a `Node`. Constants are folded and sums are put in one order, so a
+counter stays a number and equal terms are one object. Nodes hash by identity: sort them by `key`
+wherever their order could reach the output.
+"""
+
+import math
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any, TypeAlias
+from weakref import WeakValueDictionary
+from zlib import crc32
+
+from fewest.machines.expressions import COMPARISONS, METHODS, Overflow, apply
+from fewest.machines.values import Kind, Number, Type, Value, kind_of
+
+# Every walk over a term recurses, so a deeper one is treated as an overflow.
+MAX_DEPTH = 220
+
+_NEGATED = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+_MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
+_STRING_OPERATORS = ("concat", "len", "in", *METHODS)
+
+
+class Node:
+    """An operation on terms, or an unknown.
+
+    The operands of `unknown` are a name, an index and a `Type`. Those of `sum` are a constant,
+    then a factor and a node for each summand. A comparison of numbers has a constant on its right.
+    """
+
+    __slots__ = (
+        "__weakref__",
+        "depth",
+        "key",
+        "kind",
+        "operands",
+        "operator",
+        "textual",
+        "unknowns",
+    )
+
+    def __init__(self, operator: str, operands: tuple[Any, ...], kind: Kind) -> None:
+        inner = [operand for operand in operands if isinstance(operand, Node)]
+        self.operator = operator
+        self.operands = operands
+        self.kind = kind
+        self.depth: int = 1 + max((node.depth for node in inner), default=0)
+        if self.depth > MAX_DEPTH:
+            raise Overflow("is too deeply nested")
+        self.key: int = hash((crc32(operator.encode()), *map(_stable_hash, operands)))
+        self.textual: bool = operator in _STRING_OPERATORS or any(node.textual for node in inner)
+        self.unknowns: frozenset[Node] = (
+            inner[0].unknowns.union(*(node.unknowns for node in inner[1:]))
+            if inner
+            else frozenset((self,))
+        )
+
+    @property
+    def name(self) -> str:
+        """An unknown's name."""
+        return str(self.operands[0])
+
+    @property
+    def type(self) -> Type:
+        """An unknown's type."""
+        declared: Type = self.operands[2]
+        return declared
+
+
+Term: TypeAlias = Value | Node
+
+_nodes: WeakValueDictionary[tuple[Any, ...], Node] = WeakValueDictionary()
+_NOTHING: frozenset[Node] = frozenset()
+
+
+def _stable_hash(operand: object) -> int:
+    if isinstance(operand, Node):
+        return operand.key
+    return crc32(str(operand).encode(errors="replace"))
+
+
+def _node(operator: str, operands: tuple[Any, ...], kind: Kind) -> Node:
+    node = _nodes.get((operator, operands))
+    if node is None:
+        node = _nodes[operator, operands] = Node(operator, tuple(map(_whole, operands)), kind)
+    return node
+
+
+def unknown(name: str, index: int, of: Type) -> Node:
+    return _node("unknown", (name, index, of), of.kind)
+
+
+def unknowns_in(term: Term) -> frozenset[Node]:
+    return term.unknowns if isinstance(term, Node) else _NOTHING
+
+
+def term_kind(term: Term) -> Kind:
+    return term.kind if isinstance(term, Node) else kind_of(_whole(term))
+
+
+def in_order(nodes: Iterable[Node]) -> list[Node]:
+    return sorted(nodes, key=lambda node: node.key)
+
+
+def make(operator: str, *operands: Term) -> Term:
+    """An operator of the language, applied to terms. Division by zero gives 0."""
+    if operator in ("and", "or"):
+        return _connect(operator, operands)
+    if operator == "if":
+        return choose(*operands)
+    if operator in ("/", "//", "%") and operands[1] == 0:
+        return 0
+    values = [operand for operand in operands if not isinstance(operand, Node)]
+    if len(values) == len(operands):
+        return _whole(apply(operator, values))
+    first, last = operands[0], operands[-1]
+    match operator:
+        case "not":
+            return negate(first)
+        case "+" if term_kind(first) is Kind.STR:
+            return _node("concat", operands, Kind.STR)
+        case "+" | "-":
+            return _sum(0, [(1, first), (1 if operator == "+" else -1, last)])
+        case "neg":
+            return _sum(0, [(-1, first)])
+        case "*" if values:
+            return _sum(0, [(values[0], first if isinstance(first, Node) else last)])
+        case "/" if values and isinstance(first, Node):
+            return _sum(0, [(apply("/", (1, values[0])), first)])
+        case "**":
+            assert isinstance(last, int)
+            return make("*", first, make("**", first, last - 1)) if last else 1
+        case "abs":
+            return choose(make("<", first, 0), make("neg", first), first)
+        case "min" | "max":
+            for other in operands[1:]:
+                first = choose(make("<" if operator == "min" else ">", other, first), other, first)
+            return first
+        case "int" if term_kind(first) is Kind.INT:
+            return first
+        case "int":
+            return choose(
+                make("<", first, 0), make("neg", make("//", first, -1)), make("//", first, 1)
+            )
+        case "*" | "%":
+            return _node(operator, operands, _shared_kind(operands))
+    if operator in COMPARISONS:
+        return _compare(operator, first, last)
+    kind = {"/": Kind.REAL, "//": Kind.INT, "len": Kind.INT}.get(operator, Kind.BOOL)
+    return _node(operator, operands, kind)
+
+
+def conjoin(terms: Iterable[Term]) -> Term:
+    return _connect("and", terms)
+
+
+def disjoin(terms: Iterable[Term]) -> Term:
+    return _connect("or", terms)
+
+
+def conjuncts(term: Node) -> tuple[Node, ...]:
+    return term.operands if term.operator == "and" else (term,)
+
+
+def negate(term: Term) -> Term:
+    if not isinstance(term, Node):
+        return not term
+    if term.operator in _NEGATED:
+        return _node(_NEGATED[term.operator], term.operands, Kind.BOOL)
+    if term.operator in ("and", "or") and term.depth < 5:
+        return _connect("or" if term.operator == "and" else "and", map(negate, term.operands))
+    return term.operands[0] if term.operator == "not" else _node("not", (term,), Kind.BOOL)
+
+
+def choose(test: Term, then: Term, otherwise: Term) -> Term:
+    if not isinstance(test, Node):
+        return then if test else otherwise
+    if then == otherwise:
+        return then
+    if term_kind(then) is Kind.BOOL:
+        return disjoin((conjoin((test, then)), conjoin((negate(test), otherwise))))
+    return _node("if", (test, then, otherwise), _shared_kind((then, otherwise)))
+
+
+def equal(left: Term, right: Term) -> Term:
+    """Whether two terms, which may be of different kinds, have one value."""
+    kinds = {term_kind(left), term_kind(right)}
+    return make("==", left, right) if len(kinds) == 1 or kinds == {Kind.INT, Kind.REAL} else False
+
+
+def within(term: Term, of: Type) -> Term:
+    """Whether the term is a value of the type, given that each unknown is one of its own."""
+    if not isinstance(term, Node):
+        return of.holds(term)
+    return True if term.operator == "unknown" and term.type == of else restriction(term, of)
+
+
+def restriction(term: Node, of: Type) -> Term:
+    """What the type demands of the term."""
+    if term.kind is not of.kind and not (term.kind.is_number and of.kind.is_number):
+        return False
+    if of.symbols:
+        return disjoin(make("==", term, symbol) for symbol in of.symbols)
+    return conjoin(
+        (
+            of.low is None or make(">=", term, of.low),
+            of.high is None or make("<=", term, of.high),
+            (term.kind, of.kind) != (Kind.REAL, Kind.INT) or make("==", make("%", term, 1), 0),
+        )
+    )
+
+
+def summands(term: Term) -> tuple[Any, list[tuple[Number, Node]]]:
+    """A number as a constant and a list of (factor, node)."""
+    if not isinstance(term, Node):
+        return term, []
+    if term.operator != "sum":
+        return 0, [(1, term)]
+    return term.operands[0], list(zip(term.operands[1::2], term.operands[2::2], strict=True))
+
+
+class Substitution:
+    """Replaces unknowns by terms, remembering each node that it has seen."""
+
+    def __init__(self, replacements: Mapping[Node, Term]) -> None:
+        self._done = dict(replacements)
+
+    def __call__(self, term: Term) -> Term:
+        if not isinstance(term, Node):
+            return term
+        result = self._done.get(term)
+        if result is None:
+            result = self._done[term] = self._rebuild(term)
+        return result
+
+    def _rebuild(self, node: Node) -> Term:
+        operator = node.operator
+        if operator == "unknown":
+            return node
+        if operator in ("and", "or"):
+            return _connect(operator, map(self, node.operands))
+        if operator == "sum":
+            constant, parts = summands(node)
+            return _sum(constant, [(factor, self(part)) for factor, part in parts])
+        return make("+" if operator == "concat" else operator, *map(self, node.operands))
+
+
+def _whole(value: Any) -> Any:
+    return value.numerator if type(value) is Fraction and value.denominator == 1 else value
+
+
+def _shared_kind(operands: Iterable[Term]) -> Kind:
+    kinds = [term_kind(operand) for operand in operands]
+    return Kind.REAL if Kind.REAL in kinds else kinds[0]
+
+
+def _connect(operator: str, operands: Iterable[Term]) -> Term:
+    neutral = operator == "and"
+    parts: dict[Node, None] = {}
+    for operand in operands:
+        if not isinstance(operand, Node):
+            if operand != neutral:
+                return not neutral
+        elif operand.operator == operator:
+            parts.update(dict.fromkeys(operand.operands))
+        else:
+            parts[operand] = None
+    if len(parts) > 1:
+        return _node(operator, tuple(parts), Kind.BOOL)
+    return next(iter(parts), neutral)
+
+
+def _sum(constant: Any, parts: Iterable[tuple[Any, Term]]) -> Term:
+    factors: dict[Node, Any] = {}
+    for scale, part in parts:
+        offset, inner = summands(part)
+        constant += scale * offset
+        for factor, node in inner:
+            factors[node] = factors.get(node, 0) + scale * factor
+    operands = [_whole(apply("+", (constant, 0)))]
+    for node in in_order(factors):
+        if factors[node]:
+            operands += (_whole(factors[node]), node)
+    if len(operands) == 1 or (len(operands) == 3 and operands[:2] == [0, 1]):
+        single: Term = operands[-1]
+        return single
+    return _node("sum", tuple(operands), _shared_kind(operands))
+
+
+def _compare(operator: str, left: Term, right: Term) -> Term:
+    if not isinstance(left, Node):
+        operator, left, right = _MIRRORED[operator], right, left
+    assert isinstance(left, Node)
+    if left is right:
+        return operator in ("==", "<=", ">=")
+    if isinstance(right, bool):
+        return left if right == (operator == "==") else negate(left)
+    if not left.kind.is_number:
+        return _node(operator, (left, right), Kind.BOOL)
+    constant, parts = summands(_sum(0, [(1, left), (-1, right)]))
+    if not parts:
+        return apply(operator, (constant, 0))
+    lead = parts[0][0]
+    scale = Fraction(1) / lead if len(parts) == 1 and abs(lead) != 1 else 1 if lead > 0 else -1
+    side = _sum(0, [(factor * scale, node) for factor, node in parts])
+    operator, bound = operator if lead > 0 else _MIRRORED[operator], _whole(-constant * scale)
+    if term_kind(side) is Kind.INT and not isinstance(bound, int):
+        if operator in ("==", "!="):
+            return operator == "!="
+        bound = math.ceil(bound) if operator in ("<", ">=") else math.floor(bound)
+    return _node(operator, (side, bound), Kind.BOOL)

@@ -1,0 +1,119 @@
+"""Terms as Z3 expressions, with Python's meaning for every operator."""
+
+import re
+from fractions import Fraction
+from itertools import count
+from typing import Any
+
+import z3
+
+from fewest.machines.expressions import COMPARISONS, OPERATORS
+from fewest.machines.symbolic.terms import Node, Term, restriction, summands
+from fewest.machines.values import Kind, Value
+
+
+class Translator:
+    """Text that is only compared becomes integers, which Z3 handles far better than strings."""
+
+    def __init__(self, context: Any, *, strings: bool) -> None:
+        self.context = context
+        self.strings = strings
+        self._nodes: dict[Node, Any] = {}
+        self._domains: dict[Node, Term] = {}
+        self._codes: dict[str, int] = {}
+
+    def __call__(self, term: Term) -> Any:
+        if not isinstance(term, Node):
+            return self._value(term)
+        if term not in self._nodes:
+            self._nodes[term] = self._node(term)
+        return self._nodes[term]
+
+    def domain(self, unknown: Node) -> Term:
+        """What keeps an unknown within its type."""
+        if unknown not in self._domains:
+            self._domains[unknown] = restriction(unknown, unknown.type)
+        return self._domains[unknown]
+
+    def sort(self, kind: Kind) -> Any:
+        text = z3.StringSort if self.strings else z3.IntSort
+        sorts = {Kind.INT: z3.IntSort, Kind.REAL: z3.RealSort, Kind.BOOL: z3.BoolSort}
+        return sorts.get(kind, text)(self.context)
+
+    def read(self, model: Any, unknown: Node) -> Value | None:
+        """The unknown's value in a model, or None if that is irrational."""
+        found = model.eval(self(unknown), model_completion=True)
+        if unknown.kind is Kind.BOOL:
+            return bool(z3.is_true(found))
+        if unknown.kind is Kind.REAL:
+            return Fraction(found.as_string()) if z3.is_rational_value(found) else None
+        if unknown.kind is Kind.INT:
+            return int(found.as_long())
+        if self.strings:
+            return re.sub(r"\\u\{(\w+)\}", lambda code: chr(int(code[1], 16)), found.as_string())
+        code = found.as_long()
+        if 0 <= code < len(self._codes):
+            return list(self._codes)[code]
+        names = (f"text{code}{'_' * padding}" for padding in count())
+        return next(name for name in names if name not in self._codes)
+
+    def _value(self, value: Value) -> Any:
+        if isinstance(value, bool):
+            return z3.BoolVal(value, self.context)
+        if isinstance(value, str) and self.strings:
+            return z3.StringVal(value.replace("\\", "\\u{5c}"), self.context)
+        if isinstance(value, str):
+            return z3.IntVal(self._codes.setdefault(value, len(self._codes)), self.context)
+        return (z3.IntVal if value.denominator == 1 else z3.RealVal)(str(value), self.context)
+
+    def _node(self, node: Node) -> Any:
+        operator = node.operator
+        if operator == "unknown":
+            return z3.Const(f"{node.name}#{node.key}", self.sort(node.kind))
+        if operator == "sum":
+            constant, parts = summands(node)
+            terms = [self(part) if by == 1 else self(by) * self(part) for by, part in parts]
+            return z3.Sum([*terms, self(constant)] if constant else terms)
+        operands = [self(operand) for operand in node.operands]
+        if operator in (*COMPARISONS, "*"):
+            return OPERATORS[operator](*operands)
+        return _OPERATIONS[operator](*operands)
+
+
+def _real(number: Any) -> Any:
+    return z3.ToReal(number) if number.is_int() else number
+
+
+def _by_sign(divisor: Any, positive: Any, negative: Any) -> Any:
+    if z3.is_int_value(divisor):
+        return positive if divisor.as_long() > 0 else negative
+    return z3.If(divisor > 0, positive, negative)
+
+
+def _floor_divide(left: Any, right: Any) -> Any:
+    """Z3 rounds so that the remainder is positive, which is the floor for a positive divisor."""
+    if left.is_int() and right.is_int():
+        return _by_sign(right, left / right, -left / z3.simplify(-right))
+    return z3.ToInt(_real(left) / _real(right))
+
+
+def _remainder(left: Any, right: Any) -> Any:
+    if left.is_int() and right.is_int():
+        return _by_sign(right, left % right, -(-left % z3.simplify(-right)))
+    return left - right * _floor_divide(left, right)
+
+
+_OPERATIONS: dict[str, Any] = {
+    "and": z3.And,
+    "or": z3.Or,
+    "not": z3.Not,
+    "if": z3.If,
+    "/": lambda left, right: _real(left) / _real(right),
+    "//": _floor_divide,
+    "%": _remainder,
+    "concat": z3.Concat,
+    "len": z3.Length,
+    "in": lambda part, whole: z3.Contains(whole, part),
+    "startswith": lambda whole, part: z3.PrefixOf(part, whole),
+    "endswith": lambda whole, part: z3.SuffixOf(part, whole),
+}
