@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -23,3 +24,17 @@ def shared():
     if not folder.is_dir():
         pytest.skip("../shared is absent")
     return folder
+
+
+@pytest.fixture
+def pytester(pytester, monkeypatch):
+    """Unloads only a run's own modules after it, as NumPy and the solvers load once per process."""
+
+    def unload_test_modules(_snapshot):
+        for name, module in list(sys.modules.items()):
+            if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(pytester.path)):
+                del sys.modules[name]
+
+    snapshot = "_pytest.pytester.SysModulesSnapshot"
+    monkeypatch.setattr(f"{snapshot}.restore", unload_test_modules)
+    return pytester

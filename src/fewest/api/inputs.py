@@ -20,7 +20,7 @@ from fewest.results import ReadTable, Result
 from fewest.trees.model import TreeModel
 
 GivenModel: TypeAlias = FilePath | TreeModel | Machine | Mapping[Any, Any] | list[Any]
-GivenSuite: TypeAlias = FilePath | Result | Mapping[str, Any] | Iterable[Any]
+GivenSuite: TypeAlias = FilePath | Result | ReadTable | Mapping[str, Any] | Iterable[Any]
 
 M = TypeVar("M", TreeModel, Machine)
 
@@ -72,6 +72,8 @@ class Inputs:
 
         if isinstance(given, str | os.PathLike):
             return read_table(read_bytes(given), os.fspath(given), expected, self.encoding)
+        if isinstance(given, ReadTable):
+            return given
         if isinstance(given, Result):
             table = given.table()
             return table_from_python([list(table.header), *map(list, table.rows)], expected)

@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-import fewest
 from fewest.cli import options
 from fewest.cli.console import say
 from fewest.cli.delivery import file_of, reserving, send
@@ -27,11 +26,13 @@ def command(output: str | None, output_format: str | None, **arguments: Any) -> 
 
     What the format cannot express is an error, never a silent loss.
     """
+    from fewest.api.commands import convert, load
+
     output = file_of(output)
     chosen = for_writing(WRITABLE, output_format, output or "model.yaml", "convert writes")
     with reserving(output):
-        model = fewest.load(**arguments)
-    send(fewest.convert(model, chosen.name), output)
+        model = load(**arguments)
+    send(convert(model, chosen.name), output)
     for warning in model.warnings:
         say(f"Warning: {warning}")
     return 0

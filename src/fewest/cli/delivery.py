@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
-import fewest
 from fewest.cli.console import emit, say
 from fewest.errors import UsageError
 from fewest.formats.files import Content, reserved_for_output, write_file
@@ -20,6 +19,8 @@ SHORTFALL = 1
 
 def deliver(command: str, arguments: dict[str, Any]) -> int:
     """Call the public function that mirrors `command`, and return the exit status."""
+    from fewest.api import commands
+
     output, output_format = file_of(arguments.pop("output")), arguments.pop("output_format")
     on_terminal = output is None and sys.stdout.isatty()
     if on_terminal and output_format is None:
@@ -30,7 +31,7 @@ def deliver(command: str, arguments: dict[str, Any]) -> int:
     with reserving(output):
         if chosen.machines_only:
             _require_machine(chosen.name, arguments)
-        result: Result = getattr(fewest, command)(**arguments)
+        result: Result = getattr(commands, command)(**arguments)
     if on_terminal and chosen.name == "table":
         emit(for_people(result, shutil.get_terminal_size().columns))
     else:
@@ -42,10 +43,11 @@ def deliver(command: str, arguments: dict[str, Any]) -> int:
 
 
 def _require_machine(format_name: str, arguments: dict[str, Any]) -> None:
+    from fewest.api.commands import load
     from fewest.machines.model import Machine
 
     reading = {name: arguments[name] for name in ("from_format", "with_files", "encoding")}
-    arguments["model"] = fewest.load(arguments["model"], **reading)
+    arguments["model"] = load(arguments["model"], **reading)
     if not isinstance(arguments["model"], Machine):
         raise UsageError(f"The {format_name} format is only for state machines.")
 

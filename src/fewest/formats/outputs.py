@@ -38,6 +38,9 @@ OUTPUT_FORMATS = (
     OutputFormat("markdown", [".md"], "formats.markdown_table:markdown_chunks", "table"),
     OutputFormat("xlsx", [".xlsx"], "formats.xlsx:xlsx_bytes", "table"),
     OutputFormat("html", [".html", ".htm"], "report.html:write_html"),
+    OutputFormat("steps", [], "formats.step_csv:write_steps", commands=_SUITES),
+    OutputFormat("gherkin", [".feature"], "formats.gherkin:write_gherkin", commands=_SUITES),
+    OutputFormat("github", [], "formats.github_matrix:write_matrix", commands=_SUITES),
     OutputFormat("text", [".txt"], "formats.outputs:as_text"),
     OutputFormat(
         "paths",

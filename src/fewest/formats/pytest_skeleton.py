@@ -1,0 +1,73 @@
+"""Writes the start of a test file: an adapter for a machine, or a test function for a tree."""
+
+from pathlib import PurePath
+
+from fewest.formats.python_names import identifier, method_name
+from fewest.formats.registry import Model
+from fewest.machines.expressions import Emit, statements_in
+from fewest.machines.model import Machine, Transition
+from fewest.trees.model import TreeModel
+from fewest.trees.rendering import Rendering
+
+_MOST_ARGUMENTS = 12
+_TYPES = {"int": "int", "real": "float", "bool": "bool", "str": "str"}
+
+
+def write_skeleton(model: Model) -> str:
+    """The model's text reaches the code only as identifiers and string literals."""
+    path = PurePath(model.file or "model.yaml")
+    body = _adapter if isinstance(model, Machine) else _test_function
+    test_name = identifier(f"test_{path.stem}").lower()
+    return "import fewest\n\n\n" + body(model, repr(path.as_posix()), test_name)  # type: ignore[arg-type]
+
+
+def _test_function(model: TreeModel, path: str, test_name: str) -> str:
+    columns = Rendering(model).header
+    names = [identifier(column) for column in columns]
+    are_usable = len(set(names) - {"request"}) == len(names) and 0 < len(names) <= _MOST_ARGUMENTS
+    return (
+        f"@fewest.parametrize({path})\n"
+        f"def {test_name}({', '.join(names) if are_usable else 'case'}):\n"
+        "    raise NotImplementedError\n"
+    )
+
+
+def _adapter(machine: Machine, path: str, test_name: str) -> str:
+    by_method: dict[str, list[Transition]] = {}
+    for transition in machine.transitions:
+        by_method.setdefault(method_name(transition.event), []).append(transition)
+    methods = "".join(_method(machine, *each) for each in by_method.items())
+    return (
+        "class Adapter:\n"
+        '    """Drives the real system. Each method sends one input, and returns the outputs.\n\n'
+        '    Outputs are a list such as [("Display", 90), ("Eject",)]. An input that the system\n'
+        "    refuses gives none. To have states compared too, add a `current_state` property.\n"
+        '    """\n'
+        f"{methods}\n\n"
+        f"@fewest.scenarios({path})\n"
+        f"def {test_name}(scenario):\n"
+        "    scenario.run(Adapter())\n"
+    )
+
+
+def _method(machine: Machine, name: str, transitions: list[Transition]) -> str:
+    """Transitions on one event may name its parameters differently, or take more of them."""
+    longest = max((each.parameters for each in transitions), key=len)
+    required = min(len(each.parameters) for each in transitions)
+    parameters = [
+        f"{identifier(parameter)}: {_TYPES[machine.variables[parameter].kind]}"
+        + ("" if index < required else " | None = None")
+        for index, parameter in enumerate(longest)
+    ]
+    outputs = dict.fromkeys(
+        repr(statement.name)
+        for transition in transitions
+        for statement in statements_in(transition.body)
+        if isinstance(statement, Emit)
+    )
+    comment = f"        # May output: {', '.join(outputs)}\n" if outputs else ""
+    return (
+        f"\n    def {name}({', '.join(['self', *parameters])}):\n"
+        f"{comment}"
+        "        raise NotImplementedError\n"
+    )

@@ -1,0 +1,121 @@
+"""Generates a suite once for each model, set of options and version of Fewest."""
+
+import dataclasses
+import hashlib
+import pickle
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pytest
+
+from fewest.api.commands import generate
+from fewest.errors import FewestError, Location
+from fewest.formats.files import read_bytes, write_file
+from fewest.formats.registry import Model
+from fewest.formats.yaml_nodes import name_of
+from fewest.progress import COMPILING, listening
+from fewest.trees.model import TreeModel
+
+
+class Generated(NamedTuple):
+    """A tree's tests are rows of value indices, since its values may be any objects."""
+
+    tests: Sequence[Any]
+    summary: str
+    warnings: Sequence[str]
+
+
+_IN_THIS_RUN = pytest.StashKey[dict[str, Generated]]()
+
+
+def generated(metafunc: pytest.Metafunc, model: Model, options: Mapping[str, Any]) -> Generated:
+    """The suite for a test, whose warnings are shown as that test's."""
+    key = fingerprint([_version(), model, options])
+    known = metafunc.config.stash.setdefault(_IN_THIS_RUN, {})
+    if key not in known:
+        known[key] = _cached(metafunc.config, key, model, options)
+    for warning in known[key].warnings:
+        metafunc.definition.warn(pytest.PytestCollectionWarning(warning))
+    return known[key]
+
+
+def _cached(config: pytest.Config, key: str, model: Model, options: Mapping[str, Any]) -> Generated:
+    # The cache only saves time, so one that is off, read-only or damaged changes nothing.
+    path = None
+    with suppress(Exception):
+        path = config.cache.mkdir("fewest") / key
+        return Generated(*pickle.loads(read_bytes(path)))
+    suite, was_interrupted = _generate(config, model, options)
+    if was_interrupted:
+        raise KeyboardInterrupt
+    if path:
+        with suppress(FewestError):
+            write_file(path, pickle.dumps(tuple(suite)))
+    return suite
+
+
+def _generate(
+    config: pytest.Config, model: Model, options: Mapping[str, Any]
+) -> tuple[Generated, bool]:
+    with listening(_CompilingNotice(config)):
+        suite = generate(model, **options)
+        tests = [list(test.row) if isinstance(model, TreeModel) else test for test in suite]
+    notes = [*suite.warnings, *([suite.summary()] if suite.shortfall else [])]
+    return Generated(tests, suite.summary(), notes), getattr(suite, "interrupted", False)
+
+
+class _CompilingNotice:
+    def __init__(self, config: pytest.Config) -> None:
+        self.terminal = config.pluginmanager.get_plugin("terminalreporter")
+        self.capture = config.pluginmanager.get_plugin("capturemanager")
+
+    def __call__(self, stage: str, _done: float | None) -> None:
+        if stage == COMPILING and self.terminal and self.capture:
+            with self.capture.global_and_fixture_disabled():
+                self.terminal.write_line(f"fewest: {COMPILING}")
+                self.terminal.flush()
+            self.terminal = None
+
+
+@cache
+def _version() -> int:
+    """Stands for the code itself, as installs from git share one version number."""
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return zlib.crc32(b"".join(source.read_bytes() for source in sources))
+
+
+def fingerprint(value: object) -> str:
+    """Equal for equal models in any process, and blind to where they were written."""
+    text = "\0".join(_tokens(value))
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]
+
+
+def _tokens(root: object) -> Iterator[str]:
+    seen: dict[int, tuple[int, object]] = {}
+    waiting = [root]
+    while waiting:
+        value = waiting.pop()
+        kind = type(value)
+        parts: list[object]
+        if isinstance(value, Location):
+            continue
+        if dataclasses.is_dataclass(value) and kind.__module__.startswith("fewest."):
+            # Rules refer to nodes, and nodes to their parents.
+            if id(value) in seen:
+                yield f"#{seen[id(value)][0]}"
+                continue
+            seen[id(value)] = len(seen), value
+            parts = [getattr(value, field.name) for field in dataclasses.fields(value)]
+        elif isinstance(value, dict):
+            parts = [*value, *value.values()]
+        elif isinstance(value, list | tuple):
+            parts = list(value)
+        else:
+            yield f"{kind.__name__} {name_of(value)}"
+            continue
+        yield f"{kind.__name__} of {len(parts)}"
+        waiting += parts

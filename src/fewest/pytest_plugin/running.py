@@ -1,0 +1,179 @@
+"""Runs a machine's scenario against an adapter, and says where the two part ways."""
+
+import inspect
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from decimal import Decimal
+from enum import Enum
+from fractions import Fraction
+from itertools import chain, pairwise
+from numbers import Real
+from typing import Any, NoReturn, Self
+
+from fewest.formats.python_names import CURRENT_STATE, identifier, loosely, method_name
+from fewest.machines import scenario
+from fewest.machines.scenario import Step, show_call
+from fewest.machines.values import to_plain
+
+Outputs = list[tuple[Any, ...]]
+
+# Steps before the failing one that a message shows, and goals that it names.
+_STEPS_SHOWN = 30
+_GOALS_SHOWN = 10
+_REFUSED = ", as the model refuses this input here"
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Scenario(scenario.Scenario):
+    """A test of a machine: its `id`, its `steps`, and the goals that it `covers`."""
+
+    @classmethod
+    def of(cls, test: scenario.Scenario) -> Self:
+        return cls(**{field.name: getattr(test, field.name) for field in fields(test)})
+
+    def __repr__(self) -> str:
+        return f"<Scenario {self.id}: {' '.join(step.event or '-' for step in self.steps)}>"
+
+    def run(self, adapter: object) -> None:
+        """Send each input to the adapter's method of that name, and compare what it returns.
+
+        A method returns its outputs as a list such as `[("Display", 90), "Eject"]`, one output
+        alone, or None. If the adapter has `current_state`, that is compared after each step too.
+        """
+        __tracebackhide__ = True
+        for first, last in self._calls(adapter):
+            sent = next((n for n in range(first, last + 1) if self.steps[n].event), first)
+            step = self.steps[sent]
+            expected = [out for each in self.steps[first : last + 1] for out in each.outputs]
+            method = _method(adapter, step.event)
+            if method is None:
+                self._fail(sent, _missing_method(adapter, step))
+            try:
+                actual = _as_outputs(_call(method, step))
+            except Exception as error:
+                error.add_note(self._report(sent, [f"raised:   {error!r}"]))
+                raise
+            if not _same(expected, actual):
+                wanted = _shown(expected) + ("" if expected or step.taken else _REFUSED)
+                self._fail(sent, [f"expected: {wanted}", f"actual:   {_shown(actual)}"])
+            self._compare_state(adapter, sent, self.steps[last].state)
+
+    def _calls(self, adapter: object) -> list[tuple[int, int]]:
+        """The first and last step of each call.
+
+        Without a method for them, steps that need no input happen within the call next to them.
+        """
+        starts = list(range(len(self.steps)))
+        if self.steps and _method(adapter, "") is None:
+            starts = [0, *[index for index in starts if self.steps[index].event][1:]]
+        return [(start, end - 1) for start, end in pairwise([*starts, len(self.steps)])]
+
+    def _compare_state(self, adapter: object, index: int, expected: str) -> None:
+        __tracebackhide__ = True
+        if CURRENT_STATE in dir(adapter):
+            state = getattr(adapter, CURRENT_STATE)
+            state = state() if callable(state) else state
+            if not _same(expected, state):
+                self._fail(index, [f"expected state: {expected}", f"actual state:   {state}"])
+
+    def _fail(self, index: int, lines: Sequence[str]) -> NoReturn:
+        __tracebackhide__ = True
+        raise AssertionError(self._report(index, lines))
+
+    def _report(self, index: int, findings: Sequence[str]) -> str:
+        step, first = self.steps[index], max(index - _STEPS_SHOWN, 0)
+        call = show_call(method_name(step.event), step.inputs)
+        lines = [f"{self.id} fails at step {index + 1} of {len(self.steps)}, {call}."]
+        lines += [f"  {line}" for line in findings]
+        lines += ["Steps so far:", *(["  ..."] if first else [])]
+        for number, earlier in enumerate(self.steps[first:index], start=first + 1):
+            lines.append(f"  {_step_line(number, earlier)} -> {_shown(earlier.outputs)}")
+        lines.append(f"> {_step_line(index + 1, step)}")
+        if self.configuration:
+            lines.append(f"Configuration: {scenario.show_inputs(self.configuration)}")
+        if self.covers:
+            lines += ["This test is for:", *(f"  {goal}" for goal in self._purposes(step))]
+        if self.requirements:
+            lines.append(f"Requirements: {', '.join(self.requirements)}")
+        return "\n".join(lines)
+
+    def _purposes(self, step: Step) -> list[str]:
+        """Its goals, led by those that name the failing transition."""
+        goals = sorted(
+            self.covers, key=lambda goal: step.transition not in re.split(r"[\s,:()]+", goal)
+        )
+        hidden = len(goals) - _GOALS_SHOWN
+        return goals[:_GOALS_SHOWN] + ([f"and {hidden:,} more"] if hidden > 0 else [])
+
+
+def _step_line(number: int, step: Step) -> str:
+    name = f"{step.transition} (deleted)" if step.deleted else step.transition or "(refused)"
+    return f"{number}. {name} {show_call(step.event, step.inputs) if step.event else ''}".rstrip()
+
+
+def _method(adapter: object, event: str) -> Callable[..., Any] | None:
+    name = method_name(event)
+    similar = (each for each in dir(adapter) if loosely(each) == loosely(name) and each[0] != "_")
+    for spelling in chain([event or name, name], similar):
+        if callable(method := getattr(adapter, spelling, None)):
+            return method  # type: ignore[no-any-return]
+    return None
+
+
+def _missing_method(adapter: object, step: Step) -> list[str]:
+    signature = f"{method_name(step.event)}({', '.join(['self', *map(identifier, step.inputs)])})"
+    lines = [f"{type(adapter).__name__} needs a method {signature}."]
+    if step.deleted:
+        lines.append("It sends the input of a deleted transition, to show that it is gone.")
+    return lines
+
+
+def _call(method: Callable[..., Any], step: Step) -> Any:
+    """By name where the method has the model's parameter names, and else in their order."""
+    __tracebackhide__ = True
+    inputs = {identifier(name): to_plain(value) for name, value in step.inputs.items()}
+    try:
+        inspect.signature(method).bind(**inputs)
+    except (TypeError, ValueError):
+        by_name = False
+    else:
+        by_name = True
+    returned = method(**inputs) if by_name else method(*inputs.values())
+    if inspect.iscoroutine(returned):
+        returned.close()
+        raise TypeError("An adapter's methods must not be async. Run the coroutine inside each.")
+    return returned
+
+
+def _as_outputs(returned: Any) -> Outputs:
+    if returned is None:
+        return []
+    if isinstance(returned, str | bytes | Mapping) or not isinstance(returned, Iterable):
+        return [(returned,)]
+    items = list(returned)
+    is_flat = not any(isinstance(item, list | tuple) for item in items)
+    is_names = all(isinstance(item, str | Enum) for item in items)
+    if items and is_flat and (isinstance(returned, tuple) or not is_names):
+        return [tuple(items)]
+    return [tuple(item) if isinstance(item, list | tuple) else (item,) for item in items]
+
+
+def _same(expected: Any, actual: Any) -> bool:
+    if isinstance(expected, list | tuple):
+        return len(expected) == len(actual) and all(map(_same, expected, actual))
+    if isinstance(actual, Enum):
+        return expected in (actual.name, actual.value)
+    is_real = isinstance(expected, Fraction) or isinstance(actual, float)
+    if is_real and isinstance(expected, int | Fraction) and isinstance(actual, Real | Decimal):
+        # The model computes exactly, and the system may round.
+        return math.isclose(expected, actual, abs_tol=1e-12)
+    return bool(expected == actual)
+
+
+def _shown(outputs: Iterable[Sequence[Any]]) -> str:
+    def call(name: Any = "", *values: Any) -> str:
+        return f"{name}({', '.join(repr(to_plain(value)) for value in values)})"
+
+    return "; ".join(call(*output) for output in outputs) or "no output"

@@ -1,0 +1,109 @@
+from itertools import combinations
+
+import pytest
+
+STACK = """
+@pytest.mark.fewest
+@pytest.mark.parametrize("a", range(5))
+@pytest.mark.parametrize("b", range(5))
+@pytest.mark.parametrize("c", range(5))
+@pytest.mark.parametrize("d", range(5))
+def test_stack(a, b, c, d):
+    assert (b, d) != (1, 3)
+"""
+
+
+def tuples(ids, strength=2):
+    return {each for id in ids for each in combinations(enumerate(id.split("-")), strength)}
+
+
+def test_four_marks_of_five_run_as_25_tests_and_the_fault_is_named(run):
+    result = run(STACK)
+    result.assert_outcomes(passed=24, failed=1)
+    assert len(tuples(result.ids)) == 6 * 25
+    result.stdout.fnmatch_lines(
+        [
+            "test_it.py::test_stack: 1 of 25 tests failed.",
+            "    b=1, d=3  (in 1 failure)",
+            "*--fewest-strength 3.",
+            "  The tests that ran cover 150 of 150 pairs (100%).",
+        ]
+    )
+
+
+def test_a_higher_strength_leaves_one_suspect(run):
+    result = run(STACK, "--fewest-strength", "3", "--tb=no")
+    assert len(tuples(result.ids, 3)) == 4 * 125
+    lines = ["*only in failing tests:", "    b=1, d=3  (in * failures)", "  The tests that ran*"]
+    result.stdout.fnmatch_lines(lines, consecutive=True)
+
+
+def test_strength_all_collects_what_pytest_would(run):
+    everything = run(STACK, "--fewest-strength=all", "--collect-only").ids
+    assert everything == run(STACK.replace("@pytest.mark.fewest", ""), "--collect-only").ids
+
+
+def test_it_works_under_xdist(pytester):
+    pytester.makepyfile(f"import pytest\n{STACK}")
+    result = pytester.runpytest_subprocess("-n2")
+    result.assert_outcomes(passed=24, failed=1)
+    result.stdout.fnmatch_lines(["    b=1, d=3  (in 1 failure)", "*150 of 150 pairs*"])
+
+
+def test_coverage_counts_only_what_ran(run):
+    result = run(STACK.replace("(b, d) != (1, 3)", "False"), "-x")
+    result.stdout.fnmatch_lines(["*No test passed*", "*cover 6 of 150 pairs (4.0%)."])
+
+
+def test_ids_marks_indirection_and_fixtures_are_kept(run):
+    source = """
+        @pytest.fixture
+        def double(request):
+            return request.param * 2
+
+        @pytest.fixture(params=["p", "q"])
+        def backend(request):
+            return request.param
+
+        @pytest.mark.fewest
+        @pytest.mark.parametrize("double", [1, 2, 3], indirect=True, ids=lambda n: f"n{n}")
+        class TestAll:
+            @pytest.mark.parametrize("x, y", [(1, 1), (2, 2), ([], [])], ids=["one", "two", "no"])
+            @pytest.mark.parametrize("z", [1, 2, pytest.param(3, id="z", marks=pytest.mark.chosen)])
+            def test_it(self, x, y, z, double, backend):
+                assert x == y and double in (2, 4, 6)
+    """
+    result = run(source, "-o", "markers=chosen", "--strict-markers", "-m", "chosen")
+    result.assert_outcomes(passed=6, deselected=12)
+    plain = run(source.replace("@pytest.mark.fewest", ""), "--collect-only").ids
+    assert set(result.ids) < set(plain)
+    assert tuples(result.ids) == tuples(plain)
+
+
+@pytest.mark.parametrize("mark", ["skip", "xfail", "skipif(True, reason='no')"])
+def test_a_skipped_value_takes_no_other_pairs_with_it(run, mark):
+    values = f'"a", [*range(4), pytest.param(4, marks=pytest.mark.{mark})]'
+    ids = run(STACK.replace('"a", range(5)', values), "--collect-only").ids
+    assert len(tuples(id for id in ids if not id.endswith("4"))) == 3 * 25 + 3 * 20
+    assert len(tuples(ids)) == 6 * 25
+
+
+def test_the_full_product_is_never_built(run):
+    names = [f"p{number}" for number in range(30)]
+    marks = "".join(f"@pytest.mark.parametrize('{name}', [0, 1])\n" for name in names)
+    source = f"@pytest.mark.fewest(effort=0)\n{marks}def test_it({', '.join(names)}): pass"
+    assert len(tuples(run(source, "--collect-only").ids)) == 4 * 30 * 29 // 2
+
+
+def test_an_empty_mark_skips_as_usual(run):
+    run(STACK.replace('"c", range(5)', '"c", []')).assert_outcomes(skipped=1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"), [("(strenght=3)", "takes only strength"), ("(0)", "from 1 to")]
+)
+def test_a_bad_mark_is_one_error(run, arguments, message):
+    result = run(STACK.replace("mark.fewest", f"mark.fewest{arguments}"))
+    result.assert_outcomes(errors=1)
+    result.stdout.fnmatch_lines([f"test_stack: *{message}*"])
+    result.stdout.no_fnmatch_line("*Traceback*")
