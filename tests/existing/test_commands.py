@@ -177,3 +177,8 @@ def test_diff_lists_the_edits():
     ]
     assert diff.killed == ["Database.postgres.Version.15"]
     assert diff_trees(model_of(WEB), model_of(WEB)).summary() == "The models are the same."
+
+
+def test_keep_claims_a_minimum_only_among_suites_with_the_old_tests():
+    suite = kept(model_of("tree: {A: [a], B: [x]}"), "A,B\na,x\na,x")
+    assert "No smaller suite with the old tests exists." in suite.summary()

@@ -33,7 +33,7 @@ class Square(NamedTuple):
     row: int
     column: int
     kind: str
-    count: int
+    tests: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +85,10 @@ def heat_map(
 
     position = {value: index for index, value in enumerate(values)}
     total = sum(len(each.values) for each in goals.model.parameters if not each.node.result)
-    note = f"This shows {len(values):,} of {counted(total, 'value')}, the most troubled first."
+    note = (
+        f"This shows {len(values):,} of {counted(total, 'value')}: by preference, those of "
+        "parameters with missing tuples or with rules."
+    )
     return HeatMap(
         title="Pairs of values",
         note=note if len(values) < total else "",

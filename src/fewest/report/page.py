@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, ClassVar, Literal
 
-from fewest.results import Table
+from fewest.results import Table, counted, percent
 
 # A browser lays out this much at once without a pause. The other formats hold the rest.
 MAX_ROWS = 1_000
@@ -30,13 +30,6 @@ class Section:
     macro: ClassVar[str]
     title: str
     note: str = ""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Notice(Section):
-    """Only its note, in place of something that cannot be shown."""
-
-    macro = "notice"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +86,11 @@ def first_of(shown: int, total: int | None, things: str) -> str:
 def alarm(count: int, label: str, tone: Tone = "bad") -> Figure:
     """A figure that is coloured unless it is zero."""
     return Figure(count, label, tone if count else "")
+
+
+def share(covered: int, required: int, noun: str) -> Figure:
+    label = f"of {counted(required, noun)}"
+    return Figure(percent(covered, required), label, "good" if covered >= required else "warn")
 
 
 def shortened(text: str, length: int) -> str:

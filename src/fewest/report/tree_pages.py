@@ -16,10 +16,11 @@ from fewest.report.page import (
     Section,
     alarm,
     listing,
+    share,
     table_listing,
 )
 from fewest.report.tree_view import ShownTest, tree_view
-from fewest.results import Result, Table, counted, percent
+from fewest.results import Result, Table
 from fewest.trees.check import ModelCheck
 from fewest.trees.dead import DeadNode, dead_nodes
 from fewest.trees.every_case import AllCases
@@ -41,7 +42,7 @@ DEAD_NODES_EXPLAINED = 50
 
 @singledispatch
 def tree_page(result: Result) -> Page:
-    return Page("Report", "Model", [], [table_listing("Result", result.table())])
+    raise NotImplementedError(type(result))
 
 
 @tree_page.register
@@ -49,7 +50,7 @@ def _generated(suite: TreeSuite) -> Page:
     noun = suite.goals.noun
     figures = [
         Figure(len(suite), "tests"),
-        _share(suite.covered, suite.required, noun),
+        share(suite.covered, suite.required, noun),
         *([Figure(suite.impossible, "impossible")] if suite.impossible else []),
         *([alarm(suite.unknown, "unknown", "warn")] if suite.unknown else []),
     ]
@@ -117,7 +118,7 @@ def _checked_suite(check: SuiteCheck) -> Page:
     strengths = ([each.goals.strength, each.phrase(check.only_new)] for each in check.strengths)
     figures = [
         Figure(len(tests), "tests"),
-        _share(coverage.covered, coverage.required, noun),
+        share(coverage.covered, coverage.required, noun),
         alarm(coverage.missing_count, "missing"),
         alarm(len(invalid), "invalid tests"),
     ]
@@ -144,7 +145,7 @@ def _reduced(reduction: Reduction) -> Page:
         Figure(len(reduction), "kept", "good" if reduction.optimal else ""),
         Figure(len(reduction.dropped), "dropped"),
         alarm(len(reduction.invalid), "invalid"),
-        _share(coverage.covered, coverage.required, coverage.goals.noun),
+        share(coverage.covered, coverage.required, coverage.goals.noun),
     ]
     stand_ins = ([name, ", ".join(kept)] for name, kept in reduction.dropped.items())
     sections = [
@@ -201,11 +202,6 @@ def _page(
 
 def _nodes(dead: Sequence[DeadNode]) -> set[Node]:
     return {entry.node for entry in dead}
-
-
-def _share(covered: int, required: int, noun: str) -> Figure:
-    label = f"of {counted(required, noun)}"
-    return Figure(percent(covered, required), label, "good" if covered >= required else "warn")
 
 
 def _count(cases: int | None) -> Figure:

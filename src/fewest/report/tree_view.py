@@ -11,7 +11,7 @@ from fewest.trees.nodes import Kind, Node
 
 MAX_LEAVES = 400
 # All in pixels. Labels are measured by a typical character, as no font is at hand.
-CHARACTER = 7
+LETTER, CAPITAL, WIDE = 7, 9, 13
 LEVEL = 44
 NARROW_COLUMN = 22
 PAGE_WIDTH = 1080
@@ -60,7 +60,7 @@ class TreeView(Section):
 
 
 def label_width(label: str) -> int:
-    return 14 + sum(CHARACTER * (1 if character < "\u2e80" else 2) for character in label)
+    return 14 + sum(WIDE if c >= "\u2e80" else CAPITAL if c.isupper() else LETTER for c in label)
 
 
 def tree_view(
@@ -92,7 +92,7 @@ def tree_view(
     if len(tests) > MAX_ROWS:
         notes.append(first_of(MAX_ROWS, None, "tests"))
     return TreeView(
-        title="Classification tree",
+        title="Features" if model.is_feature_model else "Classification tree",
         note=" ".join(notes),
         boxes=layout.boxes,
         tests=marks,

@@ -134,7 +134,9 @@ class KeptSuite(TreeSuite):
             f"{len(self.retired):,} retired, {len(new):,} new"
         )
         # The bound takes the tests that stay as given.
-        coverage = super().summary().replace("No smaller suite", "No smaller suite with the old tests")
+        coverage = (
+            super().summary().replace("No smaller suite", "No smaller suite with the old tests")
+        )
         coverage = coverage.replace("No suite can", "No suite with the old tests can")
         lines = [
             as_new(coverage, self.goals) if self.only_new else coverage,
