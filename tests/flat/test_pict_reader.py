@@ -122,9 +122,10 @@ def test_traps_draw_warnings(text, warning):
     assert warning in found
 
 
-def test_deep_nesting_is_refused():
-    text = "A: 1, 2\n" + "NOT ([A] = 1 OR " * 500 + "[A] = 2" + ")" * 500 + ";"
-    with pytest.raises(LimitError, match="nests more than"):
+@pytest.mark.parametrize(("opening", "depth"), [("NOT ([A] = 1 OR ", 500), ("(", 20_000)])
+def test_deep_nesting_is_refused(opening, depth):
+    text = "A: 1, 2\n" + opening * depth + "[A] = 2" + ")" * depth + ";"
+    with pytest.raises(LimitError, match="levels deep"):
         read_pict(text, None)
 
 

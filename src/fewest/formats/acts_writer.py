@@ -61,12 +61,7 @@ class _Writer(RuleWriter):
             "System": [f"Name: {_identifier(PurePath(model.file or 'model').stem)}"],
             "Parameter": list(self._parameters()),
             "Relation": list(self._relations()),
-            "Constraint": [
-                line
-                for rule in model.rules
-                if (statements := list(self.statements(rule)))
-                for line in (f"-- {one_line(rule.text)}", *statements)
-            ],
+            "Constraint": list(self.rule_lines("--")),
             "Test Set": header + [self._test_row(test) for test in model.included],
         }
         blocks = ("\n".join((f"[{name}]", *lines)) for name, lines in sections.items() if lines)

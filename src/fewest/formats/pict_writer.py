@@ -14,7 +14,7 @@ from fewest.formats.pict_parameters import (
     parse_value,
     split_strength,
 )
-from fewest.formats.rule_writing import RuleWriter, one_line, own_strengths
+from fewest.formats.rule_writing import RuleWriter, own_strengths
 from fewest.trees.flatten import flatten
 from fewest.trees.formulas import Compare, ValueOf
 from fewest.trees.model import Focus, TreeModel
@@ -57,12 +57,7 @@ class _Writer(RuleWriter):
         blocks = [
             [self._parameter(p, strengths.get(p.node, DEFAULT_STRENGTH)) for p in model.parameters],
             [self._sub_model(focus) for focus in sub_models],
-            [
-                line
-                for rule in model.rules
-                if (statements := list(self.statements(rule)))
-                for line in (f"# {one_line(rule.text)}", *statements)
-            ],
+            list(self.rule_lines("#")),
         ]
         return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 

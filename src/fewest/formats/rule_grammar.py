@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from itertools import accumulate, compress
+from operator import eq
 from typing import TYPE_CHECKING, Any, cast
 
-from fewest.errors import Location, ModelError
+from fewest.errors import LimitError, Location, ModelError
 from fewest.trees.arithmetic import compare
 from fewest.trees.formulas import (
     And,
@@ -46,6 +48,8 @@ TIMES: "*" | "/" | "%"
 
 # Enough of a rule for its author to find the place.
 EXCERPT_LENGTH = 60
+# Programs that write rules may open a parenthesis for each term of a long list.
+MAX_PARENTHESES = 1000
 
 _FORMULAS = (Node, Not, And, Or, Iff, Between, Compare)
 _SPELLINGS = {"<>": "!=", "==": "="}
@@ -66,21 +70,29 @@ def excerpt(text: str) -> str:
 
 def values_where(column: ValueOf, test: Callable[[Any], bool]) -> Formula:
     """The formula that says a parameter has one of the values that pass `test`."""
-    values = zip(column.parameter.children, column.table, strict=True)
-    return any_of(node for node, meaning in values if test(meaning))
+    return any_of(compress(column.parameter.children, map(test, column.table)))
 
 
 def comparison_of(symbol: str, left: Term, right: Term) -> Formula:
     """A comparison. That of a parameter with a constant becomes a choice among its values."""
-    symbol = _SPELLINGS.get(symbol, symbol)
-    test = cast(Comparison, "=" if symbol == "!=" else symbol)
-    if isinstance(left, ValueOf) and isinstance(right, Scalar):
-        formula = values_where(left, lambda meaning: compare(test, meaning, right))
-    elif isinstance(left, Scalar) and isinstance(right, ValueOf):
-        formula = values_where(right, lambda meaning: compare(test, left, meaning))
-    else:
-        return Compare(cast(Comparison, symbol), left, right)
-    return negation(formula) if symbol == "!=" else formula
+    comparison = cast(Comparison, _SPELLINGS.get(symbol, symbol))
+    column, constant = (left, right) if isinstance(left, ValueOf) else (right, left)
+    if not (isinstance(column, ValueOf) and isinstance(constant, Scalar)):
+        return Compare(comparison, left, right)
+    if comparison in ("=", "!="):
+        equal = values_where(column, partial(eq, constant))
+        return equal if comparison == "=" else negation(equal)
+    if column is left:
+        return values_where(column, lambda meaning: compare(comparison, meaning, constant))
+    return values_where(column, partial(compare, comparison, constant))
+
+
+def _check_parentheses(text: str, location: Location) -> None:
+    if text.count("(") > MAX_PARENTHESES:
+        depths = accumulate((character == "(") - (character == ")") for character in text)
+        if max(depths) > MAX_PARENTHESES:
+            cause = f"This rule's parentheses nest more than {MAX_PARENTHESES:,} levels deep."
+            raise LimitError(cause, location)
 
 
 @cache
@@ -108,6 +120,7 @@ class RuleBuilder:
         from lark import Token, UnexpectedInput
 
         self.location = location
+        _check_parentheses(text, location)
         try:
             tree = _parser(self.grammar).parse(text)
         except UnexpectedInput as error:
@@ -156,7 +169,8 @@ class RuleBuilder:
     def require_alike(self, left: Operand, right: Operand) -> None:
         if left.numeric != right.numeric:
             number, text = (left, right) if left.numeric else (right, left)
-            raise self.error(f"Cannot compare {number.text}, a number, with {text.text}, a text.")
+            sides = f"{excerpt(number.text)}, a number, with {excerpt(text.text)}, a text"
+            raise self.error(f"Cannot compare {sides}.")
 
     def start(self, part: Any) -> Any:
         return part

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from fewest.errors import NOWHERE, LimitError, Location, ModelError
 from fewest.trees.expansion import plain_formula
@@ -50,7 +51,14 @@ class RuleWriter(ABC):
         location = location if location.file or location.line else Location(self.model.file)
         return ModelError(f"{self.target} cannot express {what}.", location)
 
-    def statements(self, rule: Rule) -> Iterator[str]:
+    def rule_lines(self, comment: str) -> Iterator[str]:
+        """Every rule, under a comment with the words that its author knows it by."""
+        for text, rules in groupby(self.model.rules, lambda rule: rule.text):
+            if statements := [line for rule in rules for line in self._statements(rule)]:
+                yield f"{comment} {one_line(text)}"
+                yield from statements
+
+    def _statements(self, rule: Rule) -> Iterator[str]:
         self.location = rule.location
         for formula, wanted in self._terms((rule.formula, True), every=True):
             options = self._terms((formula, wanted), every=False)

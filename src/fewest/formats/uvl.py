@@ -18,7 +18,7 @@ _GROUPS = ("mandatory", "optional", "or", "alternative")
 
 _FEATURE = re.compile(
     rf"(?:(?P<type>Boolean|Integer|Real|String)\s+(?!cardinality\b))?"
-    rf"(?P<name>{NAME})\s*(?P<copies>cardinality\s*\[[^]]*\])?\s*(?P<attributes>\{{.*\}})?"
+    rf"(?P<name>{NAME})\s*+(?P<copies>cardinality\s*\[[^]]*\])?\s*+(?P<attributes>\{{.*\}})?"
 )
 _ATTRIBUTE = re.compile(rf"(?P<key>{NAME})\s*(?P<value>.*)")
 _CARDINALITY = re.compile(r"\[\s*([0-9]{1,9})\s*(?:\.\.\s*([0-9]{1,9}|\*)\s*)?\]")
