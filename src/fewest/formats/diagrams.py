@@ -1,6 +1,7 @@
 """The one way in for state diagrams: tells the formats apart, and lowers each to a machine."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -63,13 +64,14 @@ def read_diagram(
 
     if not text.strip():
         raise ModelError("The file is empty.", Location(file))
+    text = _composed(text)
     side = SideFile()
     models: list[Companion] = [(text, file)]
     for other, name in companions:
         if sniff_diagram(other, name) is None:
-            side.add(parse_yaml(other, name))
+            side.add(parse_yaml(_composed(other), name))
         elif format == "graphwalker":
-            models.append((other, name))
+            models.append((_composed(other), name))
         else:
             raise UsageError("Only GraphWalker models can span several files.", Location(name))
 
@@ -85,3 +87,8 @@ def read_diagram(
     from fewest.formats.drawn import read_drawn
 
     return read_drawn(text, file, format, side)
+
+
+def _composed(text: str) -> str:
+    """An accented name is the same name however the editor spelt its accent."""
+    return unicodedata.normalize("NFC", text)

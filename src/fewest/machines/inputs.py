@@ -1,18 +1,18 @@
 """The goals of `--cover inputs`: every combination of t classes of a transition's parameters.
 
-Each combination is a goal of its own, so that any suite can be measured by them. They are listed
-row by row of a covering array, and the search, which meets as many as it can in a step, follows.
+Each combination is a goal of its own, so that any suite can be measured by them. A covering array
+packs them into rows, and the search aims at those.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations, pairwise, product
 
 from fewest.arrays.problem import Budget, Group, Problem, Value
 from fewest.errors import LimitError
 from fewest.machines.data_goals import DataGoal
-from fewest.machines.expressions import TRUE, all_of, show, variables_in
+from fewest.machines.expressions import Expression, all_of, show, variables_in
 from fewest.machines.goals import Subject
 from fewest.machines.input_classes import Classifier, Factor
 from fewest.machines.model import Machine, Transition
@@ -29,6 +29,12 @@ _BUDGET = Budget(effort=0.05)
 Combination = tuple[Value, ...]
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class InputGoal(DataGoal):
+    # A goal with a class for every parameter, which meets this one and others in a single step.
+    row: DataGoal | None = None
+
+
 def input_goals(
     machine: Machine, transitions: Iterable[Transition], strength: int
 ) -> list[DataGoal]:
@@ -41,12 +47,14 @@ def input_goals(
                 f"At -t {strength} the inputs have more than {MAX_COMBINATIONS:,} combinations.",
                 transition.location,
             )
-        # A transition without parameters, or one that no input fires, has the empty combination.
-        for combination in _combinations(guard, strength) or [()]:
-            condition = all_of(guard.factors[factor][chosen] for factor, chosen in combination)
-            detail = None if condition == TRUE else show(condition)
-            subject = Subject("inputs", transition=transition.id, detail=detail)
-            goals.append(DataGoal(subject, transition, condition))
+        seen: set[Combination] = set()
+        for row in filter(None, _rows(guard, strength)):
+            whole = DataGoal(*guard.goal_parts(row))
+            for combination in combinations(row, min(strength, len(row))):
+                if combination not in seen:
+                    seen.add(combination)
+                    parts = guard.goal_parts(combination)
+                    goals.append(InputGoal(*parts, row=whole if combination != row else None))
     return goals
 
 
@@ -56,9 +64,10 @@ class _Guard:
     def __init__(
         self, machine: Machine, transition: Transition, factors: list[Factor], solver: Solver
     ) -> None:
-        names = {name for each in transition.expressions for name in variables_in(each)}
+        names = transition.writes.union(*map(variables_in, transition.expressions))
         before = {name: unknown(name, 0, machine.variables[name]) for name in names}
         inputs = {name: unknown(name, 1, machine.variables[name]) for name in transition.parameters}
+        self._transition = transition
         self._solver = solver
         self._accepts = effect_of(machine, transition, before, inputs).completes
         self._terms = {
@@ -79,6 +88,11 @@ class _Guard:
     def allows(self, combination: Iterable[Value]) -> bool:
         return self._allows([self.factors[factor][chosen] for factor, chosen in combination])
 
+    def goal_parts(self, combination: Combination) -> tuple[Subject, Transition, Expression]:
+        condition = all_of(self.factors[factor][chosen] for factor, chosen in combination)
+        subject = Subject("inputs", transition=self._transition.id, detail=show(condition))
+        return subject, self._transition, condition
+
     def conflict_in(self, row: Combination) -> Combination:
         """A part of a refused row that is refused too, and from which nothing can be spared."""
         for value in row:
@@ -95,7 +109,8 @@ def _count(sizes: Sequence[int], strength: int) -> int:
     return counts[-1]
 
 
-def _combinations(guard: _Guard, strength: int) -> list[Combination]:
+def _rows(guard: _Guard, strength: int) -> list[Combination]:
+    """A covering array of rows that the guard allows. Its refusals are learnt as they come up."""
     if len(guard.sizes) <= strength or 0 in guard.sizes:
         rows = (tuple(enumerate(row)) for row in product(*map(range, guard.sizes)))
         return list(filter(guard.allows, rows))
@@ -104,7 +119,7 @@ def _combinations(guard: _Guard, strength: int) -> list[Combination]:
         array = _array(guard.sizes, strength, tuple(sorted(conflicts)))
         found = {guard.conflict_in(row) for row in array if not guard.allows(row)}
         if not found:
-            return list(dict.fromkeys(c for row in array for c in combinations(row, strength)))
+            return array
         conflicts |= found
 
 
