@@ -82,7 +82,8 @@ class Inputs:
     @property
     def _further_files(self) -> list[str]:
         files = self.with_files
-        return list(map(os.fspath, [files] if isinstance(files, str | os.PathLike) else files))
+        listed = [files] if isinstance(files, str | os.PathLike) else files
+        return [os.fspath(file) for file in listed]
 
     def _from_disk(self, path: str, further: list[str], heir: str | None = None) -> Model:
         """A model without a companion of its own borrows that of its `heir`, the new version."""

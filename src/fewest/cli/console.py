@@ -1,6 +1,8 @@
 """Results go to stdout. Summaries, warnings and progress go to stderr."""
 
+import shutil
 import sys
+import textwrap
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,7 +33,7 @@ class _Bar:
         self._timer = threading.Timer(_SECONDS_BEFORE_BAR, self._appear)
 
     def start(self) -> None:
-        if sys.stderr and sys.stderr.isatty():
+        if sys.stderr.isatty():
             self._timer.start()
 
     def stop(self) -> None:
@@ -113,7 +115,20 @@ def _clear_progress() -> None:
 def say(message: str) -> None:
     """Print a message on stderr."""
     _clear_progress()
-    print(printable(message), file=sys.stderr, flush=True)
+    lines = printable(message).split("\n")
+    print(*map(_wrapped, lines) if sys.stderr.isatty() else lines, sep="\n", file=sys.stderr)
+    sys.stderr.flush()
+
+
+def _wrapped(line: str) -> str:
+    """Broken between words. A path is never split, so that it can still be clicked."""
+    return textwrap.fill(
+        line,
+        shutil.get_terminal_size().columns,
+        subsequent_indent=line[: len(line) - len(line.lstrip())],
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 def emit(content: Content) -> None:

@@ -58,7 +58,7 @@ Examples:
 @options.writing_result("generate")
 @options.reading
 @click.pass_obj
-def command(clock: options.Clock, **arguments: Any) -> int:
+def command(clock: options.Clock, /, **arguments: Any) -> int:
     """Make the fewest tests that cover MODEL.
 
     The search stops early at a proved minimum. Ctrl-C writes the best suite so far.

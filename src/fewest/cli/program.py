@@ -88,8 +88,14 @@ def run() -> NoReturn:
     started = time.monotonic() - time.process_time()
     # Nothing here multiplies matrices, and starting a thread for each core slows NumPy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for name in "stdout", "stderr":
+        # Python leaves a stream that the shell closed as None.
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    # Imports and large models make many objects and few cycles, so collecting often is waste.
+    gc.set_threshold(100_000)
     status = main(started=started)
     _discard_unwritable_output()
     # Spares the interpreter a last search of Numba's many objects for cycles.
@@ -99,7 +105,7 @@ def run() -> NoReturn:
 
 def _discard_unwritable_output() -> None:
     """After a closed pipe or a full disk, Python's own last flush would complain again."""
-    for stream in filter(None, (sys.stdout, sys.stderr)):
+    for stream in sys.stdout, sys.stderr:
         try:
             stream.flush()
         except OSError:

@@ -33,6 +33,10 @@ def parse_json(
         )
     except json.JSONDecodeError as fault:
         cause = f"Invalid JSON at column {fault.colno}: {fault.msg.removesuffix(' at')}."
+        if text.startswith(("//", "/*", "#"), fault.pos):
+            cause += " JSON allows no comments."
+        elif text[: fault.pos].rstrip().endswith(",") and text.startswith(("]", "}"), fault.pos):
+            cause += " JSON allows no comma after the last item."
         raise error(cause, Location(file, fault.lineno)) from None
     except RecursionError:
         raise LimitError("The JSON is nested too deeply.", Location(file)) from None

@@ -39,6 +39,7 @@ def read_table(
 
 def parse_table(text: str, file: str | None, expected: Collection[str]) -> ReadTable:
     """As `read_table`, for JSON, Markdown, CSV or TSV that is already text."""
+    text = _unfenced(text)
     name = (file or "").lower()
     is_delimited = name.endswith((".csv", ".tsv"))
     if name.endswith(".json") or (not is_delimited and _JSON_START.match(text)):
@@ -48,6 +49,13 @@ def parse_table(text: str, file: str | None, expected: Collection[str]) -> ReadT
     if not is_delimited and has_markdown_table(text):
         return find_table(markdown_rows(text), Names(expected), file)
     return parse_delimited(text, file, Names(expected))
+
+
+def _unfenced(text: str) -> str:
+    """Without the code fence that a table pasted from a chat or a ticket has around it."""
+    opening = re.match(r"```\w*(?=[\r\n])", text)
+    is_fenced = opening and text.rstrip().endswith(("\n```", "\r```"))
+    return text.rstrip()[opening.end() : -3] if opening and is_fenced else text
 
 
 def table_from_python(tests: Any, expected: Collection[str], file: str | None = None) -> ReadTable:

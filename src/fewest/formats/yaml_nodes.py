@@ -12,8 +12,9 @@ from typing import Any, TypeAlias
 
 from fewest.errors import NOWHERE, LimitError, Location, ModelError, did_you_mean
 
-# A level of a tree takes one or two levels of nesting. Real models use under 30.
-MAX_DEPTH = 500
+# A level of a tree takes one or two levels of nesting, and real models use under 30. Readers may
+# recurse this deep within Python's own limit.
+MAX_DEPTH = 250
 # Nodes that aliases may add. An alias bomb makes billions from a few lines.
 MAX_ALIASED_NODES = 200_000
 
