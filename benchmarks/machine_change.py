@@ -68,7 +68,7 @@ def renamed(random, machine):
 
 
 def random_suite(random, machine, tests):
-    """Lines of paths: up to 20 random steps, then the shortest way to the exit."""
+    """Paths: up to 20 random steps, then the shortest way to the exit."""
     leaving, entering = defaultdict(list), defaultdict(list)
     for name, each in machine["transitions"].items():
         leaving[each["from"]].append((name, each["to"]))
@@ -79,12 +79,39 @@ def random_suite(random, machine, tests):
             if source not in way_out:
                 way_out[source] = name, state
                 queue.append(source)
-    for number in range(1, tests + 1):
+    for _ in range(tests):
         state, path, wandering = machine["start"], [], random.randint(5, 20)
         while way_out[state]:
             name, state = random.choice(leaving[state]) if len(path) < wandering else way_out[state]
             path.append(name)
-        yield f"{number}: {' '.join(path)}\n"
+        yield path
+
+
+def write_suite(file, machine, paths):
+    """Bare paths as lines or, in JSON and CSV, with an input that is large enough for any guard."""
+
+    def inputs(name, position):
+        parameter = machine["transitions"][name]["input"].partition("(")[2][:-1]
+        return {parameter: 4**position} if parameter else {}
+
+    tests = [
+        {
+            "id": number,
+            "steps": [{"transition": t, "inputs": inputs(t, i)} for i, t in enumerate(path)],
+        }
+        for number, path in enumerate(paths, 1)
+    ]
+    if file.suffix == ".json":
+        lines = [json.dumps({"tests": tests})]
+    elif file.suffix == ".csv":
+        lines = ["test,transition,inputs"] + [
+            f"{test['id']},{step['transition']},{''.join(map(str, step['inputs'].values()))}"
+            for test in tests
+            for step in test["steps"]
+        ]
+    else:
+        lines = [f"{t['id']}: {' '.join(s['transition'] for s in t['steps'])}" for t in tests]
+    file.write_text("\n".join(lines))
 
 
 def run(label, folder, *arguments):
@@ -113,7 +140,10 @@ CASES = [
     ("reduce", 200, "mesh", 10, 12, 20_000),
     ("reduce", 5_000, "mesh", 50, 30, 20_000),
     ("reduce pairs", 500, "mesh", 10, 0, 20_000),
+    ("reduce json", 200, "mesh", 10, 12, 20_000),
+    ("reduce csv", 200, "mesh", 10, 12, 20_000),
     ("check", 200, "mesh", 10, 12, 20_000),
+    ("check json", 200, "mesh", 10, 12, 20_000),
 ]
 
 
@@ -125,7 +155,8 @@ def measure(folder, seed, only):
             continue
         random = Random(seed)
         old, new = generated(random, size, shape, variables, edits)
-        (folder / "suite.txt").write_text("".join(random_suite(random, new, tests)))
+        suite = folder / f"suite.{job.split()[-1] if job.endswith(('json', 'csv')) else 'txt'}"
+        write_suite(suite, new, random_suite(random, new, tests))
         new = renamed(random, new) if job == "diff renamed" else new
         for name, machine in (("old.yaml", old), ("new.yaml", new)):
             (folder / name).write_text(json.dumps(machine, indent=1))
@@ -133,7 +164,7 @@ def measure(folder, seed, only):
             run(label, folder, "diff", "old.yaml", "new.yaml")
         else:
             goals = ["--since", "old.yaml"] if edits else ["--cover", "pairs"]
-            run(label, folder, job.split()[0], "new.yaml", "suite.txt", *goals)
+            run(label, folder, job.split()[0], "new.yaml", suite.name, *goals)
 
 
 def main():

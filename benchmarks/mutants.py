@@ -1,6 +1,6 @@
 """How many mutants of the changed transitions each kind of suite notices, in the case studies.
 
-    python -m benchmarks.mutants [--outputs-only] [--survivors] [--only TEXT] [FOLDER]
+    python -m benchmarks.mutants [--outputs-only] [--survivors] [--equivalent] [--only TEXT]
 
 A mutant is left out only where it is proved equivalent. Suites that are bare paths, as the
 thesis's are, get the inputs that Fewest chooses, and tests that cannot run notice nothing.
@@ -16,8 +16,8 @@ from fewest.formats.machine_suite import read_machine_suite
 from fewest.formats.machine_suite_data import suite_from_data
 from fewest.machines.change import compare
 from fewest.machines.difference import find_difference
-from fewest.machines.mutants import mutated, survivors_of
-from fewest.machines.mutation import mutants_of
+from fewest.machines.mutants import survivors_of
+from fewest.machines.mutation import mutants_of, mutated
 from fewest.machines.verdicts import Judge
 from fewest.results import percent
 
@@ -71,6 +71,7 @@ def main():
     parser.add_argument("folder", nargs="?", type=Path, default=STUDIES)
     parser.add_argument("--outputs-only", action="store_true", help="tests do not observe states")
     parser.add_argument("--survivors", action="store_true", help="list those of 'boundaries'")
+    parser.add_argument("--equivalent", action="store_true", help="list those proved so")
     parser.add_argument("--only", default="")
     options = parser.parse_args()
     totals, statuses = {}, Counter()
@@ -93,6 +94,9 @@ def main():
                 )
                 shown += [f"{kind} {noticed}"] * ("," not in kind)
             print(f"{label}: of {len(real)} mutants, {', '.join(shown)}", flush=True)
+            for mutant in verdicts if options.equivalent else ():
+                if verdicts[mutant] == "impossible":
+                    print(f"    {mutant} [equivalent]")
             for mutant in real if options.survivors else ():
                 if mutant in results["boundaries"][1]:
                     print(f"    {mutant} [{verdicts.get(mutant, 'noticed by another suite')}]")

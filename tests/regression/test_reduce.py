@@ -66,6 +66,23 @@ def test_the_test_that_tells_the_versions_apart_is_kept(bank):
     assert [kept["id"] for kept in fewest.reduce("new.yaml", suite, since="old.yaml")] == ["all"]
 
 
+def test_of_equal_tests_one_that_can_run_is_kept(bank):
+    bank("input: Quit(),", "input: Quit(), guard: d > 0,")
+    suite = {"short": "card take next quit", "long": "card put next take next quit"}
+    kept = fewest.reduce("new.yaml", suite, cover=["states"])
+    assert ([test["id"] for test in kept], kept.warnings) == (["long"], [])
+    assert (
+        "cannot run: test short, step 4"
+        in fewest.reduce("new.yaml", suite, greedy=True, cover=["states"]).warnings[0]
+    )
+
+
+def test_configurations_stay_spread(bank):
+    bank("transitions:", "constants: {Fee: 0}\ntransitions:")
+    suite = [{"path": "card quit", "configuration": {"Fee": fee}} for fee in (1, 1, 2)]
+    assert len(fewest.reduce("new.yaml", suite)) == 2
+
+
 def test_a_suite_in_the_old_names_is_understood(bank):
     bank("  take:", "  draw:", "  put:", "  take:", "Print(b)", "Print(b + 1)")
     kept = fewest.reduce("new.yaml", {"x": "card put next quit"}, since="old.yaml")

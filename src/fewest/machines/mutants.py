@@ -1,12 +1,12 @@
 """Which small faults in the model a suite would notice."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from fewest.machines.flow import grouped
 from fewest.machines.model import Machine, Transition
-from fewest.machines.mutation import Mutant, mutants_of
+from fewest.machines.mutation import Mutant, mutants_of, mutated
 from fewest.machines.scenario import Step, show_call
 from fewest.progress import report_progress
 from fewest.results import counted, percent
@@ -127,12 +127,3 @@ def survivors_of(
 def _places(machine: Machine, steps: Sequence[Step]) -> set[tuple[str, str]]:
     sources = (machine.start, *(step.state for step in steps))
     return {(source, step.event) for source, step in zip(sources, steps, strict=False)}
-
-
-def mutated(machine: Machine, mutant: Mutant) -> Machine:
-    faulty = mutant.transition
-    return replace(
-        machine,
-        transitions=tuple(faulty if each.id == faulty.id else each for each in machine.transitions),
-        declared_states=machine.states,
-    )

@@ -16,9 +16,15 @@ from fewest.machines.expressions import (
     Literal,
     Operation,
     Statement,
+    Variable,
+    all_of,
+    negation,
     show,
     show_block,
+    substitute,
+    variables_in,
 )
+from fewest.machines.interpreter import bind
 from fewest.machines.model import Machine, Transition
 from fewest.machines.typecheck import expression_kind
 
@@ -50,6 +56,33 @@ def mutants_of(machine: Machine, transition: Transition) -> list[Mutant]:
         each.transition: each for each in _Mutator(machine).mutants(transition)
     }
     return [mutant for faulty, mutant in found.items() if mutant and faulty != transition]
+
+
+def mutated(machine: Machine, mutant: Mutant) -> Machine:
+    """The machine with the fault.
+
+    Where a faulty guard lets in an input that belongs to another transition, the faulty one takes
+    it. In a system that tries the other one first, that fault has no effect to notice.
+    """
+    faulty = mutant.transition
+    original = machine.by_id[faulty.id]
+    changed = {faulty.id: faulty}
+    if faulty.guard != original.guard:
+        let_in = all_of((faulty.guard, negation(original.guard)))
+        for other in machine.leaving[faulty.source]:
+            if other is not original and (stolen := seen_by(other, faulty, let_in)):
+                changed[other.id] = replace(other, guard=all_of((other.guard, negation(stolen))))
+    transitions = tuple(changed.get(each.id, each) for each in machine.transitions)
+    return replace(machine, transitions=transitions, declared_states=machine.states)
+
+
+def seen_by(other: Transition, owner: Transition, condition: Expression) -> Expression | None:
+    """A condition on the input of `owner`, in the parameters of `other`, if that takes it too."""
+    bound = bind(owner.parameters, {name: Variable(name) for name in other.parameters})
+    if other.event != owner.event or bound is None:
+        return None
+    hidden = set(variables_in(condition)).intersection(other.parameters) - set(owner.parameters)
+    return None if hidden else substitute(condition, bound)
 
 
 class _Mutator:

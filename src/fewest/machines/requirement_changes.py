@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from fewest.machines.change import Change
 from fewest.machines.requirements import transitions_of
+from fewest.wording import listing
 
 
 class RequirementChange(NamedTuple):
@@ -18,7 +19,8 @@ class RequirementChange(NamedTuple):
 
     def __str__(self) -> str:
         text = f" ({self.text})" if self.text else ""
-        causes = f" by {', '.join(self.modifications)}" if self.modifications else ""
+        joint = ", with" if self.status in ("added", "deleted") else " by"
+        causes = f"{joint} {listing(self.modifications)}" if self.modifications else ""
         return f"{self.level.capitalize()} {self.name}{text} is {self.status}{causes}."
 
 

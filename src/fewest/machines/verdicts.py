@@ -19,6 +19,7 @@ from fewest.machines.expressions import (
 from fewest.machines.given_suite import GivenStep, GivenTest
 from fewest.machines.interpreter import Snapshot, bind, fire, holds, start
 from fewest.machines.model import Machine, Transition
+from fewest.machines.mutation import seen_by
 from fewest.machines.replay_given import (
     answers,
     configured,
@@ -32,6 +33,7 @@ from fewest.machines.replay_given import (
 from fewest.machines.routes import Finding, Route, Router
 from fewest.machines.scenario import Step, show_inputs, show_outputs
 from fewest.machines.values import show_value
+from fewest.wording import listing
 
 # Steps of bare paths for which inputs are sought, in one suite. Each costs about a millisecond.
 MAX_SOLVED_STEPS = 20_000
@@ -181,7 +183,7 @@ class Judge:
                 takers = self._possible_takers(route, index, planned, machine)
             if takers:
                 verb = "answers" if verdict.has_inputs else "can answer"
-                yield Finding(index, f"{' or '.join(takers)} {verb} for the deleted {planned.id}")
+                yield Finding(index, f"{listing(takers, 'or')} {verb} for the deleted {planned.id}")
             if takers or index == route.first_jump:
                 return
 
@@ -191,10 +193,10 @@ class Judge:
         takers = []
         before = self._planned(route)[:index]
         for other in machine.leaving.get(deleted.source, ()):
-            bound = bind(other.parameters, {name: Variable(name) for name in deleted.parameters})
-            if other.event == deleted.event and bound is not None:
-                guard = all_of((deleted.guard, substitute(other.guard, bound)))
-                both = replace(deleted, guard=guard, action=(), output=())
+            if accepted := seen_by(deleted, other, other.guard):
+                both = replace(
+                    deleted, guard=all_of((deleted.guard, accepted)), action=(), output=()
+                )
                 if not isinstance(self._solve(machine, [*before, both]), int):
                     takers.append(other.id)
         return takers
