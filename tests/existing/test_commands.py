@@ -182,3 +182,9 @@ def test_diff_lists_the_edits():
 def test_keep_claims_a_minimum_only_among_suites_with_the_old_tests():
     suite = kept(model_of("tree: {A: [a], B: [x]}"), "A,B\na,x\na,x")
     assert "No smaller suite with the old tests exists." in suite.summary()
+
+
+def test_a_remark_below_the_table_does_not_become_a_test():
+    suite = kept(model_of("tree: {A: [a], B: [x]}"), "id,A,B\n1,a,x\nChecked in May,,")
+    assert len(suite) == 1
+    assert list(map(str, suite.retired)) == ["Checked in May (line 3): holds no value"]

@@ -100,3 +100,9 @@ def test_ids_come_from_a_column_only_if_they_tell_the_tests_apart():
     assert [t.id for t in matched(WEB, "Test ID,OS\nx,mac\n,mac").tests] == ["x", "T2"]
     assert [t.id for t in matched(WEB, "id,OS\nx,mac\nx,mac").tests] == ["T1", "T2"]
     assert filled_ids(["T2", "", "", "T4"]) == ["T2", "T3", "T5", "T4"]
+
+
+def test_the_next_of_a_series_of_columns_is_no_misspelling():
+    suite = matched("tree: {Slot1: [a, b], Slot3: [a, b]}", "Slot1,Slot2\na,b")
+    assert suite.columns.own == [1]
+    assert "values of 'Slot3'" in suite.warnings[0]

@@ -8,7 +8,7 @@ from fewest.machines.change import Change
 from fewest.machines.check import MachineCheck
 from fewest.machines.diff import MachineDiff, explain
 from fewest.machines.goals import Subject
-from fewest.machines.reduce import MachineReduction
+from fewest.machines.reduction import MachineReduction
 from fewest.machines.suite import MachineSuite
 from fewest.machines.suite_check import MachineSuiteCheck
 from fewest.machines.verdicts import Verdict

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from fewest.arrays.problem import FREE
 from fewest.errors import Location, SuiteError
 from fewest.trees.arithmetic import parse_number
-from fewest.trees.existing.spelling import Lexicon, as_written, folded
+from fewest.trees.existing.spelling import Lexicon, as_written, folded, same_digits
 from fewest.trees.formulas import Number
 from fewest.trees.model import TreeModel
 from fewest.trees.parameters import ABSENT, Parameter
@@ -113,11 +113,11 @@ class CellReader:
             for index, node in enumerate(parameter.values)
             if any(folded(name) == [key] for name in node.names[depth:])
         ]
-        # Other digits make another value, not a slip of the finger.
-        digits = re.findall(r"\d", key)
         near = {
             folded(label)[0]: index
             for index, label in enumerate(parameter.labels)
-            if re.findall(r"\d", label) == digits
+            if same_digits(label, key)
         }
-        return grouped or [near[name] for name in get_close_matches(key, near, 1, _TYPO_LIKENESS)]
+        shuffled = [name for name in near if sorted(name) == sorted(key)]
+        similar = get_close_matches(key, near, 1, _TYPO_LIKENESS) or shuffled
+        return grouped or [near[name] for name in similar]

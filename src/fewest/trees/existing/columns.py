@@ -7,7 +7,13 @@ from difflib import get_close_matches
 from fewest.errors import SuiteError
 from fewest.results import ReadTable
 from fewest.trees.existing.cells import CellReader
-from fewest.trees.existing.spelling import Lexicon, as_written, folded, without_punctuation
+from fewest.trees.existing.spelling import (
+    Lexicon,
+    as_written,
+    folded,
+    same_digits,
+    without_punctuation,
+)
 from fewest.trees.model import TreeModel
 from fewest.trees.parameters import Parameter
 from fewest.wording import quoted_list
@@ -104,7 +110,7 @@ class _Matcher:
     def doubts(self, position: int, unplaced: Sequence[Parameter]) -> list[str]:
         """Warnings if the column may be a renamed parameter's. A misspelt one is an error."""
         name, texts = self._table.header[position], self._texts(position)
-        by_name = {folded(parameter.column)[0]: parameter for parameter in unplaced}
+        by_name = {folded(p.column)[0]: p for p in unplaced if same_digits(p.column, name)}
         for near in get_close_matches(folded(name)[0], by_name, 3, _MISSPELLING_LIKENESS):
             if self._share_known(position, by_name[near]) >= 0.5:
                 raise SuiteError(

@@ -77,8 +77,8 @@ def _seeds(existing: ExistingSuite, goals: Goals) -> tuple[list[_Seed], list[Inv
         if reasons:
             repairer = repairer or Repairer(model, rows)
             row = repairer.repaired(row, _wishes(existing, test, turns))
-        if reasons and all(row[each.index] in (FREE, each.absent) for each in model.parameters):
-            retired.append(InvalidTest(test, reasons, broken.get(index, ())))
+        if row and all(row[each.index] in (FREE, each.absent) for each in model.parameters):
+            retired.append(InvalidTest(test, reasons or ["holds no value"], broken.get(index, ())))
         else:
             seeds.append(_Seed(test, row, reasons))
     return seeds, retired

@@ -47,3 +47,8 @@ class Lexicon(Generic[Meaning]):
 def without_punctuation(text: str) -> list[str]:
     """`Execution level`, `execution_level` and PICT's `$ExecutionLevel` are one column."""
     return [re.sub(r"[\W_]+", "", folded(text)[0]) or text]
+
+
+def same_digits(one: str, other: str) -> bool:
+    """Other digits make another name, such as the next of a series, and not a misspelling."""
+    return re.findall(r"\d", one) == re.findall(r"\d", other)
