@@ -43,7 +43,7 @@ def boundary_goals(machine: Machine, transitions: Iterable[Transition]) -> list[
     goals: dict[object, DataGoal] = {}
     for transition in transitions:
         for goal, is_optional in _goals(machine, transition):
-            key = goal.subject
+            key: object = goal.subject
             if goal.answer == "refuse":
                 key = (transition.source, transition.event, len(transition.parameters))
             if key not in goals and (not is_optional or lowered.chances(goal)):
@@ -113,7 +113,7 @@ def _edges(machine: Machine, atom: Expression) -> Iterator[Expression]:
             left, right = (left, right) if variables_in(left) else (right, left)
             kinds = {expression_kind(side, machine.variables) for side in (left, right)}
             if kinds <= {Kind.INT, Kind.REAL}:
-                step = REAL_STEP if Kind.REAL in kinds else 1
+                step: Number = REAL_STEP if Kind.REAL in kinds else 1
                 for offset in (-step, 0, step):
                     yield Operation("==", (left, _shifted(right, offset)))
 

@@ -56,11 +56,17 @@ def find_difference(machine: Machine, other: Machine, *, states: bool = False) -
 
 
 def search_difference(
-    first: Lowered, other: Machine, *, states: bool = False, to_exit: bool = True, effort: float = 1
+    first: Lowered,
+    other: Machine,
+    *,
+    states: bool = False,
+    to_exit: bool = True,
+    effort: float = 1,
+    rounds: int = 2,
 ) -> Draft | Status:
     """A short test that `other` must fail, or else "impossible" or "unknown"."""
     both = SideBySide(first, Lowered(other, first.solver, _OTHER), states=states, to_exit=to_exit)
-    finding = Prover(Explorer(both.system, first.solver), effort).settle(both.goal, rounds=2)
+    finding = Prover(Explorer(both.system, first.solver), effort).settle(both.goal, rounds)
     if finding.end is None:
         return "impossible" if finding.proved else "unknown"
     strides = [Stride(both.origins[move], extra) for move, extra, _ in finding.end.strides()]

@@ -80,6 +80,13 @@ class _Inference:
             narrowed = Kind.INT if kind is Kind.REAL and not is_input else kind
             self.learn(expression.name, narrowed, widen=is_input)
 
+    def expect_fractions(self, sides: Sequence[Expression]) -> None:
+        """In `2 * x == 3.5`, where nothing else is real, the input has to be."""
+        if {self.kind(side) for side in sides if isinstance(side, Literal)} == {Kind.REAL}:
+            names = [name for side in sides for name in variables_in(side)]
+            if len(set(names)) == 1 and names[0] in self.parameters:
+                self.learn(names[0], Kind.REAL, widen=True)
+
     def condition(self, expression: Expression) -> None:
         self.kind(expression)
         if self.conditions_count:
@@ -109,6 +116,7 @@ class _Inference:
             self.alike(operands, Kind.STR)
             return Kind.INT if name == "len" else Kind.BOOL
         if name in COMPARISONS:
+            self.expect_fractions(operands)
             self.alike(operands, None if name in ("==", "!=") else Kind.INT)
             return Kind.BOOL
         if name == "+":

@@ -137,7 +137,7 @@ class _Parser:
             )
             hint = next((hint for sign, hint in hints.items() if re.search(sign, source)), "")
             raise self.error(f"{re.split(r'[.;] ', cause)[0]}. {hint}".strip()) from None
-        level = [tree]
+        level: list[ast.AST] = [tree]
         for _ in range(MAX_DEPTH):
             if not (level := [child for node in level for child in ast.iter_child_nodes(node)]):
                 return tree

@@ -114,7 +114,7 @@ class Probes:
 
 
 def _maybe_unwritten(machine: Machine) -> Mapping[str, set[str]]:
-    """For each state, the variables without an initial value that some path there leaves unwritten."""
+    """For each state, the variables with no initial value that a path there leaves unwritten."""
     unwritten = {machine.start: machine.variables.keys() - machine.initial.keys()}
     waiting = {machine.start: None}
     while waiting:

@@ -65,7 +65,7 @@ class Reasons:
         if stranded:
             return f"after {transition.id} the guards let no run reach an exit"
         if transition.guard == TRUE:
-            return f"the guards and ranges let {self.no_run} take {transition.id} from {transition.source}"
+            return f"the guards and ranges let {self.no_run} take {transition.id}"
         return (
             f"{self.no_run} reaches {transition.source} with the guard of {transition.id}, "
             f"`{show(transition.guard)}`, true"

@@ -26,6 +26,8 @@ class Step:
     taken: str | None
     deleted: bool = False
     also_enabled: tuple[str, ...] = ()
+    # The user's own fields, in a test that was kept.
+    extras: Mapping[str, Any] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
         data: dict[str, Any] = {
@@ -43,7 +45,7 @@ class Step:
             data["taken"] = self.taken
         if self.also_enabled:
             data["also_enabled"] = list(self.also_enabled)
-        return data
+        return data | dict(self.extras)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +57,7 @@ class Scenario:
     covers: tuple[str, ...] = ()
     requirements: tuple[str, ...] = ()
     configuration: Mapping[str, Value] = field(default_factory=dict)
+    extras: Mapping[str, Any] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
         data: dict[str, Any] = {"id": self.id, "covers": list(self.covers)}
@@ -62,7 +65,7 @@ class Scenario:
             data["requirements"] = list(self.requirements)
         if self.configuration:
             data["configuration"] = {name: to_plain(v) for name, v in self.configuration.items()}
-        return data | {"steps": [step.to_json() for step in self.steps]}
+        return data | {**self.extras, "steps": [step.to_json() for step in self.steps]}
 
 
 def show_inputs(inputs: Mapping[str, Value]) -> str:

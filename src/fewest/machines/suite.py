@@ -8,6 +8,8 @@ from textwrap import wrap
 from typing import Any, Literal, NamedTuple
 
 from fewest.machines.change import Change
+from fewest.machines.given_suite import STEP_COLUMNS
+from fewest.machines.given_suite import _cell as cell_of
 from fewest.machines.goals import Subject
 from fewest.machines.model import Machine
 from fewest.machines.scenario import Scenario, Step, show_call, show_inputs, show_outputs
@@ -18,6 +20,9 @@ Status = Literal["covered", "impossible", "unknown"]
 
 # Of each kind of warning, this many are spelt out. The JSON has them all.
 SHOWN = 10
+SUMMARISED = 4
+# An impossible goal of these kinds is a fault in the model. Of other kinds, some always are.
+_MENDABLE = ("transition", "state", "modification")
 
 
 class Outcome(NamedTuple):
@@ -30,13 +35,16 @@ class Outcome(NamedTuple):
         return {**self.subject.to_json(), "status": self.status, **reason}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class MachineSuite(Suite):
     machine: Machine
     change: Change | None
     tests: list[Scenario]
     outcomes: list[Outcome]
     interrupted: bool = False
+    # Of the tests to keep: those that no longer run, and those with new expectations.
+    invalid: Sequence[str] = ()
+    updated: Sequence[str] = ()
 
     def __iter__(self) -> Iterator[Scenario]:
         return iter(self.tests)
@@ -48,29 +56,17 @@ class MachineSuite(Suite):
         data: dict[str, Any] = {"format": JSON_FORMAT, "machine": self.machine.name}
         if self.change:
             data["modifications"] = dict(self.change.modifications)
+        if self.invalid or self.updated:
+            data |= {"invalid": list(self.invalid), "updated": list(self.updated)}
         data["goals"] = [outcome.to_json() for outcome in self.outcomes]
         return data | {"tests": [test.to_json() for test in self.tests]}
 
     def table(self) -> Table:
         """One step a row. What belongs to a whole test stands in its first row."""
-        settings = list(dict.fromkeys(name for test in self.tests for name in test.configuration))
-        traced = ["requirements"] if any(test.requirements for test in self.tests) else []
-        header = ["test", "step", "transition", "event", "inputs", "outputs", "state"]
-
-        def rows() -> Iterator[list[str]]:
-            for test in self.tests:
-                whole = ["; ".join(test.covers), *(", ".join(test.requirements) for _ in traced)]
-                setting = [str(to_plain(test.configuration.get(name, ""))) for name in settings]
-                for number, step in enumerate(test.steps, 1):
-                    yield [
-                        *(test.id, str(number), step.transition or "", step.event),
-                        *(show_inputs(step.inputs), show_outputs(step.outputs), step.state),
-                        *setting,
-                        _note(step),
-                        *(cell if number == 1 else "" for cell in whole),
-                    ]
-
-        return Table([*header, *settings, "note", "covers", *traced], rows())
+        rows = [row for test in self.tests for row in _rows(test)]
+        used = {name: None for row in rows for name in row}
+        header = list(dict.fromkeys((*STEP_COLUMNS, *used, "note", "covers")))
+        return Table(header, ([row.get(name, "") for name in header] for row in rows))
 
     def prose(self) -> str:
         return "\n\n".join(map(_described, self.tests))
@@ -91,43 +87,79 @@ class MachineSuite(Suite):
                 sentences.append(f"{counted(counts[status], 'is', 'are')} {status}.")
         if self.interrupted:
             sentences.append("The search was interrupted.")
-        return " ".join(sentences)
+        expected = [
+            each for each in self._unmet("impossible") if each.subject.kind not in _MENDABLE
+        ]
+        return "\n".join([" ".join(sentences), *_first(list(map(_sentence, expected)), SUMMARISED)])
 
     @cached_property
     def warnings(self) -> Sequence[str]:
-        found = list(self.machine.warnings)
-        for status in ("unknown", "impossible"):
-            unmet = (each for each in self.outcomes if each.status == status)
-            found += _first(
-                [f"{each.subject} is {status}: {each.reason}." for each in unmet], status
-            )
-        contested: dict[str, None] = {}
-        for test in self.tests:
-            for step in test.steps:
-                if step.deleted and step.taken:
-                    contested[
-                        f"{step.taken} now answers an input of the deleted {step.transition}."
-                    ] = None
-                if step.also_enabled:
-                    others = " and ".join(step.also_enabled)
-                    contested[
-                        f"An input for {step.taken} enables {others} too, and none was found that "
-                        "does not: a correct system may answer it otherwise."
-                    ] = None
-        return found + _first(list(contested), "contested")
+        mendable = (each for each in self._unmet("impossible") if each.subject.kind in _MENDABLE)
+        steps = (step for test in self.tests for step in test.steps)
+        groups = (
+            self.invalid,
+            self.updated,
+            list(map(_sentence, self._unmet("unknown"))),
+            list(map(_sentence, mendable)),
+            list(dict.fromkeys(doubt for step in steps for doubt in _doubts(step))),
+        )
+        return [
+            *self.machine.warnings,
+            *(line for group in groups for line in _first(group, SHOWN)),
+        ]
 
     @property
     def shortfall(self) -> bool:
-        return any(
-            outcome.status == "unknown" and outcome.subject.kind != "difference"
-            for outcome in self.outcomes
+        unknown = self._unmet("unknown")
+        return bool(self.invalid) or any(each.subject.kind != "difference" for each in unknown)
+
+    def __repr__(self) -> str:
+        return f"<MachineSuite: {self.summary().splitlines()[0]}>"
+
+    def _unmet(self, status: Status) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.status == status]
+
+
+def _sentence(outcome: Outcome) -> str:
+    return f"The goal '{outcome.subject}' is {outcome.status}: {outcome.reason}."
+
+
+def _first(lines: Sequence[str], limit: int) -> Sequence[str]:
+    if len(lines) <= limit + 1:
+        return lines
+    return [
+        *lines[:limit],
+        f"There are {len(lines) - limit:,} more like these; -f json has them all.",
+    ]
+
+
+def _doubts(step: Step) -> Iterator[str]:
+    if step.deleted and step.taken:
+        yield f"{step.taken} now answers an input of the deleted {step.transition}."
+    if step.also_enabled:
+        yield (
+            f"A test's input for {step.taken} enables {' and '.join(step.also_enabled)} too, "
+            "so a correct system may answer it otherwise."
         )
 
 
-def _first(lines: list[str], what: str) -> list[str]:
-    if len(lines) <= SHOWN + 1:
-        return lines
-    return [*lines[:SHOWN], f"{len(lines) - SHOWN:,} more are {what}; -f json lists them all."]
+def _rows(test: Scenario) -> Iterator[dict[str, str]]:
+    whole = {"covers": "; ".join(test.covers)}
+    if test.requirements:
+        whole["requirements"] = ", ".join(test.requirements)
+    for number, step in enumerate(test.steps, 1):
+        own = {**test.extras, **step.extras} if number == 1 else step.extras
+        cells = (
+            *(test.id, str(number), step.transition or "", step.event),
+            *(show_inputs(step.inputs), show_outputs(step.outputs), step.state),
+        )
+        yield {
+            **dict(zip(STEP_COLUMNS, cells, strict=True)),
+            **{name: str(to_plain(value)) for name, value in test.configuration.items()},
+            **{name: cell_of(value) for name, value in own.items()},
+            "note": "; ".join(filter(None, (_note(step), own.get("note")))),
+            **(whole if number == 1 else {}),
+        }
 
 
 def _note(step: Step) -> str:

@@ -23,6 +23,7 @@ from fewest.machines.goals import Subject
 from fewest.machines.interpreter import bind
 from fewest.machines.model import Machine, Transition
 from fewest.machines.replay import fails_on
+from fewest.machines.scenario import Step
 from fewest.machines.search.draft import Draft
 from fewest.machines.search.planner import Options
 from fewest.machines.search.space import Stride
@@ -32,6 +33,8 @@ from fewest.progress import report_progress
 
 # Planned tests that are tried for one witness, before it is searched for.
 MAX_HOSTS = 6
+# Once this much work has gone into witnesses, each further search gets only its first round.
+SEARCH_WORK = 500_000
 
 _SAME = "no inputs make the two versions give different outputs"
 _REASONS = {
@@ -85,41 +88,46 @@ def _guard_for(owner: Transition, other: Transition) -> Expression:
 
 
 class Witnesses:
-    """Strengthens `drafts` in place, and adds to them. `jumps` are only looked at."""
-
-    def __init__(
-        self,
-        change: Change,
-        lowered: Lowered,
-        drafts: list[Draft],
-        jumps: Sequence[Draft],
-        options: Options,
-    ) -> None:
+    def __init__(self, change: Change, lowered: Lowered, options: Options) -> None:
         self.change = change
         self.lowered = lowered
-        self.drafts = drafts
-        self.jumps = jumps
         self.options = options
+        self.drafts: list[Draft] = []
         self._undone: dict[str, Machine] = {}
         self._searched: dict[str, Status] = {}
         self._versions_agree = False
 
-    def find(self) -> None:
+    def find(self, drafts: Sequence[Draft], finished: Sequence[Sequence[Step]]) -> list[Draft]:
+        """The drafts, strengthened and added to, for what the `finished` tests do not show."""
+        self.drafts = list(drafts)
         names = [name for name in self.change.modifications if name not in self.change.marked]
+        failing = [steps for steps in finished if fails_on(self.change.old, steps)]
+        deadline = self.lowered.solver.work.used + SEARCH_WORK * max(self.options.effort, 1)
         for done, name in enumerate(names):
-            if self.lowered.solver.work.stopped:
-                return
             report_progress("Looking for differences", done / len(names))
+            work = self.lowered.solver.work
+            if work.stopped:
+                return self.drafts
             self._undone[name] = undone(self.change, name)
-            if not any(self.shows(draft, name) for draft in self._hosts(self.jumps, name)):
-                self._searched[name] = self._fit(name) or self._search(name)
+            if any(self._shows(steps, name) for steps in failing) or self._fit(name):
+                self._searched[name] = "covered"
+            else:
+                self._searched[name] = self._search(name, rounds=2 if work.used < deadline else 1)
         self._find_joint(names)
+        return self.drafts
 
-    def shows(self, draft: Draft, name: str) -> bool:
-        """Whether the interpreter confirms the test as a witness of the modification."""
-        if name not in self._undone or not draft.steps or not self._visits(draft, name):
-            return False
-        return fails_on(self._undone[name], draft.steps) and fails_on(self.change.old, draft.steps)
+    def shown_by(self, steps: Sequence[Step]) -> set[str]:
+        """The modifications that the interpreter confirms the test to be a witness of."""
+        if not fails_on(self.change.old, steps):
+            return set()
+        return {name for name in self._undone if self._shows(steps, name)}
+
+    def _shows(self, steps: Sequence[Step], name: str) -> bool:
+        versions = (each.by_id.get(name) for each in (self.change.old, self.change.new))
+        touched = {(each.source, each.event) for each in versions if each}
+        sources = (self.change.new.start, *(step.state for step in steps))
+        sent = zip(sources, (step.event for step in steps), strict=False)
+        return not touched.isdisjoint(sent) and fails_on(self._undone[name], steps)
 
     def failure(self, name: str) -> Outcome:
         """What to say of a modification that no test shows."""
@@ -136,22 +144,22 @@ class Witnesses:
         source = self.change.transitions[name].source
         return [index for index, stride in enumerate(draft.strides) if stride.move.source == source]
 
-    def _hosts(self, drafts: Sequence[Draft], name: str) -> list[Draft]:
+    def _hosts(self, name: str) -> list[Draft]:
         """The tests that pass the modification's source, first those that take it."""
-        passing = (draft for draft in drafts if self._visits(draft, name))
+        passing = (draft for draft in self.drafts if self._visits(draft, name))
         return sorted(passing, key=lambda d: all(s.move.letter != name for s in d.strides))[
             :MAX_HOSTS
         ]
 
-    def _fit(self, name: str) -> Status | None:
-        hosts = self._hosts(self.drafts, name)
+    def _fit(self, name: str) -> bool:
+        hosts = self._hosts(name)
         for variants in (lambda draft: [draft], lambda draft: self._with_refusal(draft, name)):
             for host in hosts:
                 for variant in variants(host):
                     if witness := self._strengthened(variant, name):
                         self.drafts[self.drafts.index(host)] = witness
-                        return "covered"
-        return None
+                        return True
+        return False
 
     def _strengthened(self, draft: Draft, name: str) -> Draft | None:
         old, alone = self.change.old, self._undone[name]
@@ -179,8 +187,10 @@ class Witnesses:
                 if longer:
                     yield longer
 
-    def _search(self, name: str) -> Status:
-        found = search_difference(self.lowered, self._undone[name], effort=self.options.effort)
+    def _search(self, name: str, rounds: int) -> Status:
+        found = search_difference(
+            self.lowered, self._undone[name], effort=self.options.effort, rounds=rounds
+        )
         if not isinstance(found, Draft):
             self._versions_agree |= found == "impossible" and self._undone[name] is self.change.old
             return found
@@ -191,7 +201,7 @@ class Witnesses:
     def _find_joint(self, names: Sequence[str]) -> None:
         """Modifications may change outputs only together. Then they share one witness."""
         old = self.change.old
-        if self._versions_agree or len(names) < 2 or len(self._searched) < len(names):
+        if self._versions_agree or len(names) < 2:
             return
         if "covered" in self._searched.values():
             return

@@ -20,9 +20,9 @@ from fewest.machines.symbolic.terms import Term, conjoin
 
 # Situations that A* tries alone.
 SHORTEST_FIRST = 150
-# An input that enables two transitions costs this many steps, so a test goes out of its way for
-# an input that does not. Where every input does, only taking it needlessly is worth avoiding.
-CONTESTED_COST = 12
+# A move is first tried with inputs that enable nothing else, and then, at this cost in steps,
+# with any. Where every input enables another, only taking the move needlessly is worth avoiding.
+LENIENT_COST = 12
 ALWAYS_CONTESTED_COST = 1
 # Having met one data goal in a step, give up adding others after this many that do not fit.
 MAX_MISFITS = 25
@@ -58,7 +58,7 @@ def take(space: Space, monitors: Monitors, before: Position, stride: Stride) -> 
 class Manner:
     """`caution` is the cost, in steps, of a step after which wanted goals are out of reach."""
 
-    tries: int
+    work: int
     max_length: float = float("inf")
     caution: float = 0
     random: Random | None = None
@@ -71,7 +71,7 @@ class _Option:
     position: Position
     move: Move
     aimed: bool
-    contested: bool
+    lenient: bool
     cost: float
     distance: int
     obstacle: Obstacle | None = None
@@ -95,20 +95,23 @@ class Search:
         self._queues: list[list[Any]] = [[], [], []]
         self._order = count()
         self._seen: set[tuple[Situation, int]] = set()
-        self._tries = 0
+        self._steered = False
 
     def __iter__(self) -> Iterator[Position]:
         work = self.space.solver.work
-        turns = cycle(self._queues)
+        limit, halfway = work.used + self.manner.work, work.used + self.manner.work // 3
+        turns, tries = cycle(self._queues), 0
         self._expand(self.origin, 0, None)
         while self._queues[0]:
-            if self._tries >= self.manner.tries or work.stopped:
+            if work.used >= limit or work.stopped:
                 return
-            queue = self._queues[0] if self._tries < SHORTEST_FIRST else next(turns)
+            self._steered = tries >= SHORTEST_FIRST or work.used > halfway
+            queue = next(turns) if self._steered else self._queues[0]
             if not queue or (option := heappop(queue)[-1]).tried:
                 continue
             option.tried = True
-            self._tries += 1
+            tries += 1
+            work.spend(1)
             if (position := self._try(option)) is None:
                 continue
             if position.progress & self.wanted:
@@ -119,19 +122,28 @@ class Search:
 
     def _try(self, option: _Option) -> Position | None:
         move, before = option.move, option.position
-        if not option.contested and not isinstance(move.alone, bool):
-            cost = option.cost + CONTESTED_COST
-            self._push(_Option(before, move, option.aimed, True, cost, option.distance))
-        stride = Stride(move, option.contested or move.alone is False or move.alone)
-        if option.aimed and not (stride := self._aim(before, stride)).met:
+        strict = not (option.lenient or isinstance(move.alone, bool))
+        stride = Stride(move, move.alone if strict else True)
+        if option.aimed:
+            stride = self._aim(before, stride)
+        if not option.lenient:
+            pinned = self.space.pinning(before.situation, move, stride.extra)
+            if strict or pinned is not stride.extra:
+                cost = option.cost + LENIENT_COST
+                self._push(_Option(before, move, option.aimed, True, cost, option.distance))
+            stride = stride._replace(extra=pinned)
+        if option.aimed and not stride.met:
             return None
         return take(self.space, self.monitors, before, stride)
 
     def _aim(self, before: Position, stride: Stride) -> Stride:
-        """Add the conditions of as many wanted data goals as fit into one step."""
+        """Add the conditions of as many wanted data goals as fit into one step.
+
+        A long list of goals keeps its order, in which those that fit together are neighbours.
+        """
         move, misfits = stride.move, 0
         aims = [aim for aim in self.monitors.aims[move] if aim[0] & self._waiting]
-        if self.manner.random:
+        if self.manner.random and len(aims) <= MAX_MISFITS:
             self.manner.random.shuffle(aims)
         for bit, condition in aims:
             extra: Term = conjoin((stride.extra, condition))
@@ -148,10 +160,11 @@ class Search:
         self._seen.add((situation, progress))
         options = list(self._options(position, progress, cost))
         self.space.solver.work.spend(2 + len(self.space.system.leaving[situation.place]) // 2)
-        if self._tries < SHORTEST_FIRST and position is not self.origin:
+        if not self._steered and position is not self.origin:
             for option in options:
                 self._push(option)
             return
+        self.space.solver.work.spend(3 + len(situation.values) // 3 + len(options))
         here = self.monitors.distance(situation.place, progress) or 0
         novel = self._steering.is_novel(situation, here)
         nearer = (self._condition(option) for option in options if option.distance < here)

@@ -3,11 +3,10 @@
 A withdrawal of 0 from a balance of 0 finds no fault, and neither do two equal inputs swapped.
 """
 
-import math
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 
 from fewest.machines.expressions import Overflow
+from fewest.machines.search.favourites import favourite
 from fewest.machines.search.trace import TracedStep
 from fewest.machines.symbolic.constraints import pin
 from fewest.machines.symbolic.solver import Solver
@@ -17,16 +16,16 @@ from fewest.machines.symbolic.terms import (
     Term,
     conjoin,
     make,
-    summands,
+    spelt_with,
     unknowns_in,
 )
 from fewest.machines.values import Kind, Value
 
-# Primes, so that a wrong operator shows. Larger ones come first, as a balance before its debits.
-_NUMBERS = (47, 97, 83, 71, 13, 7, 5, 11, 3, 17, 19, 23, 29, 31, 37, 41, 43, 53, 59, 61, 67)
 _SIZES = (100, 1_000, 100_000, 10**9)
 # Quarters are exact as floats too.
 _DENOMINATORS = (4, 100, 1_000_000)
+# Left to itself, Z3 pads a string with control characters.
+_ALPHABETS = (("a", "z"), ("!", "~"), (" ", "\ud7ff"))
 # An input should differ from this many inputs before it.
 _NEIGHBOURS = 5
 
@@ -40,7 +39,7 @@ def choose_inputs(
         return None
     required, values = pinned
     unknowns = [each for step in steps for each in step.inputs.values()]
-    favourites = _favourites(unknowns)
+    favourites = {each: favourite(each.name, each.type, turn) for turn, each in enumerate(unknowns)}
     alone = [step.alone for step in steps]
     bound = set().union(*map(unknowns_in, (*required, *alone)))
     values |= {
@@ -49,42 +48,14 @@ def choose_inputs(
     if rest := [each for each in unknowns if each not in values]:
         fill = Substitution(values)
         wishes = [*map(fill, alone), *_wishes(steps, unknowns, rest, favourites, fill)]
+        if any(each.textual for each in required):
+            texts = [each for each in rest if each.kind is Kind.STR and not each.type.symbols]
+            wishes += (spelt_with(each, *alphabet) for alphabet in _ALPHABETS for each in texts)
         found = solver.solve(required, wishes, rest)
         if found is None:
             return None
         values |= found
     return [{name: values[each] for name, each in step.inputs.items()} for step in steps]
-
-
-def _favourites(unknowns: Sequence[Node]) -> dict[Node, Value]:
-    favourites: dict[Node, Value] = {}
-    for turn, each in enumerate(unknowns):
-        declared = each.type
-        if declared.kind is Kind.BOOL:
-            favourites[each] = turn % 3 != 2
-        elif declared.symbols:
-            favourites[each] = declared.symbols[(turn + 1) % len(declared.symbols)]
-        elif declared.kind is Kind.STR:
-            favourites[each] = f"{each.name}{turn + 1}"
-        else:
-            favourites[each] = _number(each, turn)
-    return favourites
-
-
-def _number(unknown: Node, turn: int) -> Value:
-    declared = unknown.type
-    laps, place = divmod(turn, len(_NUMBERS))
-    whole = _NUMBERS[place] + laps
-    number = whole + Fraction(1, 2) if declared.kind is Kind.REAL else whole
-    low, high = declared.low, declared.high
-    if declared.holds(number):
-        return number
-    if low is None or high is None:
-        return low + number if low is not None else (high or 0) - number
-    if declared.kind is Kind.REAL:
-        return low + Fraction(high - low) * (whole % 7 + 1) / 8
-    first = max(low, min(2, high))
-    return first + whole % (math.floor(high - first) + 1)
 
 
 def _wishes(
@@ -123,6 +94,5 @@ def _telling_results(steps: Sequence[TracedStep], fill: Substitution) -> Iterato
             result = fill(term)
         except Overflow:
             continue
-        if isinstance(result, Node) and result.operator == "sum":
-            if all(part.operator == "unknown" for _, part in summands(result)[1]):
-                yield from (make(">", result, 0), make("!=", result, 0))
+        if isinstance(result, Node) and result.operator == "sum" and result.depth == 2:
+            yield from (make(">", result, 0), make("!=", result, 0))

@@ -64,7 +64,7 @@ class Explorer:
     ) -> tuple[Position | None, Finding]:
         """The position at which a wanted goal is first met, and a whole run through it."""
         search = Search(self.space, monitors, origin, wanted, manner)
-        proved, stranded, patience = True, False, manner.tries
+        proved, stranded, patience = True, False, manner.work
         for position in search:
             ending = self.finish(monitors, position, patience)
             if ending.end and ending.end.length <= manner.max_length:
@@ -75,17 +75,17 @@ class Explorer:
                 proved, patience = False, patience // 2
         return None, Finding(None, proved and search.exhausted and self.space.exact, stranded)
 
-    def finish(self, monitors: Monitors, position: Position, tries: int) -> Finding:
+    def finish(self, monitors: Monitors, position: Position, work: int) -> Finding:
         """Go on to an exit, the shortest way."""
         situation = position.situation
         if not self.system.exits or situation.place in self.system.exits:
             return Finding(position)
-        tried, ending = self._endings.get(situation, (-1, Finding(None)))
-        if not (ending.end or ending.proved or tried >= tries):
+        spent, ending = self._endings.get(situation, (-1, Finding(None)))
+        if not (ending.end or ending.proved or spent >= work):
             origin = Position(situation, self._to_exit.initial)
-            search = Search(self.space, self._to_exit, origin, self._to_exit.all, Manner(tries))
+            search = Search(self.space, self._to_exit, origin, self._to_exit.all, Manner(work))
             ending = Finding(next(iter(search), None), search.exhausted)
-            self._endings[situation] = tries, ending
+            self._endings[situation] = work, ending
         if ending.end is None:
             return ending
         return Finding(self.follow(monitors, ending.end.strides(), position))

@@ -8,12 +8,11 @@ import z3
 from fewest.machines.search.explorer import Explorer
 from fewest.machines.search.monitors import Monitors
 from fewest.machines.search.space import Stride
-from fewest.machines.symbolic.solver import BACKSTOP_MILLISECONDS
+from fewest.machines.symbolic.solver import BACKSTOP_MILLISECONDS, STEPS_PER_WORK
 from fewest.machines.symbolic.system import Place
 from fewest.machines.symbolic.terms import Node, Term, conjoin, in_order, unknowns_in
 
-# Z3's steps per unit of `Work`, and the work of stating one rule.
-STEPS_PER_WORK = 25
+# The work of stating one rule.
 RULE_WORK = 40
 
 # A place, and the one bit of the goal's monitor that a run is following.
@@ -105,8 +104,7 @@ class _Problem:
         )
 
     def solve(self, work: int) -> bool | None:
-        counter = self.explorer.solver.work
-        left = counter.seconds_left
+        left = self.explorer.solver.work.seconds_left
         patience = BACKSTOP_MILLISECONDS * max(1, work // 200_000)
         options = {
             "engine": "spacer",
@@ -123,7 +121,7 @@ class _Problem:
             answer = {1: True, -1: False}.get(self.engine.query(self._atom(None, {})).r)
         except z3.Z3Exception:  # Nonlinear arithmetic, or the limit.
             answer = None
-        counter.spend(work if answer is None else work // 20)
+        self.explorer.solver.charge()
         return answer
 
     def _arguments(self, point: _Point | None) -> list[Node]:

@@ -21,13 +21,14 @@ from fewest.machines.search.prover import ROUNDS, Prover
 from fewest.machines.search.space import Stride
 from fewest.progress import report_progress
 
-# Situations that one leg of a run may try.
-QUICK_TRIES = 400
+# Work for one leg of a run, and more for each step that the run may have.
+QUICK_WORK = 4_000
+QUICK_WORK_PER_STEP = 60
 CAUTIONS = (1, 3, 3, 8)
 # A run this long has room for `max_steps` more, for other goals that lie as deep.
 LONG_RUN = 60
 # At effort 1: work for the prover, in all and for each goal, and for shortening the plan.
-PROOF_WORK = 1_200_000
+PROOF_WORK = 1_500_000
 PROOF_WORK_PER_GOAL = 1_000
 IMPROVEMENT_WORK = 30_000
 # Shortening stops after this many rebuilds in a row, per goal, that gained nothing.
@@ -74,13 +75,13 @@ class Planner:
         self._building = self.work.used - began
         self._settle_the_rest()
 
-    def shortest(self, share_of_time: float) -> list[Sequence[Stride]]:
+    def shortest(self, share_of_time: float) -> list[Run]:
         """The plan, made as small as the effort, or this share of the time left, allows."""
         self.runs = self._fewest(self.runs)
         self._improve(share_of_time)
         for index, run in enumerate(self.runs):
             self.runs[index] = self._shortened(run, self.runs)
-        return [run.strides for run in self.runs]
+        return self.runs
 
     def _drop_hopeless(self) -> None:
         monitors = self.monitors
@@ -109,10 +110,15 @@ class Planner:
         """A run of at most `limit` steps that meets as many wanted goals as a greedy walk can."""
         explorer, monitors = self.explorer, self.monitors
         position = explorer.follow(monitors, prefix)
-        end = explorer.finish(monitors, position, QUICK_TRIES).end if position and prefix else None
+        end = explorer.finish(monitors, position, QUICK_WORK).end if position and prefix else None
         if end and (end.length > limit or not end.progress & wanted):
             end = None
-        manner = Manner(QUICK_TRIES + 4 * limit, limit, self.random.choice(CAUTIONS), self.random)
+        manner = Manner(
+            QUICK_WORK + QUICK_WORK_PER_STEP * limit,
+            limit,
+            self.random.choice(CAUTIONS),
+            self.random,
+        )
         while position and wanted & ~position.progress:
             position, finding = explorer.reach(
                 monitors, position, wanted & ~position.progress, manner

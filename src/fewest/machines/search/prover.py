@@ -16,9 +16,9 @@ from fewest.machines.symbolic.invariants import invariants
 from fewest.machines.symbolic.system import Move
 from fewest.machines.symbolic.terms import Node, Term, conjoin, unknowns_in
 
-# For each round of attempts: situations to try, and work for the Horn engine.
-ROUNDS = ((1_500, 8_000), (12_000, 40_000), (80_000, 200_000))
-LOCAL_TRIES = 40
+# For each round of attempts: work for the search, and for the Horn engine.
+ROUNDS = ((8_000, 8_000), (80_000, 40_000), (700_000, 200_000))
+LOCAL_WORK = 600
 
 
 class Prover:
@@ -42,8 +42,8 @@ class Prover:
         origin = explorer.begin(monitors)
         if round_number == 0 and self._fails_locally(goal, monitors):
             return Finding(None, proved=True)
-        tries, work = (int(limit * self.scale) for limit in ROUNDS[round_number])
-        _, finding = explorer.reach(monitors, origin, monitors.all, Manner(tries))
+        searching, work = (int(limit * self.scale) for limit in ROUNDS[round_number])
+        _, finding = explorer.reach(monitors, origin, monitors.all, Manner(searching))
         if finding.end or finding.proved or explorer.solver.work.stopped:
             return finding
 
@@ -55,7 +55,7 @@ class Prover:
             answer = ask_horn(explorer, monitors, self.facts, work)
         end = explorer.follow(monitors, answer) if isinstance(answer, list) else None
         if end and end.progress & monitors.all:
-            return explorer.finish(monitors, end, tries)
+            return explorer.finish(monitors, end, searching)
         return Finding(None, answer is False and not explorer.system.partial, finding.stranded)
 
     @cached_property
@@ -95,7 +95,7 @@ class Prover:
         for move in self._moves(goal.milestones[0]):
             if situation := space.step(space.anywhere(move.source, self.facts), move):
                 origin = Position(situation, monitors.initial << 1)
-                search = Search(space, monitors, origin, monitors.all, Manner(LOCAL_TRIES))
+                search = Search(space, monitors, origin, monitors.all, Manner(LOCAL_WORK))
                 if next(iter(search), None) or not search.exhausted:
                     return False
         return space.exact

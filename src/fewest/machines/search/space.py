@@ -5,6 +5,7 @@ from itertools import count
 from typing import NamedTuple
 
 from fewest.machines.expressions import Overflow
+from fewest.machines.search.favourites import favourite
 from fewest.machines.symbolic.constraints import pin, related, without_loose
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.system import Move, Place, System
@@ -14,6 +15,7 @@ from fewest.machines.symbolic.terms import (
     Term,
     conjoin,
     in_order,
+    make,
     unknown,
     unknowns_in,
 )
@@ -21,6 +23,8 @@ from fewest.machines.symbolic.terms import (
 # Past this many remembered situations the memory starts afresh. Each takes a few kilobytes.
 MAX_REMEMBERED = 150_000
 STEP_WORK = 6
+# With this many unknowns each query grows dear, so the search prefers to fix further inputs.
+CROWDED = 32
 
 
 class Stride(NamedTuple):
@@ -34,12 +38,13 @@ class Stride(NamedTuple):
 class Situation:
     """A place, the variables that still matter, and what is known about their unknowns."""
 
-    __slots__ = ("constraints", "place", "successors", "values")
+    __slots__ = ("constraints", "place", "successors", "unknowns", "values")
 
     def __init__(self, place: Place, values: dict[Node, Term], constraints: list[Node]) -> None:
         self.place = place
         self.values = values
         self.constraints = constraints
+        self.unknowns = frozenset().union(*map(unknowns_in, (*values.values(), *constraints)))
         self.successors: dict[tuple[Move, Term], Situation | None] = {}
 
 
@@ -76,8 +81,22 @@ class Space:
                 self.exact, before.successors[key] = False, None
         return before.successors[key]
 
+    def pinning(self, before: Situation, move: Move, extra: Term) -> Term:
+        """`extra`, and for a crowded situation a value for each input that would add to it."""
+        if len(before.unknowns) < CROWDED:
+            return extra
+        stored = [move.updates[each] for each in self.needed(move.target) if each in move.updates]
+        for each in move.inputs.values():
+            if any(each in unknowns_in(term) for term in stored):
+                values = (favourite(each.name, each.type, turn) for turn in (0, 5, 8))
+                pins = (conjoin((extra, make("==", each, value))) for value in values)
+                extra = next((pin for pin in pins if self.step(before, move, pin)), extra)
+        return extra
+
     def _step(self, before: Situation, move: Move, extra: Term) -> Situation | None:
-        self.solver.work.spend(STEP_WORK + len(before.values) // 4 + len(before.constraints))
+        self.solver.work.spend(
+            STEP_WORK + len(before.values) // 4 + len(before.constraints) + len(before.unknowns)
+        )
         substitute = Substitution(before.values | self._fresh_inputs(before, move))
         condition = conjoin(map(substitute, (move.condition, extra)))
         if condition is False:
@@ -103,13 +122,10 @@ class Space:
 
     def _fresh_inputs(self, before: Situation, move: Move) -> dict[Node, Term]:
         """The lowest free index names each input, so that paths which differ little can merge."""
-        if not move.inputs:
-            return {}
-        used = set().union(*map(unknowns_in, (*before.values.values(), *before.constraints)))
         fresh: dict[Node, Term] = {}
         for each in move.inputs.values():
             candidates = (unknown(each.name, index, each.type) for index in count())
-            fresh[each] = next(node for node in candidates if node not in used)
+            fresh[each] = next(node for node in candidates if node not in before.unknowns)
         return fresh
 
     def _situation(

@@ -10,7 +10,7 @@ from fewest.machines.values import Number
 
 
 class Obstacle(NamedTuple):
-    """The nearest that a path has come to a goal, the condition that stopped it, and its gap now."""
+    """How near a path has come to a goal, the condition that stopped it, and its gap now."""
 
     distance: int
     condition: Term
@@ -41,7 +41,7 @@ class Steering:
 
 
 def _shape(term: Term) -> object:
-    """Unknown values count as new when they are further along: `n - 3`, or a sum of three inputs."""
+    """An unknown value is new when it is further along: `n - 3`, or a sum of three inputs."""
     if not isinstance(term, Node):
         return term
     return summands(term)[0], len(term.unknowns), term.depth

@@ -5,9 +5,18 @@ from dataclasses import dataclass
 
 from fewest.machines.expressions import Overflow
 from fewest.machines.search.space import Stride
+from fewest.machines.symbolic.constraints import pin
 from fewest.machines.symbolic.effects import Emission
 from fewest.machines.symbolic.system import Move
-from fewest.machines.symbolic.terms import Node, Substitution, Term, conjoin, term_kind, unknown
+from fewest.machines.symbolic.terms import (
+    Node,
+    Substitution,
+    Term,
+    conjoin,
+    make,
+    term_kind,
+    unknown,
+)
 from fewest.machines.values import Type, Value
 
 
@@ -28,15 +37,16 @@ def unroll(initial: Mapping[Node, Value], strides: Sequence[Stride]) -> list[Tra
     steps = []
     for index, (move, extra, _) in enumerate(strides):
         inputs = {name: unknown(name, index, each.type) for name, each in move.inputs.items()}
-        fill = _Filler(
-            values | dict(zip(move.inputs.values(), inputs.values(), strict=True)), index
-        )
+        fixed = (pin([extra]) or ([], {}))[1]
+        sent = {each: fixed.get(each, inputs[name]) for name, each in move.inputs.items()}
+        fill = _Filler(values | sent, index)
         outputs = [
             Emission(fill(each.condition), each.name, tuple(map(fill, each.arguments)))
             for each in move.outputs
         ]
         updates = {variable: fill(term) for variable, term in move.updates.items()}
-        condition = conjoin((fill(move.condition), fill(extra)))
+        same = (make("==", inputs[name], sent[each]) for name, each in move.inputs.items())
+        condition = conjoin((fill(move.condition), fill(extra), *same))
         steps.append(
             TracedStep(move, inputs, condition, fill(move.alone), outputs, [*updates.values()])
         )

@@ -19,7 +19,9 @@ QUERY_STEPS = 400_000
 BACKSTOP_MILLISECONDS = 10_000
 # A query, and this many of Z3's steps, in units of `Work`.
 QUERY_WORK = 25
-STEPS_PER_WORK = 50
+STEPS_PER_WORK = 25
+# Work that the wishes of one test may take. The least important come last, and go unheard.
+WISHING_WORK = 60_000
 
 
 class Solver:
@@ -29,6 +31,7 @@ class Solver:
         self.work = work
         self._answers: dict[frozenset[Node], bool | None] = {}
         self._translators: dict[bool, Translator] = {}
+        self._steps = 0
 
     def satisfiable(self, terms: Iterable[Term]) -> bool | None:
         pinned = pin(terms)
@@ -53,7 +56,8 @@ class Solver:
                 return None
             model = self._z3.model()
             batches = [list(map(translate, wanted))]
-            while batches:
+            limit = self.work.used + WISHING_WORK
+            while batches and self.work.used < limit:
                 batch = batches.pop()
                 self._z3.push()
                 self._assert(batch)
@@ -74,6 +78,15 @@ class Solver:
         if strings not in self._translators:
             self._translators[strings] = Translator(self._z3.ctx, strings=strings)
         return self._translators[strings]
+
+    def charge(self) -> None:
+        """Count a query, and the steps that Z3 has taken since the last one, as work."""
+        statistics = self._z3.statistics()
+        # It is one of the last few, and reading an entry is slow.
+        entries = (statistics[index] for index in reversed(range(len(statistics))))
+        steps = next((count for name, count in entries if name == "rlimit count"), self._steps)
+        self.work.spend(QUERY_WORK + (steps - self._steps) // STEPS_PER_WORK)
+        self._steps = steps
 
     @cached_property
     def _z3(self) -> Any:
@@ -107,8 +120,6 @@ class Solver:
             self.work.spend(1)
 
     def _check(self) -> bool | None:
-        self.work.spend(QUERY_WORK)
         answer = {1: True, -1: False}.get(self._z3.check().r)
-        if answer is None:
-            self.work.spend(QUERY_STEPS // STEPS_PER_WORK)
+        self.charge()
         return answer

@@ -20,7 +20,7 @@ MAX_DEPTH = 220
 
 _NEGATED = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
-_STRING_OPERATORS = ("concat", "len", "in", *METHODS)
+_STRING_OPERATORS = ("concat", "len", "in", "spelt", *METHODS)
 
 
 class Node:
@@ -114,7 +114,8 @@ def make(operator: str, *operands: Term) -> Term:
         return 0
     values = [operand for operand in operands if not isinstance(operand, Node)]
     if len(values) == len(operands):
-        return _whole(apply(operator, values))
+        folded: Value = _whole(apply(operator, values))
+        return folded
     first, last = operands[0], operands[-1]
     match operator:
         case "not":
@@ -210,6 +211,11 @@ def restriction(term: Node, of: Type) -> Term:
             (term.kind, of.kind) != (Kind.REAL, Kind.INT) or make("==", make("%", term, 1), 0),
         )
     )
+
+
+def spelt_with(text: Node, first: str, last: str) -> Node:
+    """Whether every character of the text lies in a range."""
+    return _node("spelt", (text, first, last), Kind.BOOL)
 
 
 def summands(term: Term) -> tuple[Any, list[tuple[Number, Node]]]:

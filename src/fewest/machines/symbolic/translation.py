@@ -51,7 +51,7 @@ class Translator:
             return int(found.as_long())
         if self.strings:
             return re.sub(r"\\u\{(\w+)\}", lambda code: chr(int(code[1], 16)), found.as_string())
-        code = found.as_long()
+        code: int = found.as_long()
         if 0 <= code < len(self._codes):
             return list(self._codes)[code]
         names = (f"text{code}{'_' * padding}" for padding in count())
@@ -113,6 +113,7 @@ _OPERATIONS: dict[str, Any] = {
     "%": _remainder,
     "concat": z3.Concat,
     "len": z3.Length,
+    "spelt": lambda text, first, last: z3.InRe(text, z3.Star(z3.Range(first, last))),
     "in": lambda part, whole: z3.Contains(whole, part),
     "startswith": lambda whole, part: z3.PrefixOf(part, whole),
     "endswith": lambda whole, part: z3.SuffixOf(part, whole),
