@@ -5,19 +5,15 @@ from collections.abc import Sequence
 from fewest.machines.change import Change, compare
 from fewest.machines.data_goals import AnyGoal
 from fewest.machines.given_suite import GivenSuite
-from fewest.machines.goals import Subject
 from fewest.machines.model import Machine
 from fewest.machines.mutants import MutationScore, Run, score
 from fewest.machines.replay_given import configured
 from fewest.machines.routes import Finding
 from fewest.machines.scenario import show_outputs
-from fewest.machines.suite_check import Coverage, MachineSuiteCheck
+from fewest.machines.suite_check import MAX_EXAMINED_GOALS, Coverage, MachineSuiteCheck
 from fewest.machines.suite_goals import SuiteGoals
 from fewest.machines.verdicts import Judge, Verdict
 from fewest.progress import report_progress
-
-# Missed goals of which it is asked whether any test could meet them. The rest count as missed.
-MAX_EXAMINED_GOALS = 300
 
 
 def check_suite(
@@ -59,23 +55,13 @@ def _coverage(goals: SuiteGoals, change: Change | None, valid: list[Verdict]) ->
         goal.subject: Coverage(goal.subject, "covered", test=met.get(goal)) for goal in goals.goals
     }
     found |= {goal.subject: Coverage(goal.subject, "missed") for goal in missed}
-    for subject, reason in _impossible(goals.machine, change, missed[:MAX_EXAMINED_GOALS]).items():
-        found[subject] = Coverage(subject, "impossible", reason=reason)
+    if missed:
+        from fewest.machines.generate import impossible_goals
+
+        proved = impossible_goals(goals.machine, missed[:MAX_EXAMINED_GOALS], change)
+        for goal, reason in proved.items():
+            found[goal.subject] = Coverage(goal.subject, "impossible", reason=reason)
     return list(found.values())
-
-
-def _impossible(
-    machine: Machine, change: Change | None, goals: list[AnyGoal]
-) -> dict[Subject, str | None]:
-    if not goals:
-        return {}
-    from fewest.machines.generate import generate_for
-
-    outcomes = generate_for(machine, goals, change=change).outcomes
-    asked = {goal.subject for goal in goals}
-    return {
-        o.subject: o.reason for o in outcomes if o.status == "impossible" and o.subject in asked
-    }
 
 
 def _altered(judge: Judge, verdict: Verdict) -> Finding | None:

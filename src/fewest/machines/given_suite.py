@@ -85,9 +85,11 @@ class GivenSuite:
 
     def _rows(self, test: GivenTest) -> Iterator[dict[str, str]]:
         data = self.as_data(test)
-        own = {key: _cell(data[key]) for key in data if key.lower() not in ("id", "steps", "path")}
+        own = {
+            key: cell_of(data[key]) for key in data if key.lower() not in ("id", "steps", "path")
+        }
         for number, (step, given) in enumerate(zip(test.steps, _steps_of(data), strict=False), 1):
-            cells = {key: _cell(given[key]) for key in given}
+            cells = {key: cell_of(given[key]) for key in given}
             cells |= {"test": test.id, "step": str(number), "transition": step.transition or ""}
             if step.raw_inputs is not None:
                 cells["inputs"] = cell_of_inputs(step.raw_inputs, step.location)
@@ -107,7 +109,7 @@ def _steps_of(data: Mapping[str, Any]) -> Iterable[Mapping[str, Any]]:
         yield {}
 
 
-def _cell(value: object) -> str:
+def cell_of(value: object) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     return json.dumps(value, ensure_ascii=False, default=str)

@@ -25,7 +25,7 @@ class Survivor:
     @property
     def hint(self) -> str:
         if self.witness is None:
-            return "no test that notices it was found, and no proof that none can"
+            return "it is not known whether any test could notice it"
         return "try " + ", ".join(show_call(step.event, step.inputs) for step in self.witness)
 
 

@@ -21,8 +21,8 @@ from fewest.machines.verdicts import Judge, Verdict
 from fewest.progress import report_progress
 from fewest.results import counted
 
-# Looking for differences runs both versions, at about 30 microseconds a step.
-MAX_COMPARED_STEPS = 150_000
+# Looking for differences runs both versions, at about 60 microseconds a step.
+MAX_COMPARED_STEPS = 60_000
 # Chosen tests are tried, to find any that cannot run, for up to this many steps in all.
 MAX_TRIED_STEPS = 1_000
 MAX_CHOICES = 5
@@ -150,6 +150,8 @@ class _Witnesses:
     def of(self, verdict: Verdict) -> list[Subject]:
         change = self.judge.change
         if not change or not any(step.raw_inputs for step in verdict.steps):
+            return []
+        if all(each and each.id not in change.modifications for each in verdict.route.transitions):
             return []
         if self.steps_left < 0:
             self.skipped += 1

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from fewest.machines.change import Change
 from fewest.machines.given_suite import STEP_COLUMNS
-from fewest.machines.given_suite import _cell as cell_of
+from fewest.machines.given_suite import cell_of as cell_of
 from fewest.machines.goals import Subject
 from fewest.machines.model import Machine
 from fewest.machines.scenario import Scenario, Step, show_call, show_inputs, show_outputs

@@ -20,6 +20,9 @@ from fewest.wording import listing, section
 
 Findings = list[tuple[Verdict, Finding]]
 
+# Missed goals of which it is asked whether any test could meet them. The rest count as missed.
+MAX_EXAMINED_GOALS = 1_000
+
 _TITLES = {
     "invalid": "Invalid tests",
     "changed": "Tests whose expected results have changed",
@@ -108,6 +111,11 @@ class MachineSuiteCheck(Result):
             notes.append(
                 f"Only the paths of {counted(untried, 'test')} without inputs were checked, "
                 "and not whether any inputs can take them."
+            )
+        if self.counts["missed"] + self.counts["impossible"] > MAX_EXAMINED_GOALS:
+            notes.append(
+                f"Only of the first {MAX_EXAMINED_GOALS:,} missed goals was it asked whether any "
+                "test could meet them."
             )
         if self.mutants and any(not each.has_inputs for each in self.valid):
             notes.append(
