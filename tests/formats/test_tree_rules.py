@@ -83,6 +83,13 @@ def test_a_comparison_on_an_absent_parameter_is_false(rule, count):
 TREE = {"os": ["linux", "mac"], "host": ["linux", "bsd"], "n": [1, 2], "tls": [True, False]}
 
 
+def test_an_exact_name_wins_over_one_in_another_case():
+    data = {"A": ["a", "b"], "B": ["b", "c"]}
+    assert list(every_case(model_of(data | {"constraints": ["A = B"]}))) == [{"A": "b", "B": "b"}]
+    with pytest.raises(ModelError, match="B has no value 'a'"):
+        model_of(data | {"constraints": ["B = a"]})
+
+
 def test_parameters_are_equal_when_their_values_read_alike():
     assert count_test_cases(model_of(TREE | {"constraints": ["os = host"]})) == 4
 
@@ -97,6 +104,7 @@ def test_parameters_are_equal_when_their_values_read_alike():
         ("linux req bsd", "could mean os.linux or host.linux"),
         ("mac > 1", "'mac' is not a parameter"),
         ("os < 3", "no value of os is one"),
+        (lambda case: True, "not a function"),
         ("n + 1", "not a condition"),
         ("mac req", "ends too soon"),
         ("mac bsd", "Cannot read 'bsd'"),

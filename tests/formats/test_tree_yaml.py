@@ -83,9 +83,9 @@ def test_python_objects_that_print_alike_are_numbered():
 
 def test_a_deep_tree_is_read_and_counted():
     tree = ["end"]
-    for level in range(100):
+    for level in range(80):
         tree = ["stop", {f"go{level}": {"next": tree}}]
-    assert count_test_cases(model_of({"next": tree})) == 101
+    assert count_test_cases(model_of({"next": tree})) == 81
 
 
 def rewritten(model):

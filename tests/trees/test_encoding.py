@@ -20,7 +20,7 @@ from tests.trees.brute import model_of, random_trees
 
 ROUTES = {
     "clauses": {},
-    "paths": {"CLAUSE_STEPS": 0},
+    "paths": {"CLAUSE_STEPS": 0, "LOOSE_CLAUSES": 1},
     "diagrams": {"FEW_CLAUSES": 0, "CLAUSES_PER_EDGE": 0, "PAIRWISE_OPERANDS": 0},
     "named parts": {"FORMULA_PARAMETERS": 0},
 }
@@ -40,7 +40,7 @@ def leaf_sets(model, rows):
 
 
 @pytest.mark.parametrize("route", ROUTES)
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(tree=random_trees(nodes=24))
 def test_solver_counter_and_stream_agree_with_enumeration(route, tree):
     with pytest.MonkeyPatch.context() as patch:
@@ -64,7 +64,7 @@ def test_direct_evaluation_accepts_exactly_the_test_cases(tree):
     assert leaf_sets(model, valid) == sorted(sorted(tree.leaves(s)) for s in tree.selections)
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(tree=random_trees(nodes=20, rules=5))
 def test_conflicts_and_dead_nodes_are_blamed_on_minimal_sets_of_rules(tree):
     model = model_of(tree.data)

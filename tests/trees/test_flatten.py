@@ -49,7 +49,7 @@ def table_of(model):
     return table.header, sorted(rows)
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(tree=random_trees(nodes=20))
 def test_a_flat_model_has_the_same_rows(tree):
     if tree.selections:

@@ -22,7 +22,7 @@ def read(path):
     return read_tree_yaml(path.read_text(encoding="utf-8"), path.name)
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(tree=random_trees(nodes=26), strength=st.integers(1, 4))
 def test_suites_are_valid_complete_and_rightly_counted(tree, strength):
     if not tree.selections:

@@ -106,10 +106,16 @@ def test_included_tests_open_the_suite_in_order():
     model = model_of({"tree": tree, "invalid": {"age": -1}, "include": included})
     first, second, *_ = generate(model)
     assert first.items() >= included[0].items()
+    assert (first.invalid, first.to_json()["invalid"], second.invalid) == ("age", "age", None)
     assert second == {"age": 30, "db": "pg", "version": 16, "tls": True}
     assert len(generate(model, max_tests=2)) == 2
     with pytest.raises(UsageError, match="at least 2 tests"):
         generate(model, max_tests=1)
+
+
+def test_none_can_be_included():
+    model = model_of({"tree": SIX | {"limit": [5, None]}, "include": [{"limit": None}]})
+    assert generate(model, budget=QUICK)[0]["limit"] is None
 
 
 def test_an_impossible_included_test_names_the_rule():

@@ -83,8 +83,11 @@ class RuleText:
                 return f"{self.formula(left, _OR)} <-> {self.formula(right, _OR)}", _IFF
             case Between(low, high, operands):
                 count = f"count({', '.join(map(self.formula, operands or (Or(()),)))})"
-                text = f"{count} = {low}" if low == high else f"{low} <= {count} <= {high}"
-                return text, _RELATION
+                if low == high:
+                    return f"{count} = {low}", _RELATION
+                if high >= len(operands):
+                    return f"{count} >= {low}", _RELATION
+                return f"{low} <= {count} <= {high}".removeprefix("0 <= "), _RELATION
         assert isinstance(formula, Compare)
         try:
             return self._comparison(formula), _RELATION

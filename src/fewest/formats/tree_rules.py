@@ -133,7 +133,7 @@ class TreeRules(RuleBuilder):
 
     def rule(self, text: str, location: Location) -> Rule:
         self.location = location
-        formula = self._plain_relation(text) or self.condition(self.parse(text, location))
+        formula = self._plain_rule(text) or self.condition(self.parse(text, location))
         check_nesting(formula, location)
         return Rule(formula, " ".join(text.strip().splitlines()), location)
 
@@ -142,16 +142,16 @@ class TreeRules(RuleBuilder):
         check_nesting(term, location)
         return term
 
-    def _plain_relation(self, text: str) -> Formula | None:
-        """`A req B` or `A mex B`, where the names need no quotes whatever they hold."""
+    def _plain_rule(self, text: str) -> Formula | None:
+        """`A`, `A req B` or `A mex B`, where the names need no quotes whatever they hold."""
         pieces = _RELATION.split(text)
-        if len(pieces) != 3:
+        names = [_Name(piece.strip()) for piece in pieces[::2]]
+        if len(names) > 2 or not all(self.names.matches(name.segments) for name in names):
             return None
-        one, other = _Name(pieces[0].strip()), _Name(pieces[2].strip())
-        if not (self.names.matches(one.segments) and self.names.matches(other.segments)):
-            return None
-        sides = self.conditions((one, other))
-        return implies(*sides) if pieces[1] == "req" else excludes(*sides)
+        sides = self.conditions(names)
+        if len(sides) == 1:
+            return sides[0]
+        return self.implication(*sides) if pieces[1] == "req" else self.exclusion(*sides)
 
     def parse(self, text: str, location: Location) -> Any:
         with errors_at(location):
@@ -241,11 +241,12 @@ class TreeRules(RuleBuilder):
 
     def _equality(self, left: _Name, comparison: Comparison, right: _Name) -> Formula | None:
         """A parameter against one of its values, or against another parameter."""
-        sides = [(self._parameter(left), right), (self._parameter(right), left)]
-        named = [(parameter, other) for parameter, other in sides if parameter]
-        for parameter, other in named:
-            if value := self.names.value_if_any(parameter, other.segments, self.location):
-                return value if comparison == "=" else _another_value(parameter, value)
+        named = []
+        for own, other in ((left, right), (right, left)):
+            if parameter := self._parameter(own):
+                if value := self.names.value_if_any(parameter, other.segments, self.location):
+                    return value if comparison == "=" else _another_value(parameter, value)
+                named.append((parameter, other))
         if len(named) == 2:
             return Compare(comparison, meanings_of(named[0][0]), meanings_of(named[1][0]))
         if not named:

@@ -94,6 +94,8 @@ class _Reader:
 
     def _rule(self, item: yaml_nodes.Node) -> Rule:
         text = as_text(item, "A constraint")
+        if callable(item.value):
+            raise ModelError("A constraint is text, such as 'os = mac -> tls', not a function.")
         if not text.strip():
             raise ModelError("This constraint is empty.", item.location)
         return self.language.rule(text, item.location)
@@ -212,8 +214,6 @@ class _Reader:
     def _included(self, item: yaml_nodes.Node) -> IncludedTest:
         values = []
         for column, body in as_entries(item, "An included test"):
-            if is_empty(body):
-                continue
             value = self._of(column, body)
             if value not in self.bare.position_of:
                 cause = f"'{value.name}' is a group of values. Name one of them."

@@ -6,11 +6,12 @@ from itertools import chain, combinations
 from weakref import WeakKeyDictionary
 
 from fewest.arrays.problem import Problem
+from fewest.cover.holders import members
 from fewest.trees.arithmetic import errors_at
 from fewest.trees.constraints import Clause, Compiler, Constraint
 from fewest.trees.decisions import Decision, Diagram, decisions_in
 from fewest.trees.model import TreeModel
-from fewest.trees.validity import members, nesting_rules
+from fewest.trees.validity import nesting_rules
 
 # "At most one value" takes a clause for each two values, or a ladder above this many.
 PAIRWISE_VALUES = 12
@@ -83,7 +84,10 @@ class Encoding:
 
     def _in_dimacs(self, constraints: Iterable[Constraint]) -> list[list[int]]:
         clauses: list[list[int]] = []
-        for clause, diagram in constraints:
+        for clause, diagram, spelt_out in constraints:
+            if spelt_out is not None:
+                clauses += self._widened(clause, spelt_out)
+                continue
             literals = self._clause(clause)
             if diagram is not None:
                 names = {decision: self._new_variable() for decision in decisions_in(diagram)}
@@ -91,6 +95,12 @@ class Encoding:
                 literals.append(names[diagram])
             clauses.append(literals)
         return clauses
+
+    def _widened(self, common: Clause, clauses: Iterable[Clause]) -> Iterator[list[int]]:
+        for clause in clauses:
+            whole = common | {key: mask | common.get(key, 0) for key, mask in clause.items()}
+            if all(mask.bit_count() < self.domain_sizes[key] for key, mask in whole.items()):
+                yield self._clause(whole)
 
     def _clause(self, clause: Clause) -> list[int]:
         literals: list[int] = []

@@ -4,6 +4,7 @@ In order of preference a formula becomes: the clauses that it plainly is; the cl
 decision diagram; that diagram itself; or a clause over new variables that name its parts.
 """
 
+from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple, TypeAlias
 
@@ -23,6 +24,8 @@ FORMULA_PARAMETERS = 120
 # The search works far better on plain clauses, so they may well outnumber a diagram's edges.
 FEW_CLAUSES = 1000
 CLAUSES_PER_EDGE = 4
+# Past this many clauses a comparison keeps its diagram as well, which is quicker to count.
+LOOSE_CLAUSES = 20
 # "At most one of these" takes a clause for each two, up to this many operands.
 PAIRWISE_OPERANDS = 300
 
@@ -31,10 +34,11 @@ Clause: TypeAlias = dict[int, int]
 
 
 class Constraint(NamedTuple):
-    """The clause holds, or else the diagram accepts."""
+    """The clause holds, or else the diagram accepts. `clauses` say the same as the diagram."""
 
     clause: Clause
     diagram: Decision | None = None
+    clauses: Sequence[Clause] | None = None
 
 
 class Compiler:
@@ -112,12 +116,14 @@ class Compiler:
 
         diagrams.steps = CLAUSE_STEPS
         cubes = forbidden_cubes(diagrams, diagram, _most_clauses(diagram))
-        if cubes is None:
+        negated = self.translator.negated
+        clauses = None if cubes is None else [dict(map(negated, cube.items())) for cube in cubes]
+        if clauses is None or (indivisible and len(clauses) > LOOSE_CLAUSES):
             assert isinstance(diagram, Decision)
-            self._constraints.append(Constraint(clause, diagram))
+            self._constraints.append(Constraint(clause, diagram, clauses))
             return
-        for cube in cubes:
-            self._add(clause, [self.translator.negated(literal) for literal in cube.items()])
+        for own in clauses:
+            self._add(clause, list(own.items()))
 
     def _require_by_parts(self, clause: Clause, options: list[Formula]) -> None:
         match options:

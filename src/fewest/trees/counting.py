@@ -7,15 +7,17 @@ multiplies their counts. It remembers the count of every part that it has met.
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from math import prod
 from typing import NamedTuple, TypeAlias
 
+from fewest.cover.holders import members
 from fewest.trees.cnf import encode
-from fewest.trees.decisions import Decision, Diagram
+from fewest.trees.decisions import Decision, Diagram, decisions_in
 from fewest.trees.model import TreeModel
-from fewest.trees.validity import members
+from fewest.trees.separators import separator_levels
 
 # Visits to a constraint's variables; a few seconds' worth.
-MAX_WORK = 12_000_000
+MAX_WORK = 15_000_000
 
 # The mask of the values that each variable has left.
 Domains: TypeAlias = dict[int, int]
@@ -48,10 +50,10 @@ def count_test_cases(model: TreeModel, work: int = MAX_WORK) -> int | None:
         hidden.update(range(len(encoding.sizes), len(encoding.domain_sizes)))
     domains = {variable: (1 << size) - 1 for variable, size in enumerate(encoding.domain_sizes)}
     constraints = [
-        _open(sorted(clause.items()), diagram) for clause, diagram in encoding.constraints
+        _open(sorted(clause.items()), diagram) for clause, diagram, _ in encoding.constraints
     ]
     try:
-        return _Counter(hidden, work).count(list(dict.fromkeys(constraints)), domains, None)
+        return _Counter(hidden, work).count(list(dict.fromkeys(constraints)), domains)
     except (_OutOfWorkError, RecursionError):
         return None
 
@@ -63,9 +65,14 @@ class _Counter:
         self.hidden = hidden
         self.work = work
         self.known: dict[object, int] = {}
+        self.levels: dict[int, int] = {}
 
-    def count(self, constraints: list[_Open], domains: Domains, changed: set[int] | None) -> int:
-        remaining = self._simplified(constraints, domains, changed)
+    def count(self, constraints: list[_Open], domains: Domains) -> int:
+        remaining = self._simplified(constraints, domains, None)
+        self.levels = separator_levels(item.variables for item in remaining or ())
+        return self._count_parts(remaining, domains)
+
+    def _count_parts(self, remaining: list[_Open] | None, domains: Domains) -> int:
         if remaining is None:
             return 0
         total = 1
@@ -80,27 +87,44 @@ class _Counter:
         return total
 
     def _count_part(self, constraints: list[_Open], domains: Domains) -> int:
+        literals, diagram, variables = constraints[0]
+        if len(constraints) == 1 and self.hidden.isdisjoint(variables):
+            failing = domains | {variable: domains[variable] & ~mask for variable, mask in literals}
+            return _size(domains) - self._rejected(diagram, failing)
         key = frozenset(constraints), frozenset(domains.items())
         if key not in self.known:
             variable = self._choose(constraints, domains)
             total = 0
             for mask in _alike_values(variable, domains[variable], constraints):
-                total += self.count(constraints, domains | {variable: mask}, {variable})
+                narrowed = domains | {variable: mask}
+                remaining = self._simplified(constraints, narrowed, {variable})
+                total += self._count_parts(remaining, narrowed)
                 if total and variable in self.hidden:
                     break
             self.known[key] = total
         return self.known[key]
 
+    def _rejected(self, diagram: Decision | None, domains: Domains) -> int:
+        """How many of the combinations within `domains` the diagram rejects, or all without one."""
+        everything = _size(domains)
+        if diagram is None or not everything:
+            return everything
+        rejected: dict[Diagram, int] = {0: everything, 1: 0}
+        for decision in reversed(decisions_in(diagram)):
+            self._spend(len(decision.children))
+            ways = [decision.children[value] for value in members(domains[decision.parameter])]
+            rejected[decision] = sum(rejected[child] for child in ways) // len(ways)
+        return rejected[diagram]
+
     def _choose(self, constraints: list[_Open], domains: Domains) -> int:
-        """What most constraints wait for; of equals the middle one, to halve chains."""
+        """Of the variables that separate soonest, the one that most constraints wait for."""
         waiting = Counter([variable for item in constraints for variable, _ in item.literals])
         waiting.update(item.diagram.parameter for item in constraints if item.diagram)
+        candidates: Iterable[int] = waiting
         if self.hidden:
             shown = [v for v in domains if v not in self.hidden and domains[v].bit_count() > 1]
-            waiting = Counter({variable: waiting[variable] for variable in shown}) or waiting
-        most = max(waiting.values())
-        best = sorted(variable for variable, number in waiting.items() if number == most)
-        return best[len(best) // 2]
+            candidates = shown or waiting
+        return min(candidates, key=lambda v: (self.levels.get(v, 0), -waiting[v], v))
 
     def _simplified(
         self, constraints: list[_Open], domains: Domains, changed: set[int] | None
@@ -158,6 +182,10 @@ class _Counter:
         self.work -= work
         if self.work < 0:
             raise _OutOfWorkError
+
+
+def _size(domains: Domains) -> int:
+    return prod(mask.bit_count() for mask in domains.values())
 
 
 def _advanced(diagram: Diagram, domains: Domains) -> Diagram:

@@ -51,7 +51,7 @@ def decisions_in(diagram: Diagram) -> list[Decision]:
     found = [diagram] if isinstance(diagram, Decision) else []
     seen = set(found)
     for decision in found:
-        for child in decision.children:
+        for child in dict.fromkeys(decision.children):
             if isinstance(child, Decision) and child not in seen:
                 seen.add(child)
                 found.append(child)

@@ -6,7 +6,8 @@ from itertools import islice
 from typing import Any
 
 from fewest.arrays.problem import FREE
-from fewest.results import JSON_FORMAT, Result, Table, counted
+from fewest.cover.holders import members
+from fewest.results import JSON_FORMAT, Suite, Table, counted
 from fewest.trees.constraints import Constraint
 from fewest.trees.counting import count_test_cases
 from fewest.trees.dead import dead_nodes, dead_warnings
@@ -14,7 +15,7 @@ from fewest.trees.decisions import Decision, Diagram
 from fewest.trees.model import TreeModel
 from fewest.trees.oracle import Oracle
 from fewest.trees.rendering import Rendering, TestCase
-from fewest.trees.validity import confirm, members
+from fewest.trees.validity import confirm
 
 # Rows are confirmed and rendered in batches of about this many cells.
 BATCH_CELLS = 100_000
@@ -24,7 +25,7 @@ def every_case(model: TreeModel) -> "AllCases":
     return AllCases(model)
 
 
-class AllCases(Result):
+class AllCases(Suite):
     """The test cases in the order of their values. Each pass over them lists them anew."""
 
     def __init__(self, model: TreeModel) -> None:
@@ -58,6 +59,11 @@ class AllCases(Result):
         for batch in self._batches():
             yield from self._rendering.cases(batch, number)
             number += len(batch)
+
+    def __len__(self) -> int:
+        if self.count is None:
+            raise TypeError("These test cases cannot be counted without listing them.")
+        return self.count
 
     def table(self) -> Table:
         rows = (row for batch in self._batches() for row in self._rendering.cells(batch))
@@ -141,14 +147,14 @@ class _Walk:
     def _allowed(self, parameter: int) -> Iterator[int]:
         row = self.row
         allowed = (1 << self.sizes[parameter]) - 1
-        for clause, diagram in self.completed_by[parameter]:
+        for clause, diagram, _ in self.completed_by[parameter]:
             for variable, mask in clause.items():
                 if mask >> row[variable] & 1 and variable != parameter:
                     break
             else:
                 accepted = self._accepted(diagram, parameter) if diagram else 0
                 allowed &= clause.get(parameter, 0) | accepted
-        return members(allowed)
+        return iter(members(allowed))
 
     def _accepted(self, diagram: Diagram, parameter: int) -> int:
         """The mask of the parameter's values under which the diagram accepts the row."""

@@ -39,16 +39,20 @@ class Names:
     def matches(
         self, segments: Sequence[str], suitable: Callable[[Node], bool] | None = None
     ) -> list[Node]:
-        """The best meanings of a name: letter case counts first, then a whole path beats a tail."""
+        """The best meanings of a name: a whole path beats a tail.
+
+        Letter case is ignored only where no node is spelt exactly so.
+        """
         name, paths = ".".join(segments), self._paths
         folded = f".{name}".casefold()
-        found = [
+        alike = [
             node
             for node in self._by_ending.get(_ending(name), ())
-            if f".{paths[node]}".casefold().endswith(folded) and (not suitable or suitable(node))
+            if f".{paths[node]}".casefold().endswith(folded)
         ]
+        exact = [node for node in alike if paths[node].endswith(name)]
+        found = list(filter(suitable, exact or alike))
         preferences: list[Callable[[Node], bool]] = [
-            lambda node: paths[node].endswith(name),
             lambda node: len(paths[node]) == len(name),
             lambda node: node.names[-len(segments) :] == tuple(segments),
         ]

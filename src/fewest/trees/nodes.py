@@ -6,7 +6,7 @@ from enum import Enum
 
 from fewest.errors import NOWHERE, Location
 
-# Real trees are about ten levels deep, and the largest have some thousands of nodes.
+# For readers. Real trees are about ten levels deep, and the largest have thousands of nodes.
 MAX_DEPTH = 100
 MAX_NODES = 1_000_000
 

@@ -40,6 +40,15 @@ def _solver(clauses: Iterable[Sequence[int]]) -> Any:
     return solver
 
 
+def _solve(solver: Any, assumptions: list[int]) -> bool:
+    import pysolvers
+
+    try:
+        return bool(solver.solve(assumptions))
+    except pysolvers.error:  # how the solver reports Ctrl-C
+        raise KeyboardInterrupt from None
+
+
 class Oracle:
     """Answers for one model. A solver is loaded only when a question needs it."""
 
@@ -71,7 +80,7 @@ class Oracle:
 
     def allows(self, held: Iterable[Value], avoided: Iterable[Value] = ()) -> bool:
         """Whether some test case holds all of `held` and none of `avoided`."""
-        return bool(self._finder.solve(self._literals(held, avoided)))
+        return _solve(self._finder, self._literals(held, avoided))
 
     def find(
         self, held: Iterable[Value], avoided: Iterable[Value] = (), preferred: Iterable[Value] = ()
@@ -110,7 +119,7 @@ class Oracle:
         solver, switches = self._explainer, self._switches
 
         def conflict(assumed: Sequence[int]) -> list[int] | None:
-            if solver.solve([*literals, *assumed]):
+            if _solve(solver, [*literals, *assumed]):
                 return None
             return sorted(switch for switch in solver.get_core() or () if switch in switches)
 

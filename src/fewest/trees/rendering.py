@@ -3,17 +3,18 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import cycle
+from itertools import chain, cycle, repeat
 from typing import Any
 
-from fewest.arrays.problem import Row
+from fewest.arrays.problem import Row, Value
+from fewest.cover.holders import members
 from fewest.trees.arithmetic import errors_at, number_text
 from fewest.trees.formulas import Scalar, mentioned
 from fewest.trees.model import Expectation, TreeModel
 from fewest.trees.nodes import Kind, Node
 from fewest.trees.oracle import Oracle
 from fewest.trees.parameters import Parameter
-from fewest.trees.validity import RowSets, members
+from fewest.trees.validity import RowSets
 
 # What a result parameter shows where the rules leave it more than one value.
 UNDETERMINED = "?"
@@ -55,9 +56,20 @@ class TestCase(Mapping[str, Any]):
         """The paths of the leaves that the test holds, or the features that it selects."""
         return self._rendering.leaves(self.row)
 
+    @property
+    def invalid(self) -> str | None:
+        """The column that holds an invalid value, if this is a negative test."""
+        model = self._rendering.model
+        held = (index for index, value in model.invalid_values if self.row[index] == value)
+        return next((model.parameters[index].column for index in held), None)
+
     def to_json(self) -> dict[str, Any]:
-        values = dict(self) if self._rendering.model.is_feature_model else self.labels
-        return {"id": self.id, "values": values, "leaves": self.leaves}
+        if self._rendering.model.is_feature_model:
+            values = {column: cell[1] for column, cell in self._cells.items()}
+        else:
+            values = self.labels
+        result = {"id": self.id, "values": values, "leaves": self.leaves}
+        return result if self.invalid is None else result | {"invalid": self.invalid}
 
 
 class Rendering:
@@ -83,27 +95,24 @@ class Rendering:
         return cases
 
     def leaves(self, row: Row) -> list[str]:
-        return [
-            path
-            for path, parameter, value in self._leaves
-            if parameter is None or row[parameter] == value
-        ]
+        brought = self._leaves_brought
+        found = chain(brought.get(None, ()), *map(brought.get, enumerate(row), repeat(())))
+        return [path for _, path in sorted(found)]
 
     @cached_property
-    def _leaves(self) -> list[tuple[str, int | None, int]]:
-        """Each leaf's path, with the parameter and the value that make it present."""
+    def _leaves_brought(self) -> dict[Value | None, list[tuple[int, str]]]:
+        """The place and path of each leaf, under the value that makes it present, if any does."""
         model = self.model
         if model.is_feature_model:
-            return [(parameter.column, parameter.index, 0) for parameter in model.parameters]
-        leaves: list[tuple[str, int | None, int]] = []
-        for node in model.nodes:
+            return {(item.index, 0): [(item.index, item.column)] for item in model.parameters}
+        brought: dict[Value | None, list[tuple[int, str]]] = {}
+        for place, node in enumerate(model.nodes):
             if node.kind is Kind.LEAF:
                 values = model.deciding_values(node)
-                if values is None:
-                    leaves.append((node.path, None, 0))
-                elif not model.parameters[values[0][0]].node.result:
-                    leaves.append((node.path, *values[0]))
-        return leaves
+                value = values[0] if values else None
+                if value is None or not model.parameters[value[0]].node.result:
+                    brought.setdefault(value, []).append((place, node.path))
+        return brought
 
     def _columns(self, rows: Sequence[Row], marker: str) -> list[list[Cell | None]]:
         model = self.model

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, overload
 
 from fewest.arrays.problem import Value
-from fewest.results import JSON_FORMAT, Result, Table, counted, percent
+from fewest.results import JSON_FORMAT, Suite, Table, counted, percent
 from fewest.trees.dead import DeadNode, dead_warnings
 from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel
@@ -17,7 +17,7 @@ LEFT_OUT_SHOWN = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TreeSuite(Result, Sequence[TestCase]):
+class TreeSuite(Suite, Sequence[TestCase]):
     """Tests in order of priority. `gains[i]` is how many goals `rows[i]` is the first to meet."""
 
     goals: Goals

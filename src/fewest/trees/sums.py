@@ -115,13 +115,20 @@ def within(diagrams: Diagrams, total: Sum, low: float, high: float, inside: bool
         level, table = steps[step]
         start, end = -3 * far, 3 * far
         children: list[Diagram] = []
+        child: Diagram
+        child_start, child_end, child = 1, 0, 0
         for addend in table:
             if addend is None:
                 children.append(0)
-            else:
+                continue
+            # Neighbouring values mostly lead to the same child.
+            if not child_start <= so_far + addend <= child_end:
                 child_start, child_end, child = build(step + 1, so_far + addend)
-                start, end = max(start, child_start - addend), min(end, child_end - addend)
-                children.append(child)
+            if child_start - addend > start:
+                start = child_start - addend
+            if child_end - addend < end:
+                end = child_end - addend
+            children.append(child)
         built = start, end, diagrams.decision(level, children)
         starts[step].insert(place, start)
         ranges[step].insert(place, built)

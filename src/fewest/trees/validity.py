@@ -3,12 +3,13 @@
 A set of rows is an integer whose bit i stands for row i, so a rule is evaluated once for all.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from operator import and_, or_
 from typing import Any
 
 from fewest.arrays.problem import Row
+from fewest.cover.holders import members
 from fewest.trees.arithmetic import compare, evaluate
 from fewest.trees.formulas import (
     And,
@@ -35,6 +36,7 @@ class RowSets:
 
         self.model = model
         self.rows = rows
+        self._with_node: dict[Node, int] = {}
         self.everything = (1 << len(rows)) - 1
         columns = numpy.array(rows, numpy.int32).reshape(len(rows), len(model.parameters)).T.copy()
         self.holding = [
@@ -45,14 +47,15 @@ class RowSets:
     def satisfying(self, formula: Formula) -> int:
         match formula:
             case Node():
-                values = self.model.deciding_values(formula)
-                if values is None:
-                    return self.everything
-                return sum([self.holding[parameter][value] for parameter, value in values])
-            case Or():
-                return reduce(or_, map(self.satisfying, formula.operands), 0)
+                if formula not in self._with_node:
+                    values = self.model.deciding_values(formula)
+                    held = sum(self.holding[parameter][value] for parameter, value in values or ())
+                    self._with_node[formula] = self.everything if values is None else held
+                return self._with_node[formula]
             case Not():
                 return self.everything ^ self.satisfying(formula.operand)
+            case Or():
+                return reduce(or_, map(self.satisfying, formula.operands), 0)
             case And():
                 return reduce(and_, map(self.satisfying, formula.operands), self.everything)
             case Iff(left, right):
@@ -92,15 +95,6 @@ def _row_set(flags: Any) -> int:
 
     packed = numpy.packbits(numpy.asarray(flags, bool), bitorder="little")
     return int.from_bytes(packed.tobytes(), "little")
-
-
-def members(bits: int) -> Iterator[int]:
-    """The positions of the set bits, in rising order."""
-    digits = bin(bits)[:1:-1]
-    position = digits.find("1")
-    while position >= 0:
-        yield position
-        position = digits.find("1", position + 1)
 
 
 def nesting_rules(model: TreeModel) -> list[Rule]:
