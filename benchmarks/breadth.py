@@ -8,11 +8,12 @@ are one call in a process that has already made it once, so they show growth wit
 
 import argparse
 import os
+import signal
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from functools import cache, partial
 from pathlib import Path
 
@@ -73,9 +74,7 @@ PYTEST_RUNS = [
 
 def process(*arguments):
     """Status 1 is a shortfall, which a random suite has; a traceback also gives it."""
-    done = subprocess.run(
-        [sys.executable, "-m", *arguments], capture_output=True, timeout=TIME_OUT, check=False
-    )
+    done = subprocess.run([sys.executable, "-m", *arguments], capture_output=True, check=False)
     if done.returncode > 1 or b"Traceback" in done.stderr or b" failed" in done.stdout[-200:]:
         raise RuntimeError((done.stderr or done.stdout).decode()[-500:])
 
@@ -124,11 +123,25 @@ def cpu_seconds():
     return time.process_time() + times.children_user + times.children_system
 
 
+@contextmanager
+def time_limit():
+    def expire(*_):
+        raise TimeoutError
+
+    signal.signal(signal.SIGALRM, expire)
+    signal.alarm(TIME_OUT)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
+
+
 def measure(job, clock):
     started = clock()
     try:
-        job()
-    except subprocess.TimeoutExpired:
+        with time_limit():
+            job()
+    except TimeoutError:
         return f"over {TIME_OUT}"
     except fewest.LimitError:
         return "past a limit"

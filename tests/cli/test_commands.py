@@ -29,6 +29,14 @@ def test_a_written_suite_can_be_checked_and_reduced(fewest_command, model, exten
     assert fewest_command(f"check {model} b.{extension}").status == 0
 
 
+@pytest.mark.parametrize("model", ["tree.yaml", "machine.yaml"])
+def test_keeping_a_complete_suite_adds_nothing(fewest_command, model):
+    fewest_command(f"generate {model} -o suite.json")
+    out = fewest_command(f"generate {model} --keep suite.json -f json").out
+    before = json.loads(Path("suite.json").read_text())["tests"]
+    assert [test["id"] for test in json.loads(out)["tests"]] == [test["id"] for test in before]
+
+
 def test_every_case_is_streamed_as_json(fewest_command):
     assert len(json.loads(fewest_command("generate tree.yaml -t ALL -f json").out)["tests"]) == 8
 

@@ -49,6 +49,23 @@ def test_a_file_is_found_beside_the_test_and_fixtures_get_values(pytester, run, 
     run(source, str(pytester.path)).assert_outcomes(passed=3)
 
 
+def test_a_fixture_that_the_test_does_not_name_is_not_replaced(run):
+    source = """
+        @pytest.fixture
+        def browser():
+            return "real"
+
+        @pytest.fixture
+        def page(browser):
+            return browser
+
+        @fewest.parametrize({"Browser": ["a", "b"]})
+        def test_it(page, case):
+            assert page == "real" and case["Browser"] in "ab"
+    """
+    run(source).assert_outcomes(passed=2)
+
+
 def test_a_second_collection_generates_nothing_unless_the_model_changed(pytester, run, monkeypatch):
     calls = []
     monkeypatch.setattr(

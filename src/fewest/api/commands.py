@@ -64,11 +64,13 @@ def generate(
     inputs = Inputs(from_format, with_files, encoding)
     loaded = inputs.model(model)
     if isinstance(loaded, Machine):
-        refuse("to a machine", keep=keep)
+        if configurations is not None:
+            refuse("with --configurations", keep=keep)
         tree = None if configurations is None else load(configurations, encoding=encoding)
         if isinstance(tree, Machine):
             raise UsageError("--configurations needs a tree, not a machine.", Location(tree.file))
-        return machines.generate(loaded, inputs.earlier(since, loaded), tree, options)
+        tests = None if keep is None else machines.read_suite(keep, inputs)
+        return machines.generate(loaded, inputs.earlier(since, loaded), tests, tree, options)
     refuse(f"to {kind_of(loaded)}", max_steps=max_steps, configurations=configurations)
     kept = None if keep is None else trees.read_suite(keep, loaded, inputs)
     return trees.generate(loaded, inputs.earlier(since, loaded), kept, options)

@@ -22,7 +22,7 @@ from fewest.trees.model import TreeModel
 GivenModel: TypeAlias = FilePath | TreeModel | Machine | Mapping[Any, Any] | list[Any]
 GivenSuite: TypeAlias = FilePath | Result | ReadTable | Mapping[str, Any] | Iterable[Any]
 
-M = TypeVar("M", TreeModel, Machine)
+M = TypeVar("M", bound=TreeModel | Machine)
 
 
 def kind_of(model: Model) -> str:

@@ -1,34 +1,39 @@
 """The commands, for a state machine."""
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fewest.api.inputs import GivenSuite, Inputs
 from fewest.api.options import Options, refuse
 from fewest.errors import UsageError
 from fewest.formats.files import read_bytes
+from fewest.machines import given_suite
 from fewest.machines.model import Machine
 from fewest.results import Result, Suite
 from fewest.trees.model import TreeModel
 
-if TYPE_CHECKING:
-    from fewest.machines import given_suite
 
-
-def read_suite(given: GivenSuite, inputs: Inputs) -> "given_suite.GivenSuite":
+def read_suite(given: GivenSuite, inputs: Inputs) -> given_suite.GivenSuite:
     from fewest.formats.machine_suite import read_machine_suite
     from fewest.formats.machine_suite_data import suite_from_data
 
+    if isinstance(given, given_suite.GivenSuite):
+        return given
     if isinstance(given, str | os.PathLike):
         return read_machine_suite(read_bytes(given), os.fspath(given), inputs.encoding)
     return suite_from_data(given)
 
 
 def generate(
-    machine: Machine, since: Machine | None, configurations: TreeModel | None, options: Options
+    machine: Machine,
+    since: Machine | None,
+    keep: given_suite.GivenSuite | None,
+    configurations: TreeModel | None,
+    options: Options,
 ) -> Suite:
     keywords = _given(
         since=since,
+        keep=keep,
         cover=options.criteria,
         strength=_strength(options, is_configured=configurations is not None),
         max_steps=options.max_steps,
@@ -56,7 +61,7 @@ def check_model(machine: Machine, options: Options) -> Result:
 
 def check_suite(
     machine: Machine,
-    suite: "given_suite.GivenSuite",
+    suite: given_suite.GivenSuite,
     since: Machine | None,
     options: Options,
     *,
@@ -70,7 +75,7 @@ def check_suite(
 
 def reduce(
     machine: Machine,
-    suite: "given_suite.GivenSuite",
+    suite: given_suite.GivenSuite,
     since: Machine | None,
     options: Options,
     *,

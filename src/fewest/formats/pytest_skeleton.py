@@ -16,9 +16,12 @@ _TYPES = {"int": "int", "real": "float", "bool": "bool", "str": "str"}
 def write_skeleton(model: Model) -> str:
     """The model's text reaches the code only as identifiers and string literals."""
     path = PurePath(model.file or "model.yaml")
-    body = _adapter if isinstance(model, Machine) else _test_function
     test_name = identifier(f"test_{path.stem}").lower()
-    return "import fewest\n\n\n" + body(model, repr(path.as_posix()), test_name)  # type: ignore[arg-type]
+    if isinstance(model, Machine):
+        body = _adapter(model, repr(path.as_posix()), test_name)
+    else:
+        body = _test_function(model, repr(path.as_posix()), test_name)
+    return f"import fewest\n\n\n{body}"
 
 
 def _test_function(model: TreeModel, path: str, test_name: str) -> str:

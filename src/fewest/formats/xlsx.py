@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import datetime, time
+from functools import lru_cache, partial
 from itertools import chain, islice
 from typing import Any
 
@@ -46,6 +47,9 @@ def xlsx_bytes(table: Table) -> bytes:
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet("Tests")
     sheet.freeze_panes = "A2"
+    # A reader goes through the whole sheet an extra time if its size is not recorded.
+    corner = f"{get_column_letter(max(len(table.header), 1))}{len(rows)}"
+    sheet.calculate_dimension = lambda: f"A1:{corner}"
     for number, column in enumerate(zip(*rows[:_ROWS_THAT_SET_WIDTHS], strict=False), start=1):
         width = min(max(map(len, column)), _WIDEST_COLUMN) + 3
         sheet.column_dimensions[get_column_letter(number)].width = width
@@ -53,8 +57,10 @@ def xlsx_bytes(table: Table) -> bytes:
     for cell in header:
         cell.font = Font(name="Calibri", size=11, bold=True)
     sheet.append(header)
+    # Each cell is written as it is appended, so one object serves every use of a value.
+    cell_for = lru_cache(maxsize=4096)(partial(_text_cell, sheet))
     for row in rows[1:]:
-        sheet.append([_text_cell(sheet, text) if text else None for text in row])
+        sheet.append([cell_for(text) if text else None for text in row])
     return _saved(workbook)
 
 

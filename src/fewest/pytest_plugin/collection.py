@@ -9,9 +9,9 @@ from typing import Any
 
 import pytest
 
+from fewest.api import machines, trees
 from fewest.api.inputs import Inputs, kind_of
 from fewest.api.options import Options
-from fewest.api.trees import read_suite
 from fewest.errors import FewestError, Location, UsageError, did_you_mean
 from fewest.formats.python_names import identifier, loosely
 from fewest.formats.registry import Model
@@ -115,13 +115,15 @@ def _loaded(metafunc: pytest.Metafunc, mark: pytest.Mark) -> tuple[Model, dict[s
     inputs = Inputs(options.pop("from_format", None), list(map(nearby, further)), encoding)
     model = inputs.model(nearby(mark.args[0]))
     if "since" in options:
-        options["since"] = inputs.old_version(nearby(options["since"]), model)  # type: ignore[type-var]
+        options["since"] = inputs.old_version(nearby(options["since"]), model)
     if "configurations" in options:
         options["configurations"] = Inputs(encoding=encoding).model(
             nearby(options["configurations"])
         )
-    if "keep" in options and isinstance(model, TreeModel):
-        options["keep"] = read_suite(nearby(options["keep"]), model, inputs)
+    if "keep" in options and isinstance(model, Machine):
+        options["keep"] = machines.read_suite(nearby(options["keep"]), inputs)
+    elif "keep" in options and isinstance(model, TreeModel):
+        options["keep"] = trees.read_suite(nearby(options["keep"]), model, inputs)
     return model, options
 
 
@@ -132,7 +134,9 @@ def _arguments(metafunc: pytest.Metafunc, columns: Sequence[str]) -> Mapping[str
     for name in dict.fromkeys([*signature, *metafunc.fixturenames]):
         matches = [column for column in columns if identifier(column) == name]
         matches = matches or [column for column in columns if loosely(column) == loosely(name)]
-        if name == "request" or not (matches or name == WHOLE_CASE):
+        # A fixture that only other fixtures ask for, such as `browser`, keeps its meaning.
+        is_fixture = name not in signature and name in metafunc._arg2fixturedefs
+        if name == "request" or is_fixture or not (matches or name == WHOLE_CASE):
             continue
         if len(matches) > 1:
             raise UsageError(f"'{name}' could mean '{matches[0]}' or '{matches[1]}'. Use `case`.")

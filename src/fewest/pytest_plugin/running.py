@@ -117,8 +117,9 @@ def _method(adapter: object, event: str) -> Callable[..., Any] | None:
     name = method_name(event)
     similar = (each for each in dir(adapter) if loosely(each) == loosely(name) and each[0] != "_")
     for spelling in chain([event or name, name], similar):
-        if callable(method := getattr(adapter, spelling, None)):
-            return method  # type: ignore[no-any-return]
+        method: Callable[..., Any] | None = getattr(adapter, spelling, None)
+        if callable(method):
+            return method
     return None
 
 
