@@ -79,6 +79,7 @@ _RUN = re.compile(rf"""(?:{_QUOTED}|(?!->)[^\s"'()\[\]{{}},=<>!&|])+""", re.DOTA
 _RELATION = re.compile(r"(?<=\s)(req|mex)(?=\s)")
 
 _SPELLINGS = {"<>": "!=", "==": "="}
+_CONSTANTS: dict[str, Formula] = {"true": TRUE, "false": FALSE}
 _MIRRORED: dict[Comparison, Comparison] = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 
 
@@ -171,7 +172,7 @@ class TreeRules(RuleBuilder):
     def condition(self, part: Any) -> Formula:
         if not isinstance(part, _Name):
             return super().condition(part)
-        constant = {"true": TRUE, "false": FALSE}.get(part.text.casefold())
+        constant = _CONSTANTS.get(part.text.casefold())
         if constant and not self.names.matches(part.segments):
             return constant
         node = self.names.node(part.segments, self.location)
