@@ -138,7 +138,7 @@ class Model:
             return inner
         if self.tokens[-1].lower().startswith("is"):
             word, name = self.tokens.pop()[:-1].split("(")
-            named = self.fold(name.strip())
+            named = self.fold(name.lstrip())
             subjects = [self.parameters[named]] if named else self.parameters.values()
             negative = self.any_of(v.variable for p in subjects for v in p.values if v.negative)
             return negative if "negative" in word.lower() else -negative

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 import fewest
@@ -50,6 +50,8 @@ def test_feature_models(write, read):
 
 @TARGETS
 @given(st.lists(st.text('aA1.0 ,|~()<>"\\[]:@#$-*{}', max_size=4), min_size=3, max_size=3))
+@example(names=["[", "", "0"])
+@example(names=["", "\\", ""])
 def test_any_name_is_kept_or_refused(write, read, names):
     name, *labels = names
     assume(labels[0] != labels[1])
@@ -73,6 +75,13 @@ def test_pict_keeps_its_own_powers():
     assert write_pict(read_pict(text, None)) == text
     text = "A: 1, 2\nB: 1, 2\nC: 1, 2\n\n{ A, B } @ 1\n"
     assert write_pict(read_pict(text, None)) == text
+
+
+def test_what_pict_itself_would_refuse_is_avoided():
+    model = read_pict('A: 1, ~x\nB: 1, 2\n{ B } @ 2\nIF [A] = "x" THEN [B] = 1;', None)
+    text = write_pict(model)
+    assert text.startswith("A: 1, ~x, (absent)\nB: 1, 2\n\n{ B } @ 1\n")
+    assert valid_rows(read_pict(text, None)) == valid_rows(model)
 
 
 def test_relations_and_tests():

@@ -18,7 +18,7 @@ from fewest.trees.cnf import encode
 SAMPLES = {
     read_pict: (
         "A @ 2 : 1 , 0 , ~ inf \n B : x | y (2) , <A> \n $R : nan , 1e999 \n { A , B } @ 2 \n "
-        'IF NOT [A] * - 2 < [$R] / [A] OR IsNegative( B ) THEN [B] NOT IN { "x" , "1" } '
+        'IF NOT [A] * - 2 < [$R] / [A] OR IsNegative( B) THEN [B] NOT IN { "x" , "1" } '
         'ELSE ( [B] LIKE "?" AND [A] % 2 = 0 ) ;'
     ),
     read_acts: (

@@ -82,10 +82,11 @@ def test_no_arguments(capsys):
     assert "/o:N" in capsys.readouterr().out
 
 
-def test_an_unknown_parameter_only_warns(pict):
-    status, output, errors = pict('A: 1, 2\n[ A ] = 1 AND [A] = "x";')
+@pytest.mark.parametrize("constraint", ['[A ] = 1 AND [A] = "x";', "IsNegative( A );"])
+def test_an_unknown_parameter_only_warns(pict, constraint):
+    status, output, errors = pict(f"A: 1, 2\n{constraint}")
     assert (status, len(rows_of(output))) == (0, 2)
-    assert "m.txt:2: There is no parameter ' A '" in errors
+    assert "m.txt:2: There is no parameter 'A '" in errors
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 
 from fewest.errors import Location, ModelError, did_you_mean
 from fewest.formats.rule_grammar import ARITHMETIC, Operand, RuleBuilder, comparison_of, excerpt
 from fewest.trees.arithmetic import parse_number
-from fewest.trees.formulas import FALSE, TRUE, Formula, Iff, ValueOf, any_of, implies, negation
+from fewest.trees.formulas import FALSE, TRUE, Formula, Iff, ValueOf, any_of, negation
 from fewest.trees.nodes import Node
 
 _GRAMMAR = rf"""
@@ -25,7 +24,7 @@ NUMBER: /[0-9][\w.]*/
 STRING: /"[^"]*"/
 {ARITHMETIC}"""
 
-_CONSTANTS = {"true": TRUE, "false": FALSE}
+_CONSTANTS: dict[str, Formula] = {"true": TRUE, "false": FALSE}
 _EQUALITIES = ("=", "==", "!=")
 
 
@@ -75,7 +74,8 @@ class ActsRules(RuleBuilder):
         return self.values[parameter].require(name, f"a value of {parameter.name}", location)
 
     def chain(self, *parts: Any) -> Formula:
-        return reduce(lambda then, given: implies(given, then), reversed(self.conditions(parts)))
+        *conditions, consequence = self.conditions(parts)
+        return any_of([*map(negation, conditions), consequence])
 
     def name(self, token: str) -> _Word:
         return _Word(token, self.parameters.find(token, exactly=True))

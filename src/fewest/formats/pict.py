@@ -15,7 +15,7 @@ from fewest.trees.nodes import Kind, Node
 DEFAULT_STRENGTH = 2
 
 _OPENING = r"(?:IF|NOT|[(\s])"
-_BEGINS_CONSTRAINT = re.compile(
+BEGINS_CONSTRAINT = re.compile(
     rf"(?:{_OPENING}|[-+]|[0-9.]++\s*+[-+*/%<>=]++)*+"
     r"(?:\[(?![^\]]*\]\s*:)|Is(?:Negative|Positive)\s*\((?![^)]*\)\s*:))"
     rf"|{_OPENING}++$"
@@ -81,7 +81,7 @@ def parse_pict(
         for number, line in enumerate(text.split("\n"), 1)
         if line.strip() and not line.lstrip().startswith("#")
     ]
-    begins = (n for n, (line, _) in enumerate(lines) if _BEGINS_CONSTRAINT.match(line.strip()))
+    begins = (n for n, (line, _) in enumerate(lines) if BEGINS_CONSTRAINT.match(line.strip()))
     first_constraint = next(begins, len(lines))
     warnings: list[str] = []
     parameters = ParameterList(dialect, warnings)

@@ -151,7 +151,8 @@ class _Builder(RuleBuilder):
 
     def function(self, token: str) -> Formula:
         word, _, name = token[:-1].partition("(")
-        nodes = [self._column(name.strip()).parameter] if name.strip() else self.parameters.nodes
+        name = name.lstrip()  # as in PICT, a space after the name makes it another name
+        nodes = [self._column(name).parameter] if name else self.parameters.nodes
         negative = any_of(value for node in nodes for value in node.children if value.invalid)
         return negative if "negative" in word.lower() else negation(negative)
 

@@ -4,22 +4,23 @@ import re
 from collections.abc import Sequence
 
 from fewest.errors import ModelError
-from fewest.formats.pict import DEFAULT_STRENGTH
+from fewest.formats.pict import BEGINS_CONSTRAINT, DEFAULT_STRENGTH
 from fewest.formats.pict_parameters import (
     MAX_WEIGHT,
     RESULT_PREFIX,
     Dialect,
     ParameterList,
     WrittenValue,
+    c_number,
     parse_value,
     split_strength,
 )
 from fewest.formats.rule_writing import RuleWriter, own_strengths
 from fewest.trees.flatten import flatten
-from fewest.trees.formulas import Compare, ValueOf
+from fewest.trees.formulas import Compare, ValueOf, mentioned
 from fewest.trees.model import Focus, TreeModel
 from fewest.trees.nodes import Node
-from fewest.trees.parameters import Parameter
+from fewest.trees.parameters import ABSENT, Parameter
 
 # PICT takes these for a comment, a sub-model or a constraint.
 _NOT_A_PARAMETER = re.compile(r"#|\{[^}]*\}|(?:IF|\().*\[.*\]|\[.*\]", re.IGNORECASE)
@@ -34,6 +35,12 @@ def _escaped(text: str, closer: str) -> str:
     return text.replace("\\", "\\\\").replace(closer, "\\" + closer)
 
 
+def _has_two_types(written: Sequence[str]) -> bool:
+    """Whether only negative values are text. PICT then refuses every comparison with them."""
+    values = [parse_value(text, Dialect()) for text in written]
+    return {value.negative for value in values if c_number(value.names[0]) is None} == {True}
+
+
 class _Writer(RuleWriter):
     target = "PICT"
     conjunction = " AND "
@@ -44,6 +51,9 @@ class _Writer(RuleWriter):
         # Each line is read back, so that the rules are written for what PICT will see.
         self.read_back = ParameterList(Dialect(), [])
         self.seen: dict[Node, ValueOf] = {}
+        named = {node for rule in model.rules for node in mentioned(rule.formula)}
+        self.constrained = {above for node in named for above in node.lineage()}
+        self.padding_rules: list[str] = []
 
     def text(self) -> str:
         model = self.model
@@ -57,7 +67,7 @@ class _Writer(RuleWriter):
         blocks = [
             [self._parameter(p, strengths.get(p.node, DEFAULT_STRENGTH)) for p in model.parameters],
             [self._sub_model(focus) for focus in sub_models],
-            list(self.rule_lines("#")),
+            [*self.padding_rules, *self.rule_lines("#")],
         ]
         return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
@@ -85,12 +95,15 @@ class _Writer(RuleWriter):
             name = RESULT_PREFIX + name
         heading = name if strength == DEFAULT_STRENGTH else f"{name} @ {strength}"
         values = [self._value(parameter, index) for index in range(len(parameter.values))]
+        padded = node in self.constrained and _has_two_types(values)
+        values += [ABSENT] * padded
         line = f"{heading}: {', '.join(values)}".rstrip()
         if (
             re.search("[:\t\n\r]", name)
             or split_strength(heading)[0] != name
             or name.startswith(RESULT_PREFIX) != node.result
             or _NOT_A_PARAMETER.match(line)
+            or BEGINS_CONSTRAINT.match(line)
         ):
             raise self.refusal(f"a parameter named '{name}' with these values", node.location)
         try:
@@ -101,9 +114,15 @@ class _Writer(RuleWriter):
             )
             raise self.refusal(what.rstrip("."), node.location) from None
         seen = self.read_back.find(name)
-        if not seen or [value.name for value in seen.parameter.children] != list(parameter.labels):
+        labels = [*parameter.labels, *[ABSENT] * padded]
+        if not seen or [value.name for value in seen.parameter.children] != labels:
             raise self.refusal(f"the values of '{name}': one repeats, or is <Name>", node.location)
         self.seen[node] = seen
+        if padded:
+            self.padding_rules += [
+                f"# {ABSENT} is never used: it makes PICT compare every value of {name} as text",
+                f'{self._reference(node)} <> "{ABSENT}";',
+            ]
         return line
 
     def _value(self, parameter: Parameter, index: int) -> str:
@@ -132,7 +151,7 @@ class _Writer(RuleWriter):
             if re.search("[,}]", name):
                 raise self.refusal(f"the name '{name}' in a sub-model", node.location)
         strength = focus.strength if focus.exclusive else max(focus.strength, DEFAULT_STRENGTH)
-        return f"{{ {', '.join(names)} }} @ {strength}"
+        return f"{{ {', '.join(names)} }} @ {min(strength, len(names))}"
 
     def _reference(self, parameter: Node) -> str:
         return f"[{_escaped(self.seen[parameter].parameter.name, ']')}]"
