@@ -55,13 +55,24 @@ def _coverage(goals: SuiteGoals, change: Change | None, valid: list[Verdict]) ->
         goal.subject: Coverage(goal.subject, "covered", test=met.get(goal)) for goal in goals.goals
     }
     found |= {goal.subject: Coverage(goal.subject, "missed") for goal in missed}
-    if missed:
-        from fewest.machines.generate import impossible_goals
-
-        proved = impossible_goals(goals.machine, missed[:MAX_EXAMINED_GOALS], change)
-        for goal, reason in proved.items():
-            found[goal.subject] = Coverage(goal.subject, "impossible", reason=reason)
+    models = dict.fromkeys(configured(goals.machine, each.test) for each in valid)
+    proved = _impossible(list(models) or [goals.machine], change, missed[:MAX_EXAMINED_GOALS])
+    for goal, reason in proved.items():
+        found[goal.subject] = Coverage(goal.subject, "impossible", reason=reason)
     return list(found.values())
+
+
+def _impossible(
+    models: list[Machine], change: Change | None, goals: list[AnyGoal]
+) -> dict[AnyGoal, str]:
+    """The goals that no test can meet in any configuration that the suite uses."""
+    proved = dict.fromkeys(goals, "")
+    for model in models:
+        if proved:
+            from fewest.machines.generate import impossible_goals
+
+            proved = impossible_goals(model, list(proved), change)
+    return proved
 
 
 def _altered(judge: Judge, verdict: Verdict) -> Finding | None:

@@ -11,8 +11,9 @@ from fewest.machines.scenario import Step, show_call
 from fewest.progress import report_progress
 from fewest.results import counted, percent
 
-# Survivors for which a witness or a proof is sought. A suite that leaves more has plainer gaps.
-MAX_EXAMINED = 300
+# A witness or a proof is sought for this many survivors, divided by the number of transitions.
+EXAMINATION_WORK = 30_000
+MIN_EXAMINED = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,51 +78,57 @@ def score(
     machine: Machine, transitions: Iterable[Transition], runs: Sequence[Run], *, states: bool
 ) -> MutationScore:
     """Try each mutant of `transitions`. With `states`, tests observe the state after each step."""
-    from fewest.machines.difference import find_difference
-
     mutants = [mutant for each in transitions for mutant in mutants_of(machine, each)]
     unnoticed = survivors_of(machine, mutants, runs, states=states)
+    models = list(dict.fromkeys(model for model, _ in runs)) or [machine]
+    examined = unnoticed[: max(MIN_EXAMINED, EXAMINATION_WORK // len(machine.transitions))]
     survivors, equivalent = [], []
-    for number, mutant in enumerate(unnoticed):
-        if number >= MAX_EXAMINED:
-            survivors.append(Survivor(mutant, None))
-            continue
-        report_progress("Examining the survivors", number / min(len(unnoticed), MAX_EXAMINED))
-        difference = find_difference(machine, mutated(machine, mutant), states=states)
-        if difference.status == "impossible":
-            equivalent.append(mutant)
+    for number, mutant in enumerate(examined):
+        report_progress("Examining the survivors", number / len(examined))
+        if survivor := _examine(machine, mutant, models, states):
+            survivors.append(survivor)
         else:
-            found = difference.status == "covered"
-            survivors.append(Survivor(mutant, difference.steps if found else None))
+            equivalent.append(mutant)
+    survivors += (Survivor(mutant, None) for mutant in unnoticed[len(examined) :])
     return MutationScore(len(mutants) - len(unnoticed), survivors, equivalent)
+
+
+def _examine(
+    machine: Machine, mutant: Mutant, models: Sequence[Machine], states: bool
+) -> Survivor | None:
+    """None if the mutant is proved equivalent in every configuration that the suite uses."""
+    from fewest.machines.difference import find_difference
+
+    faulty = mutated(machine, mutant)
+    for model in models:
+        difference = find_difference(model, _configured_as(model, faulty), states=states)
+        if difference.status != "impossible":
+            return Survivor(mutant, difference.steps or None)
+    return None
 
 
 def survivors_of(
     machine: Machine, mutants: Sequence[Mutant], runs: Sequence[Run], *, states: bool
 ) -> list[Mutant]:
     """The mutants that could pass every test."""
-    from fewest.machines.difference import fails_on
+    from fewest.machines.replay import fails_on
 
     # A mutant can show only in a test that sends its event in its source state.
     reaching = grouped((place, run) for run in runs for place in _places(machine, run[1]))
     survivors = []
     for number, mutant in enumerate(mutants):
         report_progress("Trying mutants", number / len(mutants))
-        faulty = mutated(machine, mutant)
+        tests = reaching.get((mutant.transition.source, mutant.transition.event), ())
+        faulty = mutated(machine, mutant) if tests else machine
         if not any(
-            fails_on(
-                faulty
-                if model.constants == machine.constants
-                else faulty.with_constants(model.constants),
-                steps,
-                states=states,
-            )
-            for model, steps in reaching.get(
-                (mutant.transition.source, mutant.transition.event), ()
-            )
+            fails_on(_configured_as(model, faulty), steps, states=states) for model, steps in tests
         ):
             survivors.append(mutant)
     return survivors
+
+
+def _configured_as(model: Machine, faulty: Machine) -> Machine:
+    return faulty if model.constants == faulty.constants else faulty.with_constants(model.constants)
 
 
 def _places(machine: Machine, steps: Sequence[Step]) -> set[tuple[str, str]]:
