@@ -29,7 +29,8 @@ from fewest.arrays.ledger import (
 from fewest.arrays.native import Bytes, Ints, Longs, State, byte_array, entry, ints, kernel, longs
 from fewest.arrays.native.primitives import at
 from fewest.arrays.space import Space
-from fewest.arrays.sweep import ANY_NUMBER, Sweep, begin, gather, gather_all, proceed
+from fewest.arrays.sweep import ANY_NUMBER, Sweep, begin, gather, proceed
+from fewest.progress import report_progress
 
 SWEEP_CAPACITY = 4096
 
@@ -77,9 +78,9 @@ class Board(State):
         self.layer_has = byte_array(len(layers) * formula.values)
         for number, layer in enumerate(layers):
             self.layer_has[number * formula.values + layer.values.astype(np.int64)] = 1
-            gather_all(self.sweep, layer.values, len(layer.values), formula.owner)
-            begin(self.sweep, NONE, self.other_rows, layer.strength)
-            _charge_sole_holders(self)
+            for _ in self.sweep.batches(layer, formula.owner, self.other_rows, 1):
+                report_progress("Weighing the tests")
+                _charge_sole_holders(self)
 
 
 @kernel
@@ -94,14 +95,10 @@ def _charge(board: Board, row: int, values: Ints, weight: int) -> None:
 @entry
 def _charge_sole_holders(board: Board) -> None:
     sweep = board.sweep
-    finished = False
-    while not finished:
-        sweep.found_count = 0
-        finished = proceed(sweep, ANY_NUMBER)
-        for index in range(sweep.found_count):
-            values = at(sweep.found, index * sweep.width)
-            _charge(board, sweep.found_holder[index], values, worth_of(board.ledger, values))
-        sweep.work += WORK_PER_TUPLE * sweep.found_count
+    for index in range(sweep.found_count):
+        values = at(sweep.found, index * sweep.width)
+        _charge(board, sweep.found_holder[index], values, worth_of(board.ledger, values))
+    sweep.work += WORK_PER_TUPLE * sweep.found_count
 
 
 @kernel
@@ -132,7 +129,6 @@ def _account(board: Board, row: int, value: int, depth: int, sign: int) -> None:
             else:
                 ledger.overflowed = True
         sweep.work += WORK_PER_TUPLE * (1 + sweep.found_count)
-    gather(sweep, value)
 
 
 @kernel
@@ -140,6 +136,7 @@ def change(board: Board, row: int, values: Ints, count: int, replace: bool) -> N
     """Put `values` in the row in place of what it has, or just empty their cells."""
     formula, sweep, changing = board.formula, board.sweep, board.changing
     cells = at(board.cells, row * formula.parameters)
+    members = board.layer_parameters
     clear_bit(board.other_rows, row)
     for place in range(count):
         changing[formula.owner[values[place]]] = 1
@@ -151,19 +148,21 @@ def change(board: Board, row: int, values: Ints, count: int, replace: bool) -> N
             touched |= wanted[values[place]] | wanted[cells[formula.owner[values[place]]]]
         if not touched:
             continue
-        sweep.size = 0
+        listed, unchanged = sweep.values, 0
         for member in range(board.layer_start[layer], board.layer_start[layer + 1]):
-            parameter = board.layer_parameters[member]
-            if wanted[cells[parameter]] > changing[parameter]:
-                gather(sweep, cells[parameter])
-        unchanged = sweep.size
-        sweep.work += unchanged * (3 + board.holdings.words) // 2
+            value = cells[members[member]]
+            listed[unchanged] = value
+            unchanged += wanted[value] > changing[members[member]]
+        gather(sweep, 0, unchanged)
         for side in range(1 + replace):
             sweep.size = unchanged
             for place in range(count):
                 value = values[place] if side else cells[formula.owner[values[place]]]
                 if wanted[value]:
                     _account(board, row, value, board.layer_strength[layer] - 1, 2 * side - 1)
+                    if place + 1 < count:
+                        listed[sweep.size] = value
+                        gather(sweep, sweep.size, sweep.size + 1)
     for place in range(count):
         parameter = formula.owner[values[place]]
         changing[parameter] = 0

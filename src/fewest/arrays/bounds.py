@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import combinations, islice
 from math import comb, prod
+from random import Random
 
 import numpy as np
 
@@ -68,7 +69,9 @@ def binary_bound(space: Space) -> int:
     return bound
 
 
-def larger_exclusive_set(space: Space, cells: Ints, given: int, known: Ints, work: int) -> Ints:
+def larger_exclusive_set(
+    space: Space, cells: Ints, given: int, known: Ints, work: int, random: Random
+) -> Ints:
     """Try to improve on `known`.
 
     If a suite has as many rows as the set has tuples, each tuple has one holder. So only tuples
@@ -87,7 +90,7 @@ def larger_exclusive_set(space: Space, cells: Ints, given: int, known: Ints, wor
     candidates = np.concatenate([known, tuples[order[np.argsort(rank, kind="stable")[:room]]]])
     if len(candidates) == len(known):
         return known
-    return exclusive_tuples(space, candidates, len(known), rows, work)
+    return exclusive_tuples(space, candidates, len(known), rows, work // 2, random)
 
 
 def _singly_held(space: Space, holdings: Holdings, layers: list[Layer]) -> tuple[Ints, Ints]:

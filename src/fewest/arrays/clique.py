@@ -30,10 +30,10 @@ class Clique(State):
     best: Bytes
     best_size: int
 
-    def __init__(self, space: Space, tuples: Ints) -> None:
+    def __init__(self, space: Space, tuples: Ints, random: Random) -> None:
         super().__init__()
         count = len(tuples)
-        self.solver = space.solver(Random(0))
+        self.solver = space.solver(random)
         self.tuples, self.count, self.width = tuples.ravel(), count, tuples.shape[1]
         self.words = words_for(count)
         self.implying = longs(2 * space.formula.variables * self.words)
@@ -42,9 +42,11 @@ class Clique(State):
         self.member, self.best = byte_array(count), byte_array(count)
 
 
-def exclusive_tuples(space: Space, tuples: Ints, known: int, enough: int, work: int) -> Ints:
+def exclusive_tuples(
+    space: Space, tuples: Ints, known: int, enough: int, work: int, random: Random
+) -> Ints:
     """A large exclusive set among valid `tuples`, of which the first `known` are one already."""
-    clique = Clique(space, tuples)
+    clique = Clique(space, tuples, random)
     _find_rivals(clique)
     _grow(clique, known, enough, work)
     return tuples[clique.best > 0]

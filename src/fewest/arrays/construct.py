@@ -6,7 +6,7 @@ far. So a context that no row holds is invalid, and the sweep need not go throug
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from random import Random
 
 import numpy as np
@@ -27,7 +27,7 @@ from fewest.arrays.holdings import NONE, row_mask
 from fewest.arrays.layers import Layer, strengths
 from fewest.arrays.limits import refuse_more_rows
 from fewest.arrays.native import Ints, ints
-from fewest.arrays.referee import UndecidedError
+from fewest.arrays.referee import Referee, UndecidedError
 from fewest.arrays.repair import MOST_CONFLICTS, POSSIBLE
 from fewest.arrays.space import Space
 from fewest.arrays.sweep import ANY_NUMBER, Sweep, begin, gather_all, proceed
@@ -35,8 +35,8 @@ from fewest.progress import report_progress
 
 # Tuples weighed one by one over a whole construction, and at one time. Past these, the first rows
 # get their values at random: so early, nearly any choice covers about as much.
-POOLED_IN_ALL = 60_000_000
-POOLED_AT_ONCE = range(1 << 16, 1 << 22)
+POOLED_IN_ALL = 8_000_000
+POOLED_AT_ONCE = range(1 << 14, 1 << 22)
 
 # Tuples placed between two looks at Ctrl-C.
 BATCH = 20_000
@@ -55,14 +55,13 @@ class Construction:
 
 
 def parameter_order(space: Space) -> list[int]:
-    """The most demanding first: by strength, then by number of values, then by clauses."""
+    """The most demanding first: by strength, then by number of values, then by what they imply."""
     formula = space.formula
     strength = np.zeros(formula.parameters, np.int64)
     for group in reversed(space.groups):
         strength[list(group.parameters)] = group.strength
     sizes = space.per_parameter(space.counted)
-    uses = np.bincount(formula.parameter_of[formula.literals >> 1], minlength=formula.parameters)
-    order = np.lexsort((-uses, -sizes, -strength))
+    order = np.lexsort((-space.reach, -sizes, -strength))
     return list(order[(strength * sizes)[order] > 0].tolist())
 
 
@@ -132,9 +131,13 @@ class _Builder:
         self.unknown = 0
         self.pooled = 0
 
+    @cached_property
+    def referee(self) -> Referee:
+        return Referee(self.formula)
+
     @property
     def work(self) -> int:
-        return self.sweep.work + self.draft.solver.work + 30 * self.pooled
+        return self.sweep.work + self.draft.solver.work + 100 * self.pooled
 
     def add_row(self, completion: Ints, values: Ints) -> None:
         self._ensure_room()
@@ -146,7 +149,7 @@ class _Builder:
         self.add_row(self.space.some_row, ints(0))
         values = seed[seed != NONE]
         if put(self.draft, self.draft.rows - 1, values, len(values), MOST_CONFLICTS) != POSSIBLE:
-            completion = self.space.referee.row_with(values)
+            completion = self.referee.row_with(values)
             if completion is None:
                 raise ValueError("a seed row cannot be completed")
             self.draft.rows -= 1
@@ -197,7 +200,7 @@ class _Builder:
 
     def _cover_pool(self, parameter: int, size: int) -> None:
         pool, count = self.pool, self.sweep.found_count
-        self.pooled += count
+        self.pooled += count * (1 + self.draft.holdings.words // 16)
         pool.fate[:count] = MISSING
         pool.first_waiting = ints(self.draft.rows, NONE)
         pool.urgency = _urgencies(size)
@@ -218,7 +221,7 @@ class _Builder:
             return
         budget = {"budget": SMALL_BUDGET} if self.unknown >= MOST_UNDECIDED else {}
         try:
-            completion = self.space.referee.row_with(values, **budget)
+            completion = self.referee.row_with(values, **budget)
         except UndecidedError:
             self.unknown += 1
             return

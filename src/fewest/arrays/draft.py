@@ -6,7 +6,7 @@ import numpy as np
 
 from fewest.arrays.formula import Formula
 from fewest.arrays.holdings import NONE, Holdings, clear_bit, row_mask, rows_of, set_bit
-from fewest.arrays.native import Bytes, Ints, Longs, State, entry, ints, kernel, longs
+from fewest.arrays.native import Bytes, Ints, State, entry, ints, kernel
 from fewest.arrays.native.primitives import at
 from fewest.arrays.repair import (
     IMPOSSIBLE,
@@ -34,7 +34,6 @@ class Draft(State):
     truth_size: int
     facts: Bytes
     some_row: Ints
-    no_costs: Longs
     changes: Ints
 
     def __init__(self, space: Space, given: Ints, random: Random) -> None:
@@ -42,9 +41,9 @@ class Draft(State):
         self.formula = formula = space.formula
         self.solver = space.solver(random)
         self.live = space.live
-        self.facts, self.truth_size = space.facts, 2 * formula.constrained_variables
+        self.facts, self.truth_size = space.facts.copy(), 2 * formula.constrained_variables
         self.some_row = space.some_row
-        self.no_costs, self.changes = longs(formula.parameters), ints(formula.parameters)
+        self.changes = ints(formula.parameters)
         self.rows = len(given)
         self.cells = given.ravel()
         self.truths = np.zeros(len(given) * self.truth_size, np.int8)
@@ -120,7 +119,7 @@ def try_values(draft: Draft, row: int, values: Ints, count: int, patience: int) 
     if not deduce(solver):
         return IMPOSSIBLE
     implied = solver.assigned
-    outcome = mend(solver, cells, draft.no_costs, patience)
+    outcome = mend(solver, cells, patience, 0)
     if outcome == POSSIBLE:
         for place in range(list_changes(solver, draft.changes)):
             cells[formula.owner[draft.changes[place]]] = draft.changes[place]

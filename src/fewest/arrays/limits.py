@@ -48,8 +48,8 @@ def refuse_more_rows(rows: int, values: int) -> None:
 def refuse_too_many_sets(sets: int, rows: int) -> None:
     if sets * (rows // 8 + 100) > MOST_SET_BYTES:
         raise LimitError(
-            f"Reducing {rows:,} tests means weighing over {sets:,} different combinations, which is "
-            "past the limit. Lower the strength, or generate a new suite."
+            f"Reducing {rows:,} tests means weighing over {sets:,} different combinations, "
+            "which is past the limit. Lower the strength, or generate a new suite."
         )
 
 

@@ -57,10 +57,10 @@ def prioritise(
     worth = _value_weights(problem, census.width)
     missing = float(sum(_tuples_in(census)))
     holders = len(cells) * sum(comb(len(g.parameters), g.strength) for g in census.groups)
-    room = min(MOST_TUPLES, MOST_LINKS * missing / max(1, holders)) / 2
+    room = min(MOST_TUPLES, MOST_LINKS * max(1, missing) / max(1, holders)) / 2
     part, random = 1.0, Random(0)
     while len(order) < len(cells):
-        part = min(1.0, max(room / max(1.0, missing), 0 if part == 1 else 2 * part))
+        part = 1.0 if missing <= room else min(1.0, max(room / missing, 2 * part % 2))
         links = Links(census.holdings, len(cells))
         whole = _link(links, census, order, worth, part, random) and part == 1
         picks = ints(len(cells))

@@ -1,7 +1,8 @@
 """A full SAT solver, for the first valid row and for questions too hard for the kernels."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import count, pairwise
+from threading import current_thread, main_thread
 
 import numpy as np
 
@@ -44,30 +45,41 @@ def plain_clauses(
             yield from at_most_one(dimacs(formula.literal_of[first:end]), fresh)
 
 
-class Referee:
-    def __init__(self, formula: Formula) -> None:
-        from itertools import count
+def row_of(formula: Formula, model: list[int], variables: int) -> Ints:
+    """The row that the first variables of a model describe, with first values elsewhere."""
+    signs = np.array(model[:variables], np.int64)
+    chosen = formula.value_of[2 * np.arange(len(signs)) + (signs < 0)]
+    row = formula.first_value[:-1].copy()
+    row[formula.owner[chosen[chosen >= 0]]] = chosen[chosen >= 0]
+    return row
 
+
+class Referee:
+    def __init__(self, formula: Formula, clauses: Iterable[list[int]] | None = None) -> None:
+        """Takes the formula's own clauses unless others are given."""
         from pysat.solvers import Solver
 
-        self._formula = formula
-        constrained = np.flatnonzero(formula.constrained).tolist()
-        clauses = plain_clauses(formula, constrained, count(formula.variables + 1))
-        self._solver = Solver(name="glucose4", bootstrap_with=clauses)
+        if clauses is None:
+            constrained = np.flatnonzero(formula.constrained).tolist()
+            clauses = plain_clauses(formula, constrained, count(formula.variables + 1))
+        self._formula, self._solver = formula, Solver(name="glucose4", bootstrap_with=clauses)
+
+    def model(self, assumptions: list[int], budget: int) -> list[int] | None:
+        self._solver.conf_budget(budget)
+        # Expecting an interrupt makes python-sat leave signals alone and let other threads run.
+        in_background = current_thread() is not main_thread()
+        possible = self._solver.solve_limited(assumptions, expect_interrupt=in_background)
+        if possible is None:
+            raise UndecidedError
+        return list(self._solver.get_model()) if possible else None
 
     def row_with(self, values: Ints, budget: int = CONFLICT_BUDGET) -> Ints | None:
         """A valid row that holds `values`, or None when there is none."""
         formula = self._formula
         bound = values[formula.constrained[formula.owner[values]] > 0]
-        self._solver.conf_budget(budget)
-        possible = self._solver.solve_limited(dimacs(formula.literal_of[bound]))
-        if possible is None:
-            raise UndecidedError
-        if not possible:
+        model = self.model(dimacs(formula.literal_of[bound]), budget)
+        if model is None:
             return None
-        model = np.array(self._solver.get_model()[: formula.constrained_variables], np.int64)
-        chosen = formula.value_of[2 * np.arange(len(model)) + (model < 0)]
-        row = formula.first_value[:-1].copy()
-        for held in (chosen[chosen >= 0], values):
-            row[formula.owner[held]] = held
+        row = row_of(formula, model, formula.constrained_variables)
+        row[formula.owner[values]] = values
         return row

@@ -91,5 +91,5 @@ def _redraw(search: Search, parameters: Ints, count: int, worth: Longs, drawn: I
                 total += worth[value]
                 if below(search.chance, total) < worth[value]:
                     drawn[0] = value
-            if force(search, row, drawn, 1) == 1:
+            if force(search, row, drawn, 1, 0) == 1:
                 change(board, row, drawn, 1, True)

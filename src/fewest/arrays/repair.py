@@ -10,7 +10,7 @@ import numpy as np
 from fewest.arrays.chance import Chance, below
 from fewest.arrays.formula import Formula
 from fewest.arrays.holdings import NONE
-from fewest.arrays.native import Bytes, Ints, Longs, State, byte_array, ints, kernel
+from fewest.arrays.native import Bytes, Ints, Longs, State, byte_array, ints, kernel, longs
 from fewest.arrays.native.primitives import at
 
 IMPOSSIBLE, POSSIBLE, UNDECIDED = 0, 1, 2
@@ -41,7 +41,9 @@ class Solver(State):
     agenda: Ints  # clauses that the row no longer satisfies, and that leave a choice
     agenda_size: int
     agenda_done: int
-    marks: Ints  # three numbers for each level, to return to it
+    marks: Longs  # four numbers for each level, to return to it
+    costs: Longs  # of changing each parameter
+    allowance: int  # what is left of the cost that the caller accepts
     seen: Bytes
     work: int
 
@@ -54,7 +56,8 @@ class Solver(State):
         self.literals = np.concatenate([formula.literals, ints(64 * MOST_CONFLICTS + variables)])
         self.literal_room = len(self.literals) - variables
         self.agenda = ints(len(formula.literals) + 1)
-        self.marks = ints(3 * variables)
+        self.marks = longs(4 * variables)
+        self.costs = longs(formula.parameters)
         self.seen = byte_array(variables)
 
 
@@ -123,7 +126,7 @@ def examine(solver: Solver, clause: int) -> int:
     verdict = BROKEN
     for place in range(solver.clause_start[clause], solver.clause_start[clause + 1]):
         literal = literals[place]
-        solver.work += 2
+        solver.work += 4
         if truth[literal ^ 1]:
             continue
         if truth[literal] or (solver.mending and _row_agrees(solver, literal)):
@@ -141,8 +144,13 @@ def _propagate(solver: Solver) -> int:
     while solver.propagated < solver.assigned:
         literal = solver.trail[solver.propagated]
         solver.propagated += 1
-        if solver.mending and _row_agrees(solver, literal):
-            continue
+        if solver.mending:
+            if _row_agrees(solver, literal):
+                continue
+            if formula.value_of[literal] != NONE:
+                solver.allowance -= solver.costs[formula.parameter_of[literal >> 1]]
+                if solver.allowance < 0:
+                    break
         for use in range(formula.use_start[literal ^ 1], formula.use_start[(literal ^ 1) + 1]):
             clause = formula.uses[use]
             verdict = examine(solver, clause)
@@ -164,24 +172,25 @@ def deduce(solver: Solver) -> bool:
 
 
 @kernel
-def _choose(solver: Solver, clause: int, costs: Longs) -> None:
+def _choose(solver: Solver, clause: int) -> None:
     """Satisfy an open clause through its cheapest parameter, at random among equals."""
     best, least, ties = NONE, 0, 0
     for place in range(solver.clause_start[clause], solver.clause_start[clause + 1]):
         literal = solver.literals[place]
         if solver.truth[literal ^ 1]:
             continue
-        cost = costs[solver.formula.parameter_of[literal >> 1]]
+        cost = solver.costs[solver.formula.parameter_of[literal >> 1]]
         if best == NONE or cost < least:
             best, least, ties = literal, cost, 1
         elif cost == least:
             ties += 1
             if below(solver.chance, ties) == 0:
                 best = literal
-    mark = at(solver.marks, 3 * solver.level)
+    mark = at(solver.marks, 4 * solver.level)
     mark[0] = solver.assigned
     mark[1] = solver.agenda_size
     mark[2] = solver.agenda_done
+    mark[3] = solver.allowance
     solver.level += 1
     assign(solver, best, NONE)
 
@@ -232,9 +241,10 @@ def _learn(solver: Solver, broken: int) -> bool:
                 end = _notice(solver, literals[place], end)
     for place in range(start, end):
         solver.seen[literals[place] >> 1] = 0
-    mark = at(solver.marks, 3 * back_to)
+    mark = at(solver.marks, 4 * back_to)
     undo(solver, mark[0])
     solver.agenda_size, solver.agenda_done, solver.level = mark[1], mark[2], back_to
+    solver.allowance = mark[3]
     solver.clauses += 1
     starts[solver.clauses] = end
     assign(solver, latest ^ 1, solver.clauses - 1)
@@ -242,17 +252,22 @@ def _learn(solver: Solver, broken: int) -> bool:
 
 
 @kernel
-def mend(solver: Solver, row: Ints, costs: Longs, patience: int) -> int:
+def mend(solver: Solver, row: Ints, patience: int, allowance: int) -> int:
     """Extend the assignments until they and the rest of the valid `row` satisfy every clause.
 
-    Gives up after `patience` conflicts. The caller reads `list_changes` and then calls `undo`.
+    Gives up after `patience` conflicts, or when the changes cost more than `allowance`. The caller
+    reads `list_changes` and then calls `undo`.
     """
     given = solver.formula.clauses
     solver.row, solver.mending, solver.clauses = row, True, given
     solver.propagated = solver.agenda_size = solver.agenda_done = 0
+    solver.allowance = allowance
     outcome = POSSIBLE
     while True:
         clause = _propagate(solver)
+        if solver.allowance < 0:
+            outcome = UNDECIDED
+            break
         verdict = SATISFIED if clause == NONE else BROKEN
         learnt = given
         while verdict in (SATISFIED, OPEN) and learnt < solver.clauses:
@@ -267,7 +282,7 @@ def mend(solver: Solver, row: Ints, costs: Longs, patience: int) -> int:
         if verdict == SATISFIED:
             break
         if verdict == OPEN:
-            _choose(solver, clause, costs)
+            _choose(solver, clause)
         elif verdict != BROKEN:
             assign(solver, verdict, clause)
         elif solver.level and (

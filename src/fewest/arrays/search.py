@@ -20,19 +20,23 @@ from fewest.arrays.repair import POSSIBLE, Solver, assume, list_changes, mend, u
 from fewest.arrays.space import Space
 
 NEVER = 1 << 62
-MOST_CANDIDATES = 4096
+MOST_CANDIDATES = 8192
 PATIENCE = 10
 
 
 @dataclass(frozen=True)
 class Style:
-    samples: int = 6
+    samples: int = 3
     tenure: int = 2
-    mendings: int = 8
+    mendings: int = 256
     far_odds: int = 1000
     fade_after: int = 1 << 40
     fade_percent: int = 50
-    heat: int = 0
+    heat: int = 1
+    tick: int = 3
+    slack: int = 150
+    far_below: int = -(1 << 60)
+    gain_work: int = 1 << 40
     reset_percent: int = 100
     spread: int = 2
 
@@ -61,16 +65,21 @@ class Search(State):
     fade_after: int
     fade_percent: int
     heat: int
+    tick: int
+    slack: int
+    far_below: int
+    gain_work: int
     reset_percent: int
     spread: int
     faded_at: int
     # Scratch for one step.
-    near: Longs
+    reach: Longs
     gain: Longs
     candidates: int
     candidate_row: Ints
     candidate_entry: Ints
-    candidate_score: Longs
+    candidate_gain: Longs
+    heap: Longs
     trial: Ints
     in_trial: Bytes
     move: Ints
@@ -97,9 +106,9 @@ class Search(State):
         self.best, self.best_rows, self.best_missing = cells.ravel().copy(), len(cells), NEVER
         self.changed_at = longs(cells.size, -NEVER)
         self.changed_at[given * parameters + np.flatnonzero(seeds != NONE)] = NEVER
-        self.near, self.gain = longs(self.board.holdings.stride), longs(len(cells) + 64)
+        self.reach, self.gain = longs(self.board.holdings.stride), longs(len(cells) + 64)
         self.candidate_row, self.candidate_entry = ints(MOST_CANDIDATES), ints(MOST_CANDIDATES)
-        self.candidate_score = longs(MOST_CANDIDATES)
+        self.candidate_gain, self.heap = longs(MOST_CANDIDATES), longs(MOST_CANDIDATES + 1)
         self.trial, self.move = ints(parameters), ints(parameters)
         self.in_trial = byte_array(space.formula.values)
         for name, setting in vars(style).items():
@@ -115,9 +124,14 @@ def work_done(search: Search) -> int:
 
 
 @kernel
+def _improves(search: Search, score: int, age: int) -> bool:
+    return score > search.move_score or (score == search.move_score and age < search.move_age)
+
+
+@kernel
 def _propose(search: Search, row: int, count: int, score: int, age: int) -> None:
     """Make the trial the step's move if it is the best so far, the oldest cell on a tie."""
-    if score > search.move_score or (score == search.move_score and age < search.move_age):
+    if _improves(search, score, age):
         search.move_row, search.move_size = row, count
         search.move_score, search.move_age = score, age
         for place in range(count):
@@ -125,12 +139,36 @@ def _propose(search: Search, row: int, count: int, score: int, age: int) -> None
 
 
 @kernel
-def _shortlist(search: Search, row: int, entry: int, score: int) -> None:
-    if search.candidates < MOST_CANDIDATES:
-        search.candidate_row[search.candidates] = row
-        search.candidate_entry[search.candidates] = entry
-        search.candidate_score[search.candidates] = score
-        search.candidates += 1
+def _shortlist(search: Search, row: int, entry: int, gain: int, loss: int) -> None:
+    """Keep a move that may need mending, in a heap by what it scores at best."""
+    index = place = search.candidates
+    if index == MOST_CANDIDATES:
+        return
+    search.candidates += 1
+    search.candidate_row[index], search.candidate_entry[index] = row, entry
+    search.candidate_gain[index] = gain
+    heap, key = search.heap, (gain - loss) * MOST_CANDIDATES + index
+    while place and heap[(place - 1) >> 1] < key:
+        heap[place] = heap[(place - 1) >> 1]
+        place = (place - 1) >> 1
+    heap[place] = key
+    search.work += 10
+
+
+@kernel
+def _pop_shortlist(search: Search) -> int:
+    search.candidates -= 1
+    heap, size = search.heap, search.candidates
+    top, key, place = heap[0], heap[size], 0
+    while 2 * place + 1 < size:
+        child = 2 * place + 1
+        child += heap[child + 1] > heap[child]
+        if heap[child] <= key:
+            break
+        heap[place] = heap[child]
+        place = child
+    heap[place] = key
+    return int(top)
 
 
 @kernel
@@ -143,74 +181,78 @@ def _holding_the_rest(search: Search, values: Ints, value: int, word: int) -> in
 
 
 @kernel
-def _weigh_near_rows(search: Search, entry: int, value: int, fresh: int) -> None:
-    """Score putting `value` in each row that holds the rest of the entry's tuple."""
-    board, near, gain = search.board, search.near, search.gain
-    ledger, formula, words = board.ledger, board.formula, board.holdings.words
-    width, parameter = ledger.width, formula.owner[value]
-    for word in range(words):
-        near[word] = _holding_the_rest(search, at(ledger.values, entry * width), value, word)
-    work = 10 + 2 * words
+def _add_other_gains(search: Search, entry: int, value: int) -> None:
+    """Credit each row in reach with the other uncovered tuples that `value` would give it."""
+    ledger, words = search.board.ledger, search.board.holdings.words
+    width, gain, work = ledger.width, search.gain, 0
+    holding = rows_of(search.board.holdings, value)
     place = ledger.first_place[value] + 0
-    while place != NONE:
+    while place != NONE and work < search.gain_work:
         other = place // width
         if other != entry:
             weight = ledger.weight[other] + ledger.clock
             for word in range(words):
-                rows = near[word]
+                rows = search.reach[word] & ~holding[word]
                 if rows:
                     rows &= _holding_the_rest(search, at(ledger.values, other * width), value, word)
                 while rows:
                     gain[word * 64 + lowest_bit(rows)] += weight
                     rows &= rows - 1
                     work += 2
-            work += 8 + 2 * words
+            work += 12 + 4 * words
         place = ledger.next_place[place]
-    weight = ledger.weight[entry] + ledger.clock
-    search.trial[0] = value
-    for word in range(words):
-        rows = near[word]
-        while rows:
-            row = word * 64 + lowest_bit(rows)
-            rows &= rows - 1
-            score = weight + gain[row]
-            gain[row] = 0
-            work += 3
-            if row < search.given or row >= board.rows:
-                continue
-            cell = row * formula.parameters + parameter
-            score -= board.loss[cell]
-            if score < search.move_score or search.changed_at[cell] > fresh:
-                continue
-            if formula.constrained[parameter]:
-                _shortlist(search, row, entry, score)
-            else:
-                _propose(search, row, 1, score, search.changed_at[cell])
     search.work += work
 
 
 @kernel
-def _weigh_far_rows(search: Search, entry: int) -> None:
-    """Shortlist rows, however many cells away, by what the tuple's own cells would lose."""
-    board = search.board
-    ledger, formula = board.ledger, board.formula
-    movable = board.rows - search.given
-    start = below(search.chance, movable)
-    for turn in range(min(movable, MOST_CANDIDATES // 8)):
-        row = search.given + (start + turn) % movable
-        score = ledger.weight[entry] + ledger.clock
-        for place in range(entry * ledger.width, (entry + 1) * ledger.width):
-            value = ledger.values[place]
-            if value != NONE:
-                cell = row * formula.parameters + formula.owner[value]
-                if board.cells[cell] != value:
-                    score -= NEVER >> 16 if search.changed_at[cell] == NEVER else board.loss[cell]
-        _shortlist(search, row, entry, score)
-        search.work += 10
+def _weigh_rows(search: Search, entry: int, fresh: int, far: bool) -> None:
+    """Score giving the tuple to each row that is one cell away from it, or if `far` to any row."""
+    board, reach = search.board, search.reach
+    ledger, formula, words = board.ledger, board.formula, board.holdings.words
+    values, length = at(ledger.values, entry * ledger.width), 0
+    while length < ledger.width and values[length] != NONE:
+        length += 1
+    for word in range(words):
+        rows = 0
+        for place in range(length):
+            rows |= _holding_the_rest(search, values, values[place], word)
+        reach[word] = -1 if far else rows
+    for place in range(length):
+        _add_other_gains(search, entry, values[place])
+    weight, work = ledger.weight[entry] + ledger.clock, 20 + 8 * words
+    start = below(search.chance, words)
+    for turn in range(words):
+        word = start + turn - (words if start + turn >= words else 0)
+        rows = reach[word]
+        while rows:
+            row = word * 64 + lowest_bit(rows)
+            rows &= rows - 1
+            gain = weight + search.gain[row]
+            search.gain[row] = 0
+            if row < search.given or row >= board.rows:
+                continue
+            count, loss, age, constrained = 0, 0, -NEVER, 0
+            for place in range(length):
+                parameter = formula.owner[values[place]]
+                cell = row * formula.parameters + parameter
+                differs = board.cells[cell] != values[place]
+                search.trial[count] = values[place]
+                count += differs
+                loss += board.loss[cell] * differs
+                age = max(age, search.changed_at[cell] if differs else -NEVER)
+                constrained |= formula.constrained[parameter] & differs
+            work += 4 * length
+            if age > fresh or not _improves(search, gain - loss, age):
+                continue
+            if constrained:
+                _shortlist(search, row, entry, gain, loss)
+            else:
+                _propose(search, row, count, gain - loss, age)
+    search.work += work
 
 
 @kernel
-def force(search: Search, row: int, values: Ints, width: int) -> int:
+def force(search: Search, row: int, values: Ints, width: int, allowance: int) -> int:
     """Write to `trial` the changes that give the row `values` and keep it valid; count them."""
     board, solver = search.board, search.solver
     formula = board.formula
@@ -225,11 +267,11 @@ def force(search: Search, row: int, values: Ints, width: int) -> int:
         if values[place] != NONE and not assume(solver, values[place]):
             possible = False
     count = 0
-    costs = at(board.loss, row * formula.parameters)
-    if possible and mend(solver, cells, costs, PATIENCE) == POSSIBLE:
+    solver.costs = at(board.loss, row * formula.parameters)
+    if possible and mend(solver, cells, PATIENCE, allowance) == POSSIBLE:
         count = list_changes(solver, search.trial)
     undo(solver, 0)
-    search.work += 30
+    search.work += 80
     return count
 
 
@@ -267,20 +309,17 @@ def _trial_gain(search: Search, row: int, count: int) -> int:
 @kernel
 def _try_shortlist(search: Search, fresh: int, mendings: int) -> None:
     """Mend the most promising rows, to learn what their moves really score."""
-    board, scores = search.board, search.candidate_score
+    board = search.board
     ledger, formula = board.ledger, board.formula
     for _ in range(min(mendings, search.candidates)):
-        pick = 0
-        for index in range(search.candidates):
-            if scores[index] > scores[pick]:
-                pick = index
-        search.work += search.candidates
-        if scores[pick] < search.move_score:
+        key = _pop_shortlist(search)
+        pick = key & (MOST_CANDIDATES - 1)
+        if (key - pick) // MOST_CANDIDATES < search.move_score + (search.move_score > 0):
             break
-        scores[pick] = -NEVER
         row = search.candidate_row[pick]
         values = at(ledger.values, search.candidate_entry[pick] * ledger.width)
-        count = force(search, row, values, ledger.width)
+        allowance = search.candidate_gain[pick] * search.slack // 100 - search.move_score
+        count = force(search, row, values, ledger.width, allowance)
         loss, age = 0, -NEVER
         for place in range(count):
             cell = row * formula.parameters + formula.owner[search.trial[place]]
@@ -300,24 +339,21 @@ def _step(search: Search) -> None:
     search.move_size, search.move_score = 0, 1 - NEVER
     fresh = search.steps - search.tenure - 1 - below(chance, search.spread)
     uncovered = ledger.uncovered_count
-    if below(chance, search.far_odds):
+    far = not below(chance, search.far_odds)
+    if not far:
         for turn in range(min(search.samples, uncovered)):
-            entry = ledger.uncovered[
-                turn if uncovered <= search.samples else below(chance, uncovered)
-            ]
-            for place in range(entry * ledger.width, (entry + 1) * ledger.width):
-                if ledger.values[place] != NONE:
-                    _weigh_near_rows(search, entry, ledger.values[place], fresh)
+            pick = turn if uncovered <= search.samples else below(chance, uncovered)
+            _weigh_rows(search, ledger.uncovered[pick], fresh, False)
         _try_shortlist(search, fresh, search.mendings)
-    if not search.move_size:
-        _weigh_far_rows(search, ledger.uncovered[below(chance, uncovered)])
+    if not search.move_size or search.move_score < search.far_below:
+        _weigh_rows(search, ledger.uncovered[below(chance, uncovered)], fresh, True)
         _try_shortlist(search, fresh, search.mendings)
-    if search.move_size and (search.shrinking or search.move_score >= 0 or not below(chance, 1000)):
+    if search.move_size and (search.move_score >= 0 or not below(chance, search.heat)):
         change(board, search.move_row, search.move, search.move_size, True)
         row_start = search.move_row * board.formula.parameters
         for place in range(search.move_size):
             search.changed_at[row_start + board.formula.owner[search.move[place]]] = search.steps
-    if search.shrinking and search.move_score <= 0:
+    if search.shrinking and search.move_score <= 0 and not below(chance, search.tick):
         ledger.clock += 1
 
 
@@ -357,7 +393,7 @@ def run(search: Search, work_limit: int) -> None:
             _save(search)
         if 4 * ledger.entries > 3 * ledger.capacity:
             fade_weights(board, search.fade_percent)
-            ledger.overflowed = 2 * ledger.entries > ledger.capacity
+            ledger.overflowed = 2 * ledger.uncovered_count > ledger.capacity
         elif ledger.clock - search.faded_at > search.fade_after:
             fade_weights(board, search.fade_percent)
             search.faded_at = ledger.clock

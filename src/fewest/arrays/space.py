@@ -18,7 +18,8 @@ from fewest.arrays.layers import (
     strengths,
     values_of,
 )
-from fewest.arrays.native import Ints, Longs, byte_array, entry, ints, longs
+from fewest.arrays.limits import tuple_count
+from fewest.arrays.native import Ints, Longs, byte_array, entry, ints
 from fewest.arrays.problem import Group, Problem, Row
 from fewest.arrays.referee import Referee, UndecidedError
 from fewest.arrays.repair import (
@@ -49,14 +50,14 @@ class Space:
         if formula.clauses:
             self.some_row = self._first_row()
             solver = self.solver(Random(0))
-            _rule_out_dead_values(solver, self.some_row, longs(formula.parameters))
+            _rule_out_dead_values(solver, self.some_row)
             self.facts = solver.truth
         self.live: Flags = self.facts[formula.literal_of ^ 1] == 0
         self.counted = counted_values(problem, formula.values) & self.live
 
     def _first_row(self) -> Ints:
         try:
-            row = self.referee.row_with(ints(0), FIRST_ROW_BUDGET)
+            row = Referee(self.formula).row_with(ints(0), FIRST_ROW_BUDGET)
         except UndecidedError:
             raise LimitError("The rules are too hard: the search found no valid test.") from None
         if row is None:
@@ -64,8 +65,11 @@ class Space:
         return row
 
     @cached_property
-    def referee(self) -> Referee:
-        return Referee(self.formula)
+    def reach(self) -> Ints:
+        """For each parameter, the most that one of its values implies."""
+        reach = ints(self.formula.parameters)
+        _measure_reach(self.solver(Random(0)), reach)
+        return reach
 
     def solver(self, random: Random) -> Solver:
         return Solver(self.formula, self.facts, Chance(random))
@@ -101,6 +105,12 @@ class Space:
         ]
 
     @property
+    def candidates(self) -> int:
+        """About how many tuples there are, valid or not."""
+        sizes = self.per_parameter(self.counted).tolist()
+        return sum(tuple_count((sizes[p] for p in g.parameters), g.strength) for g in self.groups)
+
+    @property
     def width(self) -> int:
         """The most values in a tuple."""
         return max((group.strength for group in self.groups), default=1)
@@ -124,7 +134,7 @@ def as_rows(problem: Problem, cells: Ints) -> list[list[int]]:
 
 
 @entry
-def _rule_out_dead_values(solver: Solver, row: Ints, costs: Longs) -> None:
+def _rule_out_dead_values(solver: Solver, row: Ints) -> None:
     formula = solver.formula
     for clause in range(formula.clauses):
         verdict = examine(solver, clause)
@@ -134,9 +144,20 @@ def _rule_out_dead_values(solver: Solver, row: Ints, costs: Longs) -> None:
     commit(solver)
     for value in range(formula.values):
         if formula.constrained[formula.owner[value]] and assume(solver, value):
-            outcome = mend(solver, row, costs, MOST_CONFLICTS)
+            outcome = mend(solver, row, MOST_CONFLICTS, 0)
             undo(solver, 0)
             if outcome == IMPOSSIBLE:
                 assign(solver, formula.literal_of[value] ^ 1, NONE)
                 deduce(solver)
                 commit(solver)
+
+
+@entry
+def _measure_reach(solver: Solver, reach: Ints) -> None:
+    formula = solver.formula
+    for value in range(formula.values):
+        parameter = formula.owner[value]
+        if formula.constrained[parameter] and assume(solver, value):
+            deduce(solver)
+            reach[parameter] = max(reach[parameter], solver.assigned)
+            undo(solver, 0)

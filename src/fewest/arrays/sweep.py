@@ -7,16 +7,17 @@ at most `most` of the `counted` rows do. No table of tuples is ever kept.
 
 from collections.abc import Iterator
 
-from fewest.arrays.holdings import NONE, Holdings, rows_of
+from fewest.arrays.holdings import NONE, Holdings
 from fewest.arrays.layers import Layer
 from fewest.arrays.native import Ints, Longs, State, entry, ints, kernel, longs
 from fewest.arrays.native.primitives import (
     LANES,
-    add_shared_bits,
     at,
-    lanes_at_most,
+    bit_count,
+    empty_lanes,
+    in_every_lane,
+    load_lanes,
     lowest_bit,
-    no_lanes,
 )
 
 ANY_NUMBER = 1 << 60
@@ -25,7 +26,7 @@ ANY_NUMBER = 1 << 60
 WORK_BETWEEN_SIGNALS = 100_000_000
 
 # Testing for an early exit after every word costs more in mispredictions than it saves.
-WORDS_BETWEEN_EXITS = 4
+WORDS_BETWEEN_EXITS = 8
 
 
 class Sweep(State):
@@ -38,7 +39,7 @@ class Sweep(State):
     pitch: int
     # The question.
     counted: Longs
-    most: int
+    most: int  # 0, 1 or ANY_NUMBER
     depth: int
     # The walk. Each level keeps only the words of its prefix that are not zero.
     level: int
@@ -48,7 +49,7 @@ class Sweep(State):
     prefix: Longs
     prefix_word: Ints
     prefix_size: Ints
-    counted_prefix: Longs
+    doubts: Longs
     # The answer: `width` values a tuple, each with its first counted holder or NONE.
     found: Ints
     found_holder: Ints
@@ -62,7 +63,8 @@ class Sweep(State):
         super().__init__()
         self.values = ints(values + 1)
         self.next_parameter = ints(values + 1)
-        self.pitch = values + LANES
+        self.pitch = (values // LANES + 1) * LANES
+        self.doubts = longs(self.pitch // LANES + 1)
         self.width = width
         self.cursor = ints(width + 1)
         self.chosen = ints(width + 1)
@@ -74,10 +76,10 @@ class Sweep(State):
 
     def attach(self, holdings: Holdings) -> None:
         self.holdings = holdings
-        self.lanes = longs(holdings.stride * self.pitch)
+        lanes = longs(holdings.stride * self.pitch + LANES)
+        self.lanes = lanes[-lanes.ctypes.data // 8 % LANES :]  # on a cache line
         self.prefix = longs(holdings.stride * (self.width + 1))
         self.prefix_word = ints(holdings.stride * (self.width + 1))
-        self.counted_prefix = longs(holdings.stride)
 
     def found_tuples(self) -> Ints:
         return self.found[: self.found_count * self.width].reshape(-1, self.width)
@@ -95,27 +97,29 @@ class Sweep(State):
 
 
 @kernel
-def gather(sweep: Sweep, value: int) -> None:
-    """Add to the list a value whose parameter has no other there."""
-    place, pitch, lanes = sweep.size, sweep.pitch, sweep.lanes
-    rows = rows_of(sweep.holdings, value)
+def gather(sweep: Sweep, start: int, end: int) -> None:
+    """End the list with the values written from `start` to `end`, each of its own parameter."""
+    values, bits, stride = sweep.values, sweep.holdings.bits, sweep.holdings.stride
     for word in range(sweep.holdings.words):
-        lanes[word * pitch + place] = rows[word]
-    sweep.values[place] = value
-    sweep.next_parameter[place] = place + 1
-    sweep.size = place + 1
+        lanes = at(sweep.lanes, word * sweep.pitch)
+        for place in range(start, end):
+            lanes[place] = bits[values[place] * stride + word]
+    next_parameter = sweep.next_parameter
+    for place in range(start, end):
+        next_parameter[place] = place + 1
+    sweep.size = end
+    sweep.work += (4 + end - start) * (2 + sweep.holdings.words) // 2
 
 
 @entry
 def gather_all(sweep: Sweep, values: Ints, count: int, owner: Ints) -> None:
     """Make `values` the list. Those of one parameter must stand together."""
-    sweep.size = 0
     for place in range(count):
-        gather(sweep, values[place])
+        sweep.values[place] = values[place]
+    gather(sweep, 0, count)
     for place in range(count - 2, -1, -1):
         if owner[values[place]] == owner[values[place + 1]]:
             sweep.next_parameter[place] = sweep.next_parameter[place + 1]
-    sweep.work += count * sweep.holdings.words
 
 
 @kernel
@@ -144,56 +148,77 @@ def begin(sweep: Sweep, head: int, within: Longs, depth: int) -> None:
 
 
 @kernel
+def _screen(sweep: Sweep, level: int) -> int:
+    """List the vectors of last values in which the prefix's first three words leave a doubt.
+
+    Most tuples have many holders, and the OR of a few words shows it. This loop is where a search
+    spends its time, so it has no branch.
+    """
+    start, size = level * sweep.holdings.stride, sweep.prefix_size[level]
+    prefix, words = at(sweep.prefix, start), at(sweep.prefix_word, start)
+    second, third = min(1, size - 1), min(2, size - 1)
+    bounded = -(sweep.most != ANY_NUMBER)
+    rows_1 = in_every_lane(prefix[0] & sweep.counted[words[0]] & bounded)
+    rows_2 = in_every_lane(prefix[second] & sweep.counted[words[second]] & bounded)
+    rows_3 = in_every_lane(prefix[third] & sweep.counted[words[third]] & bounded)
+    lanes_1 = at(sweep.lanes, words[0] * sweep.pitch)
+    lanes_2 = at(sweep.lanes, words[second] * sweep.pitch)
+    lanes_3 = at(sweep.lanes, words[third] * sweep.pitch)
+    doubts, most, end = sweep.doubts, in_every_lane(sweep.most), sweep.size
+    place = sweep.cursor[level] & -LANES
+    count = 0
+    while place < end:
+        seen = load_lanes(lanes_1, place) & rows_1 | load_lanes(lanes_2, place) & rows_2
+        seen |= load_lanes(lanes_3, place) & rows_3
+        doubts[count] = place
+        count += empty_lanes(seen & (seen - most)) != 0
+        place += LANES
+    return count
+
+
+@kernel
 def _finish_prefix(sweep: Sweep, level: int) -> None:
     """Try every value that can end the prefix, a vector of them at a time."""
-    start = level * sweep.holdings.stride
-    prefix, words, size = (
-        at(sweep.prefix, start),
-        at(sweep.prefix_word, start),
-        sweep.prefix_size[level],
-    )
-    counted, most, pitch, end = sweep.counted_prefix, sweep.most, sweep.pitch, sweep.size
-    for i in range(size):
-        counted[i] = prefix[i] & sweep.counted[words[i]]
-    place = sweep.cursor[level] + 0
-    sweep.passed_over += max(0, end - place)
-    reads = size
-    while place < end:
+    start, size = level * sweep.holdings.stride, sweep.prefix_size[level]
+    prefix, words = at(sweep.prefix, start), at(sweep.prefix_word, start)
+    counted, pitch, first, end = sweep.counted, sweep.pitch, sweep.cursor[level], sweep.size
+    passed_over = max(0, end - first)
+    work = 20 + passed_over // LANES * 2
+    for doubt in range(_screen(sweep, level)):
+        place = sweep.doubts[doubt]
+        rare = ((1 << min(LANES, end - place)) - 1) & (-1 << max(0, first - place))
         lanes = at(sweep.lanes, place)
-        rare = (1 << min(LANES, end - place)) - 1
-        totals = no_lanes()
+        held = seen = twice = in_every_lane(0)
         i = 0
         while i < size and rare:
             stop = min(size, i + WORDS_BETWEEN_EXITS)
             while i < stop:
-                totals = add_shared_bits(totals, at(lanes, words[i] * pitch), counted[i])
+                holders = load_lanes(lanes, words[i] * pitch) & in_every_lane(prefix[i])
+                held |= holders
+                holders = holders & in_every_lane(counted[words[i]])
+                twice |= seen & holders
+                seen |= holders
                 i += 1
-            rare &= lanes_at_most(totals, most)
-        reads += i + 1
-        unheld = rare & lanes_at_most(totals, 0)
-        if unheld:
-            totals = no_lanes()
-            for i in range(size):
-                totals = add_shared_bits(totals, at(lanes, words[i] * pitch), prefix[i])
-            nowhere = unheld & lanes_at_most(totals, 0)
-            rare ^= nowhere
-            while nowhere:
-                sweep.passed_over -= 1
-                nowhere &= nowhere - 1
+            if sweep.most != ANY_NUMBER:
+                rare &= empty_lanes(twice | seen & (seen - in_every_lane(sweep.most)))
+        passed_over -= bit_count(rare)
+        rare &= ~empty_lanes(held)
+        uncounted = empty_lanes(seen)
+        work += 15 + 3 * i
         while rare:
             lane = lowest_bit(rare)
             rare &= rare - 1
-            holder = NONE
-            if not (unheld >> lane) & 1:
-                i = 0
-                while not lanes[words[i] * pitch + lane] & counted[i]:
-                    i += 1
-                holder = words[i] * 64 + lowest_bit(lanes[words[i] * pitch + lane] & counted[i])
+            holder, i = NONE, size if (uncounted >> lane) & 1 else 0
+            while i < size and holder == NONE:
+                rows = lanes[words[i] * pitch + lane] & prefix[i] & counted[words[i]]
+                if rows:
+                    holder = words[i] * 64 + lowest_bit(rows)
+                i += 1
+            work += 15 + size
             sweep.chosen[sweep.lead + level] = sweep.values[place + lane]
-            sweep.passed_over -= 1
             _record(sweep, sweep.lead + level + 1, holder)
-        place += LANES
-    sweep.work += 12 + reads
+    sweep.passed_over += passed_over
+    sweep.work += work
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Teaches Numba the `State` records and the primitives."""
 
+import operator
 from typing import Any
 
 from llvmlite import ir
@@ -9,10 +10,12 @@ from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     infer_getattr,
     intrinsic,
+    lower_builtin,
     lower_getattr_generic,
     lower_setattr_generic,
     models,
     register_model,
+    type_callable,
 )
 
 from fewest.arrays.native import primitives
@@ -89,11 +92,6 @@ def _emits(signature: Any, emit: Any) -> Any:
     return signature, lambda _context, builder, _signature, arguments: emit(builder, *arguments)
 
 
-def _spread(builder: Any, word: Any) -> Any:
-    first = builder.insert_element(VECTOR(None), word, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
-
-
 @intrinsic
 def _at(_typing: Any, array: Any, _start: Any) -> Any:
     return _emits(array(array, types.int64), lambda builder, a, start: builder.gep(a, [start]))
@@ -110,37 +108,52 @@ def _lowest_bit(_typing: Any, _word: Any) -> Any:
 
 
 @intrinsic
-def _no_lanes(_typing: Any) -> Any:
-    return _emits(LANES_TYPE(), lambda _builder: VECTOR(None))
+def _in_every_lane(_typing: Any, _word: Any) -> Any:
+    def emit(builder: Any, word: Any) -> Any:
+        first = builder.insert_element(VECTOR(None), word, ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+    return _emits(LANES_TYPE(types.int64), emit)
 
 
 @intrinsic
-def _add_shared_bits(_typing: Any, _totals: Any, lanes: Any, _word: Any) -> Any:
-    def emit(builder: Any, totals: Any, pointer: Any, word: Any) -> Any:
-        loaded = builder.load(builder.bitcast(pointer, VECTOR.as_pointer()), align=8)
-        count_bits = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(VECTOR, [VECTOR]), f"llvm.ctpop.v{LANES}i64"
-        )
-        shared = builder.and_(loaded, _spread(builder, word))
-        return builder.add(totals, builder.call(count_bits, [shared]))
+def _load_lanes(_typing: Any, words: Any, _start: Any) -> Any:
+    def emit(builder: Any, pointer: Any, start: Any) -> Any:
+        first = builder.gep(pointer, [start])
+        return builder.load(builder.bitcast(first, VECTOR.as_pointer()), align=8)
 
-    return _emits(LANES_TYPE(LANES_TYPE, lanes, types.int64), emit)
+    return _emits(LANES_TYPE(words, types.int64), emit)
 
 
 @intrinsic
-def _lanes_at_most(_typing: Any, _totals: Any, _most: Any) -> Any:
-    def emit(builder: Any, totals: Any, most: Any) -> Any:
-        flags = builder.icmp_signed("<=", totals, _spread(builder, most))
+def _empty_lanes(_typing: Any, _vector: Any) -> Any:
+    def emit(builder: Any, vector: Any) -> Any:
+        flags = builder.icmp_signed("==", vector, VECTOR(None))
         return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), WORD)
 
-    return _emits(types.int64(LANES_TYPE, types.int64), emit)
+    return _emits(types.int64(LANES_TYPE), emit)
 
+
+def _lane_by_lane(operation: Any, instruction: Any) -> None:
+    @type_callable(operation)
+    def typer(_context: Any) -> Any:
+        return lambda left, right: LANES_TYPE if left == right == LANES_TYPE else None
+
+    @lower_builtin(operation, LanesType, LanesType)
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return instruction(builder, *arguments)
+
+
+_lane_by_lane(operator.and_, ir.IRBuilder.and_)
+_lane_by_lane(operator.or_, ir.IRBuilder.or_)
+_lane_by_lane(operator.ior, ir.IRBuilder.or_)
+_lane_by_lane(operator.sub, ir.IRBuilder.sub)
 
 INSTRUCTIONS: dict[Any, Any] = {
     primitives.at: _at,
     primitives.bit_count: _bit_count,
     primitives.lowest_bit: _lowest_bit,
-    primitives.no_lanes: _no_lanes,
-    primitives.add_shared_bits: _add_shared_bits,
-    primitives.lanes_at_most: _lanes_at_most,
+    primitives.in_every_lane: _in_every_lane,
+    primitives.load_lanes: _load_lanes,
+    primitives.empty_lanes: _empty_lanes,
 }

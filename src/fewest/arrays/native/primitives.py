@@ -26,15 +26,15 @@ def lowest_bit(word: int) -> int:
     return (word & -word).bit_length() - 1
 
 
-def no_lanes() -> Longs:
-    return np.zeros(LANES, np.int64)
+def in_every_lane(word: int) -> Longs:
+    return np.full(LANES, word, np.int64)
 
 
-def add_shared_bits(totals: Longs, lanes: Longs, word: int) -> Longs:
-    """Add to each total the number of bits that its lane shares with `word`."""
-    return totals + [bit_count(int(lane) & word) for lane in lanes[:LANES]]
+def load_lanes(words: Longs, start: int) -> Longs:
+    """A vector, on which `&`, `|` and `-` work lane by lane."""
+    return words[start : start + LANES]
 
 
-def lanes_at_most(totals: Longs, most: int) -> int:
-    """One bit for each total that is at most `most`."""
-    return sum(1 << lane for lane in range(LANES) if totals[lane] <= most)
+def empty_lanes(vector: Longs) -> int:
+    """One bit for each lane that is zero."""
+    return sum(1 << lane for lane in range(LANES) if not vector[lane])

@@ -1,0 +1,110 @@
+"""From a problem to the fewest rows: construct, bound, shrink, and count again."""
+
+from collections.abc import Sequence
+from random import Random
+from time import monotonic
+
+import numpy as np
+
+from fewest.arrays.allowance import Allowance
+from fewest.arrays.bounds import binary_bound, densest_projection
+from fewest.arrays.construct import Construction, construct
+from fewest.arrays.contender import Task
+from fewest.arrays.holdings import Holdings, row_mask
+from fewest.arrays.limits import refuse_what_cannot_fit
+from fewest.arrays.native import Ints
+from fewest.arrays.problem import FREE, Budget, Problem, Row, Solution
+from fewest.arrays.race import race
+from fewest.arrays.refine import favour_weights
+from fewest.arrays.space import Space, as_rows, numbered
+from fewest.arrays.starts import Shape
+from fewest.arrays.sweep import Sweep
+
+DEFAULT_BUDGET = Budget()
+
+# Ordering, checking and writing the suite take about this much of the time that building it did.
+AFTERMATH = 1.0
+
+
+def solve(
+    problem: Problem,
+    budget: Budget = DEFAULT_BUDGET,
+    *,
+    seeds: Sequence[Row] = (),
+    given: Sequence[Row] = (),
+) -> Solution:
+    """Valid rows that, with the `given` ones, hold every wanted tuple.
+
+    The `seeds` are partial rows that can be completed. They come first, with their cells unchanged.
+    The `given` rows need be neither valid nor complete, and are not returned.
+    """
+    started = monotonic()
+    space = Space(problem)
+    _refuse_if_too_large(space)
+    if not len(given):
+        # A value that every row has adds nothing to a tuple.
+        space = space.without(space.per_parameter(space.live)[space.formula.owner] == 1)
+    whole = [seed for seed in seeds if FREE not in seed]
+    partial = [seed for seed in seeds if FREE in seed]
+    columns = space.formula.parameters
+    fixed, seeded = (
+        numbered(problem, [*given, *whole], columns),
+        numbered(problem, partial, columns),
+    )
+    solution = _solve(space, fixed, seeded, budget, started)
+    rows = iter(solution.rows)
+    first = [next(rows) if FREE in seed else list(seed) for seed in seeds]
+    return Solution(
+        [*first, *rows], len(whole) + solution.lower_bound, solution.unknown, solution.interrupted
+    )
+
+
+def _solve(space: Space, given: Ints, seeds: Ints, budget: Budget, started: float) -> Solution:
+    random, building = Random(budget.seed), monotonic()
+    built = construct(space, given, seeds, random)
+    reserve = AFTERMATH * (monotonic() - building)
+    exclusive = densest_projection(space, built.cells, len(given))
+    least = len(given) + max(len(exclusive), len(seeds), 0 if len(given) else binary_bound(space))
+    least = max(least, 1)
+    if len(built.cells) > least and not len(given) + len(seeds):
+        built = _with_algebra(space, built, least, random)
+    cells, interrupted = built.cells, False
+    deadline = None if budget.seconds is None else started + budget.seconds - reserve
+    if len(cells) > least and (budget.effort if deadline is None else deadline > monotonic()):
+        allowance = Allowance.of(budget, deadline, space.width, space.candidates, built.work)
+        task = Task(space, given, seeds, built, exclusive, least, allowance)
+        winner, least, interrupted = race(task, budget.seed)
+        cells = winner.best
+    if space.problem.weights and not interrupted:
+        cells = favour_weights(space, cells, len(given), seeds, random)
+    if cells is not built.cells and _tuples_held(space, cells) < _tuples_held(space, built.cells):
+        raise AssertionError("A fault in Fewest: shrinking the suite lost a combination.")
+    rows = as_rows(space.problem, cells[len(given) :])
+    return Solution(rows, least - len(given), built.unknown, interrupted)
+
+
+def _refuse_if_too_large(space: Space) -> None:
+    sizes = space.per_parameter(space.counted).tolist()
+    for group in space.groups:
+        free = [sizes[p] for p in group.parameters if not space.formula.constrained[p]]
+        refuse_what_cannot_fit([sizes[p] for p in group.parameters], free, group.strength)
+
+
+def _with_algebra(space: Space, built: Construction, least: int, random: Random) -> Construction:
+    nothing = built.cells[:0]
+    for advice in Shape(space).exact_arrays(len(built.cells)):
+        if len(built.cells) > least:
+            other = construct(space, nothing, nothing, random, advice)
+            built = min(built, other, key=lambda each: (each.unknown, len(each.cells)))
+    return built
+
+
+def _tuples_held(space: Space, cells: Ints) -> int:
+    holdings = Holdings(space.formula.values, np.asarray(cells))
+    sweep = Sweep(holdings, space.formula.values, space.width, 0)
+    for layer in space.layers():
+        for _ in sweep.batches(
+            layer, space.formula.owner, row_mask(slice(None), holdings.words), 0
+        ):
+            pass
+    return sweep.passed_over
