@@ -169,9 +169,14 @@ def test_equivalent_mutants_are_set_apart_and_only_changes_are_mutated(bank, rec
 
 
 def test_tests_run_under_their_configurations(bank):
-    bank("transitions:", "constants: {Open: true}\ntransitions:", "Put(d),", "Put(d), guard: Open,")
+    bank(
+        "transitions:",
+        "constants: {Open: true}\ntransitions:",
+        "Put(d),",
+        "Put(d), guard: Open and d > 0,",
+    )
     steps = [{"event": "Card", "inputs": [5]}, {"event": "Quit"}]
     suite = [{"steps": steps, "configuration": {"Open": value}} for value in (False, True)]
     closed, both = (fewest.check("new.yaml", tests, mutants=True) for tests in (suite[:1], suite))
     assert (closed.counts["impossible"], both.counts["impossible"]) == (1, 0)
-    assert "put: no guard" in (str(each.mutant) for each in both.mutants.survivors)
+    assert "put: guard `d > 0`" in (str(each.mutant) for each in both.mutants.survivors)
