@@ -54,7 +54,7 @@ def measure(place, study, states):
     mutants = [mutant for each in changed for mutant in mutants_of(new, each)]
     judge, results = Judge(new, change), {}
     for name, suite in suites_of(place, study, old, new).items():
-        verdicts = (judge.run(judge.follow(test)) for test in suite.tests)
+        verdicts = (judge.run(judge.follow(test), choose_inputs=True) for test in suite.tests)
         runs = [(new, each.run) for each in verdicts if each.run]
         results[name] = suite, set(survivors_of(new, mutants, runs, states=states))
     verdicts = {

@@ -49,9 +49,7 @@ def test_what_is_impossible_is_not_missed(bank, run):
     Path("suite.txt").write_text("1: card take next quit")
     assert run("check", "new.yaml", "suite.txt").status == 0
     Path("suite.txt").write_text("1: card put next quit")
-    assert (
-        "step 2\tno inputs were found that let put run" in run("check", "new.yaml", "suite.txt").out
-    )
+    assert "step 2\tno inputs let put run here" in run("check", "new.yaml", "suite.txt").out
 
 
 @pytest.mark.parametrize(

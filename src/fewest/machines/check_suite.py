@@ -31,7 +31,7 @@ def check_suite(
     verdicts = []
     for number, test in enumerate(suite.tests):
         report_progress("Running the tests", number / len(suite.tests))
-        verdicts.append(judge.run(judge.follow(test)))
+        verdicts.append(judge.run(judge.follow(test), choose_inputs=mutants))
     valid = [each for each in verdicts if not each.invalid]
     return MachineSuiteCheck(
         machine=machine,

@@ -107,7 +107,7 @@ class MachineSuiteCheck(Result):
             if exits and each.route.end not in exits and each.route.first_jump is None
         ]:
             notes.append(f"These tests stop before an exit: {listing(unfinished)}.")
-        if untried := sum(each.run is None for each in self.valid):
+        if untried := sum(not each.is_tried for each in self.valid):
             notes.append(
                 f"Only the paths of {counted(untried, 'test')} without inputs were checked, "
                 "and not whether any inputs can take them."

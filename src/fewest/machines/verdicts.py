@@ -3,23 +3,18 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
+from fewest.machines import bare_paths
 from fewest.machines.change import Change
 from fewest.machines.expressions import (
-    TRUE,
     Fault,
-    Variable,
-    all_of,
     show,
-    substitute,
     variables_in,
 )
 from fewest.machines.given_suite import GivenStep, GivenTest
 from fewest.machines.interpreter import Snapshot, bind, fire, holds, start
 from fewest.machines.model import Machine, Transition
-from fewest.machines.mutation import seen_by
 from fewest.machines.replay_given import (
     answers,
     configured,
@@ -33,9 +28,8 @@ from fewest.machines.replay_given import (
 from fewest.machines.routes import Finding, Route, Router
 from fewest.machines.scenario import Step, show_inputs, show_outputs
 from fewest.machines.values import show_value
-from fewest.wording import listing
 
-# Steps of bare paths for which inputs are sought, in one suite. Each costs about a millisecond.
+# Steps of bare paths that go to the solver, in one suite. Each costs a fraction of a millisecond.
 MAX_SOLVED_STEPS = 20_000
 
 
@@ -52,6 +46,8 @@ class Verdict:
     takeovers: list[Finding] = field(default_factory=list)
     run: list[Step] | None = None
     has_inputs: bool = False
+    is_tried: bool = False
+    """Whether its guards were looked at."""
 
     def describe(self, finding: Finding) -> str:
         return f"test {self.test.id}, {finding}"
@@ -66,7 +62,6 @@ class Judge:
         self.router = Router(machine, change)
         self.new = with_variables_of(machine, change.old) if change else machine
         self.old = change and with_variables_of(change.old, machine)
-        self._solved: dict[tuple[Transition, ...], Any] = {}
         self._steps_left = MAX_SOLVED_STEPS
 
     def follow(self, test: GivenTest) -> Verdict:
@@ -84,14 +79,15 @@ class Judge:
         )
         return verdict
 
-    def run(self, verdict: Verdict) -> Verdict:
-        """Run a path on its own inputs or, if it has none, on some that are found for it."""
+    def run(self, verdict: Verdict, *, choose_inputs: bool = False) -> Verdict:
+        """Run a test on its inputs. Of one that has none, ask whether any would do."""
         if verdict.invalid:
             return verdict
         machine = configured(self.new, verdict.test)
+        if not verdict.has_inputs:
+            return self._try_path(verdict, machine, choose_inputs)
+        verdict.is_tried = True
         sent = messages(machine, verdict.steps, verdict.route)
-        if not verdict.has_inputs and (sent := self._with_inputs(verdict, machine, sent)) == []:
-            return verdict
         verdict.invalid = self._obstacle(verdict, machine, sent)
         run: list[Step] = []
         try:
@@ -102,9 +98,23 @@ class Judge:
             self._name_the_taker(verdict, verdict.invalid, run)
             return verdict
         verdict.run = run
-        verdict.takeovers = list(self._takeovers(verdict, machine, run))
-        if verdict.has_inputs:
-            self._compare(verdict, run)
+        verdict.takeovers = list(self._takeovers(verdict.route, run))
+        self._compare(verdict, run)
+        return verdict
+
+    def _try_path(self, verdict: Verdict, machine: Machine, choose_inputs: bool) -> Verdict:
+        if self._steps_left <= 0:
+            return verdict
+        self._steps_left -= len(verdict.steps)
+        route, verdict.is_tried = verdict.route, True
+        verdict.invalid = bare_paths.obstacle(machine, route)
+        if verdict.invalid:
+            return verdict
+        verdict.takeovers = list(bare_paths.takeovers(machine, route))
+        if choose_inputs:
+            sent = bare_paths.with_inputs(machine, route, messages(machine, verdict.steps, route))
+            with suppress(Fault):
+                verdict.run = list(answers(machine, sent)) if sent else None
         return verdict
 
     def differences(self, verdict: Verdict) -> Iterator[tuple[int, Step]]:
@@ -119,7 +129,7 @@ class Judge:
                     yield index, was
 
     def _name_the_taker(self, verdict: Verdict, fault: Finding, run: list[Step]) -> None:
-        if verdict.has_inputs and fault.position < len(run):
+        if fault.position < len(run):
             step = run[fault.position]
             if step.taken not in (None, step.transition):
                 verdict.invalid = fault._replace(reason=f"{fault.reason}; {step.taken} answers")
@@ -171,96 +181,15 @@ class Judge:
                 verdict.stale = Finding(index, reason)
             return
 
-    def _takeovers(self, verdict: Verdict, machine: Machine, run: list[Step]) -> Iterator[Finding]:
-        """Deleted transitions whose input a transition of the new model answers."""
-        route = verdict.route
-        for index, (planned, step) in enumerate(zip(route.transitions, run, strict=True)):
-            if planned is None or planned.id in machine.by_id:
+    def _takeovers(self, route: Route, run: list[Step]) -> Iterator[Finding]:
+        """The first deleted step, up to a jump, whose input another transition answers."""
+        for index, step in enumerate(run):
+            if step.transition is None or step.transition in self.new.by_id:
                 continue
-            if verdict.has_inputs:
-                takers = [step.taken] if step.taken else []
-            else:
-                takers = self._possible_takers(route, index, planned, machine)
-            if takers:
-                verb = "answers" if verdict.has_inputs else "can answer"
-                yield Finding(index, f"{listing(takers, 'or')} {verb} for the deleted {planned.id}")
-            if takers or index == route.first_jump:
+            if step.taken:
+                yield Finding(index, f"{step.taken} answers for the deleted {step.transition}")
+            if step.taken or index == route.first_jump:
                 return
-
-    def _possible_takers(
-        self, route: Route, index: int, deleted: Transition, machine: Machine
-    ) -> list[str]:
-        takers = []
-        before = self._planned(route)[:index]
-        for other in machine.leaving.get(deleted.source, ()):
-            if accepted := seen_by(deleted, other, other.guard):
-                both = replace(
-                    deleted, guard=all_of((deleted.guard, accepted)), action=(), output=()
-                )
-                if not isinstance(self._solve(machine, [*before, both]), int):
-                    takers.append(other.id)
-        return takers
-
-    def _with_inputs(self, verdict: Verdict, machine: Machine, sent: list[Step]) -> list[Step]:
-        """The steps with inputs that make a bare path run; none if it cannot, or work ran out."""
-        planned = self._planned(verdict.route)
-        if self._steps_left <= 0:
-            return []
-        found = self._solve(machine, planned)
-        positions = [index for index, each in enumerate(planned) if each]
-        if isinstance(found, int):
-            blocked = verdict.route.transitions[positions[found]]
-            assert blocked
-            reason = f"no inputs were found that let {blocked.id} run"
-            if blocked.guard != TRUE:
-                reason += f"; its guard is `{show(blocked.guard)}`"
-            verdict.invalid = Finding(positions[found], reason)
-            return []
-        for index, inputs in zip(positions, found, strict=True):
-            named = {name.removesuffix(_ASIDE): value for name, value in inputs.items()}
-            sent[index] = replace(sent[index], inputs=named)
-        return sent
-
-    def _planned(self, route: Route) -> list[Transition | None]:
-        return [
-            _without_effect(each) if each and index in route.stays else each
-            for index, each in enumerate(route.transitions)
-        ]
-
-    def _solve(self, machine: Machine, planned: Sequence[Transition | None]) -> Any:
-        from fewest.machines.paths import find_inputs
-
-        path = tuple(filter(None, planned))
-        if machine is not self.new:
-            own = [machine.by_id.get(each.id, each) for each in path]
-            return find_inputs(with_variables_of(machine, self._solver_model), own)
-        if path not in self._solved:
-            self._steps_left -= len(path)
-            self._solved[path] = find_inputs(self._solver_model, path)
-        return self._solved[path]
-
-    @cached_property
-    def _solver_model(self) -> Machine:
-        deleted = self.change.deleted.values() if self.change else ()
-        types = (self.old or self.new).variables
-        aside = {name + _ASIDE: types[name] for each in deleted for name in each.parameters}
-        return replace(self.new, variables={**self.new.variables, **aside})
-
-
-_ASIDE = "@old"
-
-
-def _without_effect(deleted: Transition) -> Transition:
-    """The stay form: the old input and guard, but no variable is written."""
-    aside = {name: Variable(name + _ASIDE) for name in deleted.parameters}
-    return replace(
-        deleted,
-        target=deleted.source,
-        parameters=tuple(each.name for each in aside.values()),
-        guard=substitute(deleted.guard, aside),
-        action=(),
-        output=(),
-    )
 
 
 def _refusal(machine: Machine, transition: Transition, before: Snapshot, step: Step) -> str | None:
