@@ -11,11 +11,11 @@ from fewest.formats.statecharts.passages import Passage, skip_until
 
 HEADER = re.compile(r"stateDiagram(-v2)?\b", re.IGNORECASE)
 
-_ID = r"""((?:[^\s:{}"<>;-]|-(?![->]))++)(?:\s*:::\s*[\w-]+)?"""
+_ID = r"""((?:[^\s:{}"<>;-]|-(?![->]))++)(?:\s*+:::\s*[\w-]+)?"""
 _LINK = re.compile(rf"{_ID}\s*-->\s*{_ID}\s*(?::(.*)|;)?")
 _MENTION = re.compile(rf"{_ID}\s*(?::(.*)|;)?")
 _STATE = re.compile(
-    rf"""state\s+(?:"([^"]*)"\s*as\s+)?{_ID}\s*(?:<<(\w+)>>)?\s*(?:(\{{)(.*)|:(.*)|;)?""",
+    rf"""state\s+(?:"([^"]*)"\s*+as\s+)?{_ID}\s*+(?:<<(\w+)>>)?\s*+(?:(\{{)(.*)|:(.*)|;)?""",
     re.IGNORECASE,
 )
 _STYLE = re.compile(

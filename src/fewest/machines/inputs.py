@@ -1,18 +1,18 @@
 """The goals of `--cover inputs`: every combination of t classes of a transition's parameters.
 
-Each combination is a goal of its own, so that any suite can be measured by them. A covering array
-packs them into rows, and the search aims at those.
+Each combination is a goal of its own, so that any suite can be measured by them. They are listed
+row by row of a covering array, and the search, which meets as many as it can in a step, follows.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations, pairwise, product
 
 from fewest.arrays.problem import Budget, Group, Problem, Value
 from fewest.errors import LimitError
 from fewest.machines.data_goals import DataGoal
-from fewest.machines.expressions import Expression, all_of, show, variables_in
+from fewest.machines.expressions import all_of, show, variables_in
 from fewest.machines.goals import Subject
 from fewest.machines.input_classes import Classifier, Factor
 from fewest.machines.model import Machine, Transition
@@ -29,12 +29,6 @@ _BUDGET = Budget(effort=0.05)
 Combination = tuple[Value, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class InputGoal(DataGoal):
-    # A goal with a class for every parameter, which meets this one and others in a single step.
-    row: DataGoal | None = None
-
-
 def input_goals(
     machine: Machine, transitions: Iterable[Transition], strength: int
 ) -> list[DataGoal]:
@@ -47,14 +41,12 @@ def input_goals(
                 f"At -t {strength} the inputs have more than {MAX_COMBINATIONS:,} combinations.",
                 transition.location,
             )
-        seen: set[Combination] = set()
-        for row in filter(None, _rows(guard, strength)):
-            whole = DataGoal(*guard.goal_parts(row))
-            for combination in combinations(row, min(strength, len(row))):
-                if combination not in seen:
-                    seen.add(combination)
-                    parts = guard.goal_parts(combination)
-                    goals.append(InputGoal(*parts, row=whole if combination != row else None))
+        rows = filter(None, _rows(guard, strength))
+        found = (each for row in rows for each in combinations(row, min(strength, len(row))))
+        for combination in dict.fromkeys(found):
+            condition = all_of(guard.factors[factor][chosen] for factor, chosen in combination)
+            subject = Subject("inputs", transition=transition.id, detail=show(condition))
+            goals.append(DataGoal(subject, transition, condition))
     return goals
 
 
@@ -67,7 +59,6 @@ class _Guard:
         names = transition.writes.union(*map(variables_in, transition.expressions))
         before = {name: unknown(name, 0, machine.variables[name]) for name in names}
         inputs = {name: unknown(name, 1, machine.variables[name]) for name in transition.parameters}
-        self._transition = transition
         self._solver = solver
         self._accepts = effect_of(machine, transition, before, inputs).completes
         self._terms = {
@@ -87,11 +78,6 @@ class _Guard:
 
     def allows(self, combination: Iterable[Value]) -> bool:
         return self._allows([self.factors[factor][chosen] for factor, chosen in combination])
-
-    def goal_parts(self, combination: Combination) -> tuple[Subject, Transition, Expression]:
-        condition = all_of(self.factors[factor][chosen] for factor, chosen in combination)
-        subject = Subject("inputs", transition=self._transition.id, detail=show(condition))
-        return subject, self._transition, condition
 
     def conflict_in(self, row: Combination) -> Combination:
         """A part of a refused row that is refused too, and from which nothing can be spared."""
