@@ -1,14 +1,14 @@
 """One search: from a position to the nearest step that meets a wanted goal.
 
 It starts as A*, steered by graph distance, and so finds a shortest way if one is near. When data
-stands in the way it takes turns with two more queues. One holds only situations in which some
+stands in the way it shares its work with two more queues. One holds only situations in which some
 variable has a new value; the other climbs towards the guard that is in the way.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import heappop, heappush
-from itertools import count, cycle
+from itertools import count
 from random import Random
 from typing import Any
 
@@ -20,6 +20,7 @@ from fewest.machines.symbolic.terms import Term, conjoin
 
 # Situations that A* tries alone.
 SHORTEST_FIRST = 150
+CLIMBING_CREDIT = 600
 # A move is first tried with inputs that enable nothing else, and then, at this cost in steps,
 # with any. Where every input enables another, only taking the move needlessly is worth avoiding.
 LENIENT_COST = 12
@@ -97,27 +98,42 @@ class Search:
         self._seen: set[tuple[Situation, int]] = set()
         self._steered = False
 
+    def want(self, goals: int) -> None:
+        """Go on for fewer goals. The work that the caller did meanwhile is then not counted."""
+        self.wanted, self._waiting = goals, self.monitors.waiting(goals)
+
     def __iter__(self) -> Iterator[Position]:
         work = self.space.solver.work
         limit, halfway = work.used + self.manner.work, work.used + self.manner.work // 3
-        turns, tries = cycle(self._queues), 0
+        tries, spent = 0, [0] * len(self._queues)
         self._expand(self.origin, 0, None)
-        while self._queues[0]:
+        while self._queues[0] and self.wanted:
             if work.used >= limit or work.stopped:
                 return
             self._steered = tries >= SHORTEST_FIRST or work.used > halfway
-            queue = next(turns) if self._steered else self._queues[0]
-            if not queue or (option := heappop(queue)[-1]).tried:
+            turn = 0
+            if self._steered:
+                turn = min(
+                    (at for at, queue in enumerate(self._queues) if queue), key=spent.__getitem__
+                )
+            if (option := heappop(self._queues[turn])[-1]).tried:
                 continue
-            option.tried = True
-            tries += 1
+            option.tried, tries, began = True, tries + 1, work.used
             work.spend(1)
-            if (position := self._try(option)) is None:
+            position = self._try(option)
+            spent[turn] += (work.used - began) * self._steered
+            if position is None:
                 continue
             if position.progress & self.wanted:
+                paused, wanted = work.used, self.wanted
                 yield position
-            else:
+                limit += work.used - paused if self.wanted != wanted else 0
+            if not position.progress & self.wanted:
+                record = self._steering.record
                 self._expand(position, option.cost, option.obstacle)
+                if self._steering.record < record:
+                    # While climbing gets nearer, it gets most of the work.
+                    spent[2] = min(spent[2], min(spent[:2]) - CLIMBING_CREDIT)
         self.exhausted = True
 
     def _try(self, option: _Option) -> Position | None:

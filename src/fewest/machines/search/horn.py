@@ -8,12 +8,14 @@ import z3
 from fewest.machines.search.explorer import Explorer
 from fewest.machines.search.monitors import Monitors
 from fewest.machines.search.space import Stride
+from fewest.machines.symbolic.invariants import Invariants
+from fewest.machines.symbolic.linear import Linearising
 from fewest.machines.symbolic.solver import BACKSTOP_MILLISECONDS, STEPS_PER_WORK
 from fewest.machines.symbolic.system import Place
 from fewest.machines.symbolic.terms import Node, Term, conjoin, in_order, unknowns_in
 
 # The work of stating one rule.
-RULE_WORK = 40
+RULE_WORK = 100
 
 # A place, and the one bit of the goal's monitor that a run is following.
 _Point = tuple[Place, int]
@@ -22,14 +24,17 @@ _Point = tuple[Place, int]
 def ask_horn(
     explorer: Explorer,
     monitors: Monitors,
-    facts: Sequence[Node],
+    facts: Invariants,
     work: int,
     focus: Set[Node] | None = None,
 ) -> list[Stride] | bool | None:
-    """False if no run meets the one goal of `monitors`; a run or True if one does; else None.
+    """False if no run meets the one goal of `monitors`; None if that is undecided.
 
-    Variables outside `focus` may take any value at any time, so with a focus only False counts.
+    Otherwise a run, or True where none can be read off. It has yet to be tried: variables outside
+    `focus`, and most products of unknowns, may have taken any value in it.
     """
+    if explorer.solver.work.stopped:
+        return None
     edges = list(_edges(explorer, monitors))
     explorer.solver.work.spend(RULE_WORK * len(edges))
     problem = _Problem(explorer, facts, focus, [stride for _, stride, _ in edges])
@@ -69,7 +74,7 @@ class _Problem:
     def __init__(
         self,
         explorer: Explorer,
-        facts: Sequence[Node],
+        facts: Invariants,
         focus: Set[Node] | None,
         strides: Sequence[Stride],
     ) -> None:
@@ -81,6 +86,7 @@ class _Problem:
             for move, extra, _ in strides
             for term in (move.condition, extra, *move.updates.values())
         )
+        self.linear = Linearising()
         self.engine = z3.Fixedpoint(ctx=self.translate.context)
         self.relations: dict[_Point | None, Any] = {}
 
@@ -89,15 +95,16 @@ class _Problem:
 
     def add(self, before: _Point, stride: Stride, after: _Point | None, name: str) -> None:
         move, translate = stride.move, self.translate
-        condition = conjoin((move.condition, stride.extra))
-        results = [move.updates.get(each, each) for each in self._arguments(after)]
-        read = frozenset().union(*map(unknowns_in, (condition, *results)))
-        tested = unknowns_in(condition)
-        known = [fact for fact in self.facts if fact.unknowns <= tested]
+        condition = self.linear(conjoin((move.condition, stride.extra)))
+        results = {
+            each: self.linear(move.updates.get(each, each)) for each in self._arguments(after)
+        }
+        read = frozenset().union(*map(unknowns_in, (condition, *results.values())))
+        known = self.facts.at(move.source, read)
         bound = in_order(read.union(self._arguments(before)))
         body = conjoin((condition, *known, *map(translate.domain, in_order(read))))
         rule = z3.Implies(
-            z3.And(self._atom(before, {}), translate(body)), self._atom(after, move.updates)
+            z3.And(self._atom(before, {}), translate(body)), self._atom(after, results)
         )
         self.engine.add_rule(
             z3.ForAll([*map(translate, bound)], rule) if bound else rule, name=name
@@ -105,7 +112,7 @@ class _Problem:
 
     def solve(self, work: int) -> bool | None:
         left = self.explorer.solver.work.seconds_left
-        patience = BACKSTOP_MILLISECONDS * max(1, work // 200_000)
+        patience = BACKSTOP_MILLISECONDS * (1 + work // 20_000)
         options = {
             "engine": "spacer",
             "rlimit": work * STEPS_PER_WORK,
@@ -119,7 +126,7 @@ class _Problem:
         try:
             self.engine.set(**options)
             answer = {1: True, -1: False}.get(self.engine.query(self._atom(None, {})).r)
-        except z3.Z3Exception:  # Nonlinear arithmetic, or the limit.
+        except z3.Z3Exception:  # The limit, or a theory that it lacks.
             answer = None
         self.explorer.solver.charge()
         return answer

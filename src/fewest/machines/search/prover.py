@@ -12,13 +12,16 @@ from fewest.machines.goals import Goal
 from fewest.machines.search.best_first import Manner, Position, Search
 from fewest.machines.search.explorer import Explorer, Finding
 from fewest.machines.search.monitors import Monitors, milestones_of
-from fewest.machines.symbolic.invariants import invariants
+from fewest.machines.symbolic.invariants import Invariants
 from fewest.machines.symbolic.system import Move
 from fewest.machines.symbolic.terms import Node, Term, conjoin, unknowns_in
 
 # For each round of attempts: work for the search, and for the Horn engine.
 ROUNDS = ((8_000, 8_000), (80_000, 40_000), (700_000, 200_000))
 LOCAL_WORK = 600
+WORK_PER_STEP = 200
+# For a system with more moves, stating all the clauses costs more than an early round may.
+SMALL = 120
 
 
 class Prover:
@@ -28,30 +31,38 @@ class Prover:
 
     def settle(self, goal: AnyGoal, rounds: int) -> Finding:
         """The first few rounds in turn."""
+        finding = Finding(None, self.is_plainly_impossible(goal))
         for round_number in range(rounds):
-            finding = self.attempt(goal, round_number)
-            if finding.end or finding.proved:
-                break
+            if not (finding.end or finding.proved):
+                finding = self.attempt(goal, round_number)
         return finding
 
     def attempt(self, goal: AnyGoal, round_number: int) -> Finding:
         explorer = self.explorer
-        if round_number == 0 and self.is_never_allowed(goal):
-            return Finding(None, proved=True)
         monitors = explorer.monitors([goal])
         origin = explorer.begin(monitors)
         if round_number == 0 and self._fails_locally(goal, monitors):
             return Finding(None, proved=True)
+        system = explorer.system
         searching, work = (int(limit * self.scale) for limit in ROUNDS[round_number])
+        way = (
+            monitors.distance(system.start, monitors.initial) or 0,
+            system.to_exit.get(system.start, 0),
+        )
+        searching += WORK_PER_STEP * sum(way)
         _, finding = explorer.reach(monitors, origin, monitors.all, Manner(searching))
         if finding.end or finding.proved or explorer.solver.work.stopped:
+            return finding
+        is_large = len(system.moves) > SMALL
+        if is_large and round_number == 0:
             return finding
 
         from fewest.machines.search.horn import ask_horn
 
-        focus = self._focus(goal)
-        answer = ask_horn(explorer, monitors, self.facts, work, focus)
-        if answer is not False and focus is not None and not explorer.solver.work.stopped:
+        answer = None
+        if (focus := self._focus(goal)) is not None:
+            answer = ask_horn(explorer, monitors, self.facts, work, focus)
+        if answer is not False and not (is_large and round_number == 1):
             answer = ask_horn(explorer, monitors, self.facts, work)
         end = explorer.follow(monitors, answer) if isinstance(answer, list) else None
         if end and end.progress & monitors.all:
@@ -59,18 +70,17 @@ class Prover:
         return Finding(None, answer is False and not explorer.system.partial, finding.stranded)
 
     @cached_property
-    def facts(self) -> list[Node]:
-        return invariants(self.explorer.system)
+    def facts(self) -> Invariants:
+        return Invariants(self.explorer.system, self.explorer.space.needed_by_place)
 
-    def is_never_allowed(self, goal: AnyGoal) -> bool:
-        """Whether the goal's last step contradicts what holds in every state."""
+    def is_plainly_impossible(self, goal: AnyGoal) -> bool:
+        """Whether the goal's last step contradicts what always holds in its state."""
+        solver = self.explorer.solver
         return not self.explorer.system.partial and all(
-            self.explorer.solver.satisfiable([*self._facts_about(condition), condition]) is False
-            for _, condition in self._last_steps(goal)
+            solver.satisfiable([*self.facts.at(move.source, unknowns_in(condition)), condition])
+            is False
+            for move, condition in self._last_steps(goal)
         )
-
-    def _facts_about(self, term: Term) -> list[Node]:
-        return [fact for fact in self.facts if fact.unknowns <= unknowns_in(term)]
 
     @cached_property
     def _by_letter(self) -> dict[str | None, list[Move]]:
@@ -93,7 +103,8 @@ class Prover:
             return False
         space = self.explorer.space
         for move in self._moves(goal.milestones[0]):
-            if situation := space.step(space.anywhere(move.source, self.facts), move):
+            facts = self.facts.at(move.source, space.needed_by_place[move.source])
+            if situation := space.step(space.anywhere(move.source, facts), move):
                 origin = Position(situation, monitors.initial << 1)
                 search = Search(space, monitors, origin, monitors.all, Manner(LOCAL_WORK))
                 if next(iter(search), None) or not search.exhausted:

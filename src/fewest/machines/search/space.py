@@ -24,7 +24,7 @@ from fewest.machines.symbolic.terms import (
 MAX_REMEMBERED = 150_000
 STEP_WORK = 6
 # With this many unknowns each query grows dear, so the search prefers to fix further inputs.
-CROWDED = 32
+CROWDED = 16
 
 
 class Stride(NamedTuple):
@@ -55,14 +55,14 @@ class Space:
         self.system = system
         self.solver = solver
         self.exact = not system.partial
-        self._needed = system.needed(watched)
+        self.needed_by_place = system.needed(watched)
         self._ordered: dict[Place, list[Node]] = {}
         self._known: dict[object, Situation] = {}
         self.root = self._situation(system.start, system.initial, [])
 
     def needed(self, place: Place) -> list[Node]:
         if place not in self._ordered:
-            self._ordered[place] = in_order(self._needed[place])
+            self._ordered[place] = in_order(self.needed_by_place[place])
         return self._ordered[place]
 
     def anywhere(self, place: Place, facts: Iterable[Term]) -> Situation:
@@ -94,8 +94,9 @@ class Space:
         return extra
 
     def _step(self, before: Situation, move: Move, extra: Term) -> Situation | None:
+        mentions = sum(len(constraint.unknowns) for constraint in before.constraints)
         self.solver.work.spend(
-            STEP_WORK + len(before.values) // 4 + len(before.constraints) + len(before.unknowns)
+            STEP_WORK + len(before.values) // 4 + mentions // 2 + len(before.unknowns)
         )
         substitute = Substitution(before.values | self._fresh_inputs(before, move))
         condition = conjoin(map(substitute, (move.condition, extra)))

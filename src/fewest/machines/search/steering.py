@@ -1,5 +1,6 @@
 """What steers a search when graph distance does not: new values, and how far a guard is off."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ class Obstacle(NamedTuple):
 class Steering:
     def __init__(self) -> None:
         self._facts: set[object] = set()
+        # The least distance, and then gap, of any obstacle so far.
+        self.record: tuple[float, float | Number] = (math.inf, math.inf)
 
     def is_novel(self, situation: Situation, distance: int) -> bool:
         """Whether the place, or one variable's value there, is new at this distance from a goal."""
@@ -35,9 +38,12 @@ class Steering:
         """`nearer` are the conditions of the moves that lead towards a goal from here."""
         substitute = Substitution(situation.values)
         if held is not None and held.distance <= distance:
-            return held._replace(gap=_gap(held.condition, substitute))
-        ways = (Obstacle(distance, condition, _gap(condition, substitute)) for condition in nearer)
-        return min(ways, key=lambda way: way.gap, default=Obstacle(distance, True, 0))
+            found = held._replace(gap=_gap(held.condition, substitute))
+        else:
+            ways = (Obstacle(distance, each, _gap(each, substitute)) for each in nearer)
+            found = min(ways, key=lambda way: way.gap, default=Obstacle(distance, True, 0))
+        self.record = min(self.record, (found.distance, found.gap))
+        return found
 
 
 def _shape(term: Term) -> object:

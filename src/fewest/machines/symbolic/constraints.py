@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Set
+from functools import lru_cache
 
 from fewest.machines.expressions import COMPARISONS
 from fewest.machines.symbolic.terms import Node, Substitution, Term, conjoin, conjuncts, summands
@@ -78,6 +79,7 @@ def _tightest(constraints: Iterable[Node]) -> list[Node]:
     return list(best.values())
 
 
+@lru_cache(maxsize=4096)
 def _able_to_satisfy(constraint: Node) -> list[Node]:
     """The unknowns that can make a linear comparison true whatever the others are."""
     if constraint.operator not in COMPARISONS or not constraint.operands[0].kind.is_number:

@@ -1,26 +1,43 @@
-"""Facts that hold in every state, read off the assignments: a counter's sign and its stride."""
+"""Facts that always hold, found without a solver: bounds, and the stride of a counter.
+
+Horn solvers find bounds slowly and remainders hardly at all, so they are given these.
+"""
 
 from collections import defaultdict
+from collections.abc import Mapping, Set
 from math import gcd
 
-from fewest.machines.symbolic.system import System
-from fewest.machines.symbolic.terms import Node, Term, make, summands
-from fewest.machines.values import Kind, Number
+from fewest.machines.symbolic.ranges import as_facts, ranges_by_place
+from fewest.machines.symbolic.system import Place, System
+from fewest.machines.symbolic.terms import Node, Term, in_order, make, summands
+from fewest.machines.values import Kind
 
 
-def invariants(system: System) -> list[Node]:
-    """Horn solvers find bounds slowly and remainders hardly at all, so they are given these."""
-    assigned: dict[Node, list[Term]] = defaultdict(list)
-    for move in system.moves:
-        for variable, term in move.updates.items():
-            assigned[variable] += _branches(term)
-    facts: list[Term] = []
-    for variable, first in system.initial.items():
-        if variable not in assigned:
-            facts.append(make("==", variable, first))
-        elif variable.kind.is_number:
-            facts += _about_number(variable, [first, *assigned[variable]])
-    return [fact for fact in facts if isinstance(fact, Node)]
+class Invariants:
+    def __init__(self, system: System, needed: Mapping[Place, set[Node]]) -> None:
+        self._ranges = ranges_by_place(system, needed)
+        assigned: dict[Node, list[Term]] = defaultdict(list)
+        for move in system.moves:
+            for variable, term in move.updates.items():
+                assigned[variable] += _branches(term)
+        self._everywhere = {
+            variable: _stride(variable, [first, *assigned[variable]])
+            if assigned[variable]
+            else make("==", variable, first)
+            for variable, first in system.initial.items()
+        }
+
+    def at(self, place: Place, variables: Set[Node]) -> list[Term]:
+        """What holds of some variables in a place: False, if no run gets there."""
+        if (ranges := self._ranges.get(place)) is None:
+            return [False]
+        facts = []
+        for each in in_order(self._everywhere.keys() & variables):
+            facts += [
+                self._everywhere[each],
+                *(as_facts(each, ranges[each]) if each in ranges else ()),
+            ]
+        return facts
 
 
 def _branches(term: Term, depth: int = 6) -> list[Term]:
@@ -29,24 +46,16 @@ def _branches(term: Term, depth: int = 6) -> list[Term]:
     return [term]
 
 
-def _about_number(variable: Node, terms: list[Term]) -> list[Term]:
-    """The first term is the initial value."""
-    resets: list[Number] = []
-    strides: list[Number] = []
-    factors: list[Number] = []
-    whole = variable.kind is Kind.INT
+def _stride(variable: Node, terms: list[Term]) -> Term:
+    """The remainder that no assignment changes. The first term is the initial value."""
+    if variable.kind is not Kind.INT:
+        return True
+    first, period = summands(terms[0])[0], 0
     for term in terms:
         constant, parts = summands(term)
-        (strides if (1, variable) in parts else resets).append(constant)
-        others = [(factor, part) for factor, part in parts if (factor, part) != (1, variable)]
-        factors += (factor for factor, _ in others)
-        whole &= all(part.kind is Kind.INT for _, part in others)
-    facts = []
-    if not factors and all(stride >= 0 for stride in strides):
-        facts.append(make(">=", variable, min(resets)))
-    if not factors and all(stride <= 0 for stride in strides):
-        facts.append(make("<=", variable, max(resets)))
-    gaps = [*strides, *factors, *(reset - resets[0] for reset in resets)]
-    if whole and (period := gcd(*map(int, gaps))) > 1:
-        facts.append(make("==", make("%", variable, period), resets[0] % period))
-    return facts
+        others = [pair for pair in parts if pair != (1, variable)]
+        if any(part.kind is not Kind.INT for _, part in others):
+            return True
+        shift = constant - first if others == parts else constant
+        period = gcd(period, int(shift), *(int(factor) for factor, _ in others))
+    return period < 2 or make("==", make("%", variable, period), first % period)

@@ -78,6 +78,8 @@ _NOTHING: frozenset[Node] = frozenset()
 def _stable_hash(operand: object) -> int:
     if isinstance(operand, Node):
         return operand.key
+    if type(operand) is int:
+        return hash(2 * operand)  # Doubled, since -1 and -2 hash alike.
     return crc32(str(operand).encode(errors="replace"))
 
 
@@ -232,19 +234,21 @@ class Substitution:
 
     def __init__(self, replacements: Mapping[Node, Term]) -> None:
         self._done = dict(replacements)
+        self._replaced = replacements.keys()
 
     def __call__(self, term: Term) -> Term:
         if not isinstance(term, Node):
             return term
         result = self._done.get(term)
         if result is None:
-            result = self._done[term] = self._rebuild(term)
+            result = self._done[term] = self.rebuild(term)
         return result
 
-    def _rebuild(self, node: Node) -> Term:
+    def rebuild(self, node: Node) -> Term:
+        return node if self._replaced.isdisjoint(node.unknowns) else self.from_operands(node)
+
+    def from_operands(self, node: Node) -> Term:
         operator = node.operator
-        if operator == "unknown":
-            return node
         if operator in ("and", "or"):
             return _connect(operator, map(self, node.operands))
         if operator == "sum":
@@ -285,14 +289,22 @@ def _sum(constant: Any, parts: Iterable[tuple[Any, Term]]) -> Term:
         constant += scale * offset
         for factor, node in inner:
             factors[node] = factors.get(node, 0) + scale * factor
+    return _ordered_sum(constant, [(factors[node], node) for node in in_order(factors)])
+
+
+def _ordered_sum(constant: Any, parts: Iterable[tuple[Any, Node]]) -> Term:
     operands = [_whole(apply("+", (constant, 0)))]
-    for node in in_order(factors):
-        if factors[node]:
-            operands += (_whole(factors[node]), node)
+    for factor, node in parts:
+        if factor:
+            operands += (_whole(factor), node)
     if len(operands) == 1 or (len(operands) == 3 and operands[:2] == [0, 1]):
         single: Term = operands[-1]
         return single
-    return _node("sum", tuple(operands), _shared_kind(operands))
+    is_real = any(
+        each.kind is Kind.REAL if type(each) is Node else type(each) is Fraction
+        for each in operands
+    )
+    return _node("sum", tuple(operands), Kind.REAL if is_real else Kind.INT)
 
 
 def _compare(operator: str, left: Term, right: Term) -> Term:
@@ -305,12 +317,15 @@ def _compare(operator: str, left: Term, right: Term) -> Term:
         return left if right == (operator == "==") else negate(left)
     if not left.kind.is_number:
         return _node(operator, (left, right), Kind.BOOL)
-    constant, parts = summands(_sum(0, [(1, left), (-1, right)]))
+    if isinstance(right, Node):
+        left, right = _sum(0, [(1, left), (-1, right)]), 0
+    constant, parts = summands(left)
+    constant -= right
     if not parts:
         return apply(operator, (constant, 0))
     lead = parts[0][0]
     scale = Fraction(1) / lead if len(parts) == 1 and abs(lead) != 1 else 1 if lead > 0 else -1
-    side = _sum(0, [(factor * scale, node) for factor, node in parts])
+    side = _ordered_sum(0, [(factor * scale, node) for factor, node in parts])
     operator, bound = operator if lead > 0 else _MIRRORED[operator], _whole(-constant * scale)
     if term_kind(side) is Kind.INT and not isinstance(bound, int):
         if operator in ("==", "!="):

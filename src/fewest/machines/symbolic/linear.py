@@ -1,0 +1,44 @@
+"""Rids terms of products and quotients of unknowns, which the Horn engine cannot handle."""
+
+from fewest.machines.expressions import DIVISIONS
+from fewest.machines.symbolic.terms import Node, Substitution, Term, choose, make, unknown
+from fewest.machines.values import Kind, Type
+
+# An integer with no more values than this is split into cases.
+MAX_CASES = 24
+
+
+class Linearising(Substitution):
+    """Exact where one unknown of an operand has few values; elsewhere the result may be anything.
+
+    So what is impossible afterwards was impossible before, but not the other way round.
+    """
+
+    def __init__(self) -> None:
+        super().__init__({})
+
+    def rebuild(self, node: Node) -> Term:
+        if node.operator == "unknown":
+            return node
+        term = self.from_operands(node)
+        if not isinstance(term, Node) or term.operator not in ("*", *DIVISIONS):
+            return term
+        if not isinstance(term.operands[1], Node):
+            return term
+        for side in term.operands if term.operator == "*" else term.operands[1:]:
+            each = next(iter(side.unknowns))
+            if len(side.unknowns) == 1 and (values := _few_values(each)):
+                result = Substitution({each: values[0]})(term)
+                for value in values[1:]:
+                    result = choose(
+                        make("==", each, value), Substitution({each: value})(term), result
+                    )
+                return result
+        return unknown("result", term.key, Type(term.kind))
+
+
+def _few_values(each: Node) -> range:
+    low, high = each.type.low, each.type.high
+    if each.kind is not Kind.INT or low is None or high is None or high - low >= MAX_CASES:
+        return range(0)
+    return range(int(low), int(high) + 1)

@@ -1,0 +1,101 @@
+"""What a finite machine can do, found by trying every input in every situation."""
+
+from contextlib import suppress
+
+from fewest.machines.data_goals import DataGoal
+from fewest.machines.expressions import Fault
+from fewest.machines.interpreter import accepts, enabled, fire, holds, start
+
+
+def inputs_for(transition):
+    return [{"n": value} for value in range(3)] if transition.parameters else [{}]
+
+
+def key(snapshot):
+    return snapshot.state, *snapshot.variables.values()
+
+
+def reactions(machine, snapshot):
+    for transition in machine.leaving[snapshot.state]:
+        for inputs in inputs_for(transition):
+            if accepts(machine, transition, snapshot, inputs):
+                with suppress(Fault):
+                    yield inputs, fire(machine, transition, snapshot, inputs)
+
+
+class Graph:
+    def __init__(self, machine):
+        self.machine = machine
+        self.snapshots = [start(machine)]
+        self.edges = {key(start(machine)): []}
+        for snapshot in self.snapshots:
+            for inputs, reaction in reactions(machine, snapshot):
+                self.edges[key(snapshot)].append((reaction.transition, inputs, key(reaction.after)))
+                if key(reaction.after) not in self.edges:
+                    self.edges[key(reaction.after)] = []
+                    self.snapshots.append(reaction.after)
+        self.can_end = {at for at in self.edges if not machine.exits or at[0] in machine.exits}
+        while more := {
+            at
+            for at in self.edges.keys() - self.can_end
+            if any(after in self.can_end for _, _, after in self.edges[at])
+        }:
+            self.can_end |= more
+
+    def can_meet(self, goal):
+        if isinstance(goal, DataGoal):
+            return any(self._meets_data(goal, snapshot) for snapshot in self.snapshots)
+        points = [(key(self.snapshots[0]), 0)]
+        seen = set()
+        for at, progress in points:
+            for transition, _, after in self.edges[at]:
+                point = after, goal.advance(progress, transition.id)
+                if goal.is_met(point[1]) and after in self.can_end:
+                    return True
+                if point not in seen:
+                    seen.add(point)
+                    points.append(point)
+        return False
+
+    def _meets_data(self, goal, snapshot):
+        own, machine = goal.transition, self.machine
+        for inputs in inputs_for(own) if snapshot.state == own.source else ():
+            if not holds(goal.condition, {**snapshot.variables, **inputs}):
+                continue
+            takers = enabled(machine, snapshot, own.event, inputs)
+            if not takers and goal.answer != "fire" and key(snapshot) in self.can_end:
+                return True
+            allowed = [own] if own in takers or goal.answer == "fire" else takers
+            if goal.answer != "refuse" and any(
+                transition in allowed and sent == inputs and after in self.can_end
+                for transition, sent, after in self.edges[key(snapshot)]
+            ):
+                return True
+        return False
+
+
+def can_differ(machine, other):
+    """Whether some run of `machine` gives outputs that no run of `other` does."""
+    senders = {each.event: each for each in (*machine.transitions, *other.transitions)}.values()
+
+    def answers(model, snapshot, event, inputs):
+        takers = enabled(model, snapshot, event, inputs)
+        if not takers:
+            yield (), snapshot
+        for transition in takers:
+            with suppress(Fault):
+                reaction = fire(model, transition, snapshot, inputs)
+                yield reaction.outputs, reaction.after
+
+    pairs, seen = [(start(machine), [start(other)])], set()
+    for mine, theirs in pairs:
+        for event, inputs in ((t.event, sent) for t in senders for sent in inputs_for(t)):
+            options = [each for one in theirs for each in answers(other, one, event, inputs)]
+            for outputs, after in answers(machine, mine, event, inputs):
+                agreeing = {key(then): then for given, then in options if given == outputs}
+                if not agreeing:
+                    return True
+                if (pair := (key(after), frozenset(agreeing))) not in seen:
+                    seen.add(pair)
+                    pairs.append((after, list(agreeing.values())))
+    return False

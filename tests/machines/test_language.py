@@ -1,0 +1,157 @@
+"""Python, the interpreter, constant folding and Z3 must give every expression one meaning."""
+
+from contextlib import suppress
+from fractions import Fraction
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fewest.errors import FewestError
+from fewest.machines.expressions import Fault, evaluate, show, show_block
+from fewest.machines.interpreter import fire, start
+from fewest.machines.parsing import parse_block, parse_expression
+from fewest.machines.symbolic.effects import Emission, effect_of, same_outputs
+from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.terms import Node, Substitution, make, unknown
+from fewest.machines.symbolic.work import Work
+from fewest.machines.typecheck import Checker
+from fewest.machines.values import Kind, Type
+from tests.machines.sketches import sketch
+
+TYPES = {"i": "int", "j": "int", "r": "real", "b": "bool", "s": "str", "u": "str"}
+TEXTS = ["", "a", "ab", "b\\u{41}", "é"]
+VALUES = st.fixed_dictionaries(
+    {
+        "i": st.integers(-9, 9),
+        "j": st.integers(-3, 3),
+        "r": st.fractions(-5, 5, max_denominator=4),
+        "b": st.booleans(),
+        "s": st.sampled_from(TEXTS),
+        "u": st.sampled_from(TEXTS),
+    }
+)
+SOLVER = Solver(Work())
+
+
+def forms(templates, *parts):
+    return st.builds(str.format, st.sampled_from(templates), *parts)
+
+
+def expressions(depth):
+    """Strategies for a number, a condition and a text."""
+    number = st.sampled_from(["i", "j", "r", "2", "(-3)", "0", "1.5"])
+    condition, text = st.sampled_from(["b", "True"]), st.sampled_from(["s", "u", "'a'", "'é'"])
+    for _ in range(depth):
+        arithmetic = [f"({{}} {sign} {{}})" for sign in ("+", "-", "*", "/", "//", "%")]
+        functions = ["min({}, {})", "max({}, {})", "abs({})", "int({})", "(-{})", "({} ** 2)"]
+        relations = [f"({{}} {sign} {{}})" for sign in ("==", "!=", "<", "<=", ">", ">=")]
+        on_text = ["({} == {})", "({} in {})", "{}.startswith({})", "{}.endswith({})"]
+        number, condition, text = (
+            forms(arithmetic + functions, number, number)
+            | forms(["({1} if {0} else {2})", "len({3})", "{1}"], condition, number, number, text),
+            forms([*relations, "({0} < {1} <= 2)", "({0} in (1, {1}))"], number, number)
+            | forms(["({} and {})", "({} or {})", "(not {})", "({} != {})"], condition, condition)
+            | forms(on_text, text, text),
+            forms(["{1}", "({1} + {2})", "({1} if {0} else {2})"], condition, text, text),
+        )
+    return st.one_of(number, condition, text)
+
+
+def assert_all_agree(source, values):
+    machine = sketch(f"a a | e() | | | Out({source})", variables=TYPES)
+    transition = machine.transitions[0]
+    unknowns = {name: unknown(name, 0, of) for name, of in machine.variables.items()}
+    effect = effect_of(machine, transition, unknowns, {})
+    fill = Substitution({unknowns[name]: value for name, value in values.items()})
+    try:
+        expected = evaluate(transition.output[0].arguments[0], values)
+    except Fault:
+        assert fill(effect.completes) is False
+        return None
+    result = effect.outputs[0].arguments[0]
+    assert (fill(effect.completes), fill(result)) == (True, expected)
+    if isinstance(result, Node):
+        # `solve` hands its constraints to Z3 as they are.
+        answer = unknown("answer", 0, Type(result.kind))
+        required = [make("==", unknowns[name], value) for name, value in values.items()]
+        required.append(make("==", answer, result))
+        assert SOLVER.solve(required, [make("!=", answer, expected)], [answer]) == {
+            answer: expected
+        }
+    return expected
+
+
+SOME = {"i": 0, "j": 0, "r": Fraction(0), "b": False, "s": "", "u": ""}
+
+
+@pytest.mark.parametrize("sign", ["//", "%"])
+@pytest.mark.parametrize("left", [7, -7, 6, -6, 0])
+@pytest.mark.parametrize("right", [3, -3])
+def test_division_rounds_as_python_does(sign, left, right):
+    expected = left // right if sign == "//" else left % right
+    values = SOME | {"i": left, "j": right, "r": Fraction(left)}
+    for source in (f"i {sign} j", f"i {sign} {right}", f"{left} {sign} j", f"r {sign} j"):
+        assert assert_all_agree(source, values) == expected
+
+
+@settings(max_examples=250)
+@given(expressions(2), VALUES)
+def test_z3_and_folding_agree_with_the_interpreter(source, values):
+    assert_all_agree(source, values)
+
+
+@settings(max_examples=100)
+@given(expressions(3), VALUES)
+def test_the_interpreter_agrees_with_python_and_shown_text_reads_back(source, values):
+    parsed = parse_expression(source)
+    assert parse_expression(show(parsed)) == parsed
+    if "1.5" not in source and " / " not in source:
+        try:
+            expected = eval(source, dict(values))
+        except ZeroDivisionError:
+            with pytest.raises(Fault):
+                evaluate(parsed, values)
+        else:
+            assert evaluate(parsed, values) == expected
+
+
+TOKENS = [*"ijrbs()[],;.:=<>+-*/%'\"\n\\ 019", "if ", " else ", "not ", " in ", "**", "==", "min"]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(TOKENS), max_size=12).map("".join) | st.text(max_size=8))
+def test_any_text_is_read_or_refused_with_a_message(text):
+    checker = Checker(dict.fromkeys("ijrbs", Type(Kind.INT)), {})
+    with suppress(FewestError):
+        checker.condition(parse_expression(text))
+    with suppress(FewestError):
+        block = parse_block(text)
+        assert parse_block(show_block(block)) == block
+
+
+def test_an_action_runs_in_order_and_its_outputs_come_before_the_output_part():
+    action = "x = n + 1; Before(x)\nif x > 5:\n  x = 5\nelif x < 0:\n  Low()\nelse:\n  x *= 2"
+    machine = sketch(f"a b | e(n) | | {action} | After(x)")
+
+    def outputs(n):
+        return fire(machine, machine.transitions[0], start(machine), {"n": n}).outputs
+
+    assert outputs(9) == (("Before", 10), ("After", 5))
+    assert outputs(-3) == (("Before", -2), ("Low",), ("After", -2))
+    assert outputs(1) == (("Before", 2), ("After", 4))
+
+
+EMISSIONS = st.lists(st.tuples(st.integers(0, 2), st.sampled_from("AB")), max_size=4)
+
+
+@given(EMISSIONS, EMISSIONS, st.tuples(st.booleans(), st.booleans()))
+def test_conditional_outputs_are_compared_as_the_sequences_that_come_out(left, right, truths):
+    flags = [unknown(name, 0, Type(Kind.BOOL)) for name in "pq"]
+    same = same_outputs(
+        *([Emission([*flags, True][at], name, ()) for at, name in side] for side in (left, right))
+    )
+    given_out = [[name for at, name in side if [*truths, True][at]] for side in (left, right)]
+    assert Substitution(dict(zip(flags, truths, strict=True)))(same) == (
+        given_out[0] == given_out[1]
+    )
