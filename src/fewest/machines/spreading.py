@@ -40,7 +40,8 @@ class ConfiguredSuite(MachineSuite):
 
     def summary(self) -> str:
         used = f" They run under {counted(self.configurations, 'configuration')}."
-        return super().summary() + used * (len(self.tests) > 1)
+        first, newline, rest = super().summary().partition("\n")
+        return first + used * (len(self.tests) > 1) + newline + rest
 
     @cached_property
     def warnings(self) -> Sequence[str]:

@@ -52,15 +52,13 @@ def lower(chart: Chart, side: SideFile | None = None) -> Machine:
         n: Declared(_type(types[n]).default) for n in sorted(vocabulary.zeroed)
     } | side.initial
     initial |= {name: Declared(NOTHING_YET) for name in explorer.memory.variables.values()}
+    # Text, since a list of symbols would change with each new state, and its readers too.
     types |= {name: Declared(Type(ValueKind.STR)) for name in explorer.memory.variables.values()}
     known = _known_values(initial, types, side)
     moves = possible_moves(reachable, known, vocabulary.inputs)
     if not moves:
         raise ModelError("The guards on the way from the start never hold.", chart.root.location)
     moves += _stranded(chart, explorer, moves, reachable)
-    for history, name in explorer.memory.variables.items():
-        recorded = (NOTHING_YET, *sorted(explorer.memory.recorded[history].keys() - {NOTHING_YET}))
-        types[name] = Declared(Type(ValueKind.STR, symbols=recorded))
 
     first, *others = moves
     start: Configuration = ()
