@@ -89,7 +89,10 @@ def _declarations(machine: Machine) -> list[str]:
     sections = {
         "variables": {n: list(of.symbols) or str(of) for n, of in machine.variables.items()},
         "constants": {name: to_plain(value) for name, value in machine.constants.items()},
-        "initial": {name: to_plain(value) for name, value in machine.initial.items()},
+        "initial": {
+            name: machine.initial_constants.get(name, to_plain(value))
+            for name, value in machine.initial.items()
+        },
         "fixed": {each.id: each.fixed for each in machine.transitions if each.fixed},
         **requirements_to_data(machine.requirements),
     }
