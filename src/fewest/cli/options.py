@@ -46,7 +46,7 @@ cover = click.option(
     "--cover",
     metavar="WHAT",
     multiple=True,
-    help="Machines: transitions (default), states, pairs, def-use, boundaries, inputs. "
+    help="Machines: transitions (default), states, pairs, def-use, boundaries, refusals, inputs. "
     "Feature models: concrete (default), leaves, all. May be repeated.",
 )
 

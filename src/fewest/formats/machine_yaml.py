@@ -50,6 +50,7 @@ def machine_from_nodes(root: Node) -> Machine:
         constants=read_values(fields.get("constants"), "'constants'"),
         initial=read_values(fields.get("initial"), "'initial'"),
         location=fields["start"].location,
+        exit_location=fields.get("exit", root).location,
     )
     machine = build_machine(declaration)
     sections = fields.get("functions"), fields.get("requirements")

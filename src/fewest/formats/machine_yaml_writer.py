@@ -1,5 +1,6 @@
 """Writes a machine as Fewest's YAML, which reads back as the same machine."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -35,13 +36,16 @@ _Dumper.add_representer(tuple, _represent_names)
 
 
 def write_machine(machine: Machine) -> str:
-    """Transitions whose ids a reader made up are listed without them, so they match by content."""
+    """Ids that are only positions are left out, so that those transitions match by content."""
     mentioned = {state for each in machine.transitions for state in (each.source, each.target)}
     traced = requirements_to_data(machine.requirements)
     transitions: object = {each.id: _transition(each) for each in machine.transitions}
-    if not traced and not all(each.named for each in machine.transitions):
+    positional = {
+        t.id for t in machine.transitions if not t.named and re.fullmatch(r"t\d+_*", t.id)
+    }
+    if positional and not traced:
         transitions = [
-            {"id": each.id, **_transition(each)} if each.named else _transition(each)
+            _transition(each) if each.id in positional else {"id": each.id, **_transition(each)}
             for each in machine.transitions
         ]
     sections = {
@@ -51,7 +55,7 @@ def write_machine(machine: Machine) -> str:
         "states": tuple(state for state in machine.states if state not in mentioned),
         "constants": _values(machine.constants),
         "variables": {name: of.symbols or str(of) for name, of in machine.variables.items()},
-        "initial": _values(machine.initial),
+        "initial": _values(machine.initial) | dict(machine.initial_constants),
         "transitions": transitions,
         **traced,
     }

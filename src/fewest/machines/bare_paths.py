@@ -65,7 +65,7 @@ def with_inputs(machine: Machine, route: Route, sent: Sequence[Step]) -> list[St
 
 
 def _first_stuck(machine: Machine, path: Sequence[Transition]) -> int | None:
-    from fewest.machines.feasibility import first_stuck
+    from fewest.machines.paths import first_stuck
 
     return first_stuck(_with_aside(machine), path)
 

@@ -1,9 +1,11 @@
 """Goals for test data that finds faults: edges of comparisons, deciding conditions, refusals."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
 
+from fewest.errors import LimitError
 from fewest.machines.data_goals import DataGoal
 from fewest.machines.expressions import (
     COMPARISONS,
@@ -36,6 +38,7 @@ from fewest.machines.values import Kind, Number
 REAL_STEP = Fraction(1, 100)
 # A test in an action is traced back to the inputs while that takes no more operations than this.
 MAX_TRACED = 90
+MAX_REFUSALS = 20_000
 
 
 def boundary_goals(machine: Machine, transitions: Iterable[Transition]) -> list[DataGoal]:
@@ -49,6 +52,26 @@ def boundary_goals(machine: Machine, transitions: Iterable[Transition]) -> list[
             if key not in goals and (not is_optional or lowered.chances(goal)):
                 goals[key] = goal
     return list(goals.values())
+
+
+def refusal_goals(machine: Machine, transitions: Iterable[Transition]) -> list[DataGoal]:
+    """Each event, sent in each state of these transitions in which nothing handles it."""
+    senders = {each.event: each for each in reversed(machine.transitions) if each.event}
+    touched = {state for each in transitions for state in (each.source, each.target)}
+    states = [state for state in machine.states if state in touched and state not in machine.exits]
+    if len(states) * len(senders) > MAX_REFUSALS:
+        raise LimitError(
+            f"{len(senders):,} events in {len(states):,} states make more than "
+            f"{MAX_REFUSALS:,} refusals to cover."
+        )
+    goals = []
+    for state in states:
+        handled = {each.event for each in machine.leaving[state]}
+        for sender in reversed(senders.values()):
+            if sender.event not in handled:
+                subject = Subject("refusal", state=state, detail=sender.input)
+                goals.append(DataGoal(subject, replace(sender, source=state), TRUE, "refuse"))
+    return goals
 
 
 def _goals(machine: Machine, transition: Transition) -> Iterator[tuple[DataGoal, bool]]:

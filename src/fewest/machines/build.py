@@ -75,6 +75,7 @@ class MachineDeclaration:
     requirements: Requirements = field(default_factory=Requirements)
     warnings: list[str] = field(default_factory=list)
     location: Location = NOWHERE
+    exit_location: Location | None = None
 
 
 def build_machine(declared: MachineDeclaration) -> Machine:
@@ -111,6 +112,11 @@ def build_machine(declared: MachineDeclaration) -> Machine:
         variables=variables,
         initial=initial,
         constants=constants,
+        initial_constants={
+            name: str(given.value)
+            for name, given in declared.initial.items()
+            if given.value in constants
+        },
         requirements=declared.requirements,
         declared_states=tuple(declared.states),
         warnings=tuple(declared.warnings),
@@ -168,7 +174,9 @@ def _check_ends(declared: MachineDeclaration, transitions: Sequence[Transition])
         if state not in states:
             raise ModelError(
                 f"No transition mentions the {role} state '{state}'." + did_you_mean(state, states),
-                declared.location,
+                declared.exit_location
+                if role == "exit" and declared.exit_location
+                else declared.location,
             )
 
 

@@ -9,7 +9,7 @@ from fewest.machines.goals import Goal
 from fewest.machines.model import Machine
 from fewest.machines.path_goals import PATH_CRITERIA, change_goals, cover_goals
 
-CRITERIA = (*PATH_CRITERIA, "boundaries", "inputs")
+CRITERIA = (*PATH_CRITERIA, "boundaries", "refusals", "inputs")
 
 
 def goals_for(
@@ -39,6 +39,10 @@ def goals_for(
             from fewest.machines.boundaries import boundary_goals
 
             goals += boundary_goals(machine, transitions)
+        elif name == "refusals":
+            from fewest.machines.boundaries import refusal_goals
+
+            goals += refusal_goals(machine, transitions)
         elif name == "inputs":
             from fewest.machines.inputs import input_goals
 

@@ -1,5 +1,6 @@
 """Plans the paths of a suite: ordinary ones, and apart from them those through deleted steps."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,11 +11,15 @@ from fewest.machines.reasons import Reasons
 from fewest.machines.search.draft import Draft
 from fewest.machines.search.explorer import Explorer
 from fewest.machines.search.planner import Options, Planner
+from fewest.machines.search.runs import met_by
+from fewest.machines.search.space import Stride
 from fewest.machines.symbolic.lowering import Lowered, with_jumps
+from fewest.machines.symbolic.system import Move
 from fewest.progress import report_progress
 
 # With a time limit, each plan is shortened for this share of the time left.
 SHARE_OF_TIME = 0.6
+RETRIES = 3
 
 
 class Drafting:
@@ -55,27 +60,33 @@ class Drafting:
             self.impossible[goal] = reasons.of(goal, finding)
         return planner
 
-    def _drafts(self, planner: Planner, *, may_retry: bool = True) -> list[Draft]:
-        explorer, monitors = planner.explorer, planner.monitors
-        drafts, met, lost = [], 0, 0
-        runs = planner.shortest(SHARE_OF_TIME if may_retry else 0)
+    def _drafts(self, planner: Planner, retries: int = RETRIES) -> list[Draft]:
+        explorer, monitors, system = planner.explorer, planner.monitors, planner.explorer.system
+
+        def draft_of(strides: Sequence[Stride]) -> Draft:
+            return Draft(self.lowered.machine, system.initial, explorer.solver, strides)
+
+        def first_failure(strides: Sequence[Stride]) -> Move:
+            ends = range(1, len(strides))
+            return strides[
+                bisect_left(ends, True, key=lambda n: not draft_of(strides[:n]).steps)
+            ].move
+
+        runs, drafts, failed = planner.shortest(SHARE_OF_TIME), [], []
         for done, run in enumerate(runs):
             report_progress("Choosing inputs", done / len(runs))
-            draft = Draft(
-                self.lowered.machine, explorer.system.initial, explorer.solver, run.strides
-            )
-            if draft.steps:
+            if (draft := draft_of(run.strides)).steps:
                 drafts.append(draft)
-                met |= run.met
             else:
-                lost |= run.met
-        if may_retry and lost & ~met:
+                failed.append(run)
+        if retries and (lost := met_by(failed) & ~met_by(r for r in runs if r not in failed)):
             # A step that needs an irrational number, say, must not take other goals down with it.
-            goals = [monitors.goals[index] for index in monitors.indices(lost & ~met)]
-            for goal in goals:
-                alone = Planner(explorer, [goal], replace(self.options, effort=0))
-                alone.cover()
-                drafts += self._drafts(alone, may_retry=False)
+            shunned = {first_failure(run.strides) for run in failed}
+            rest = replace(system, moves=[move for move in system.moves if move not in shunned])
+            goals = [monitors.goals[index] for index in monitors.indices(lost)]
+            again = Planner(Explorer(rest, explorer.solver, explorer.chances), goals, self.options)
+            again.cover()
+            drafts += self._drafts(again, retries - 1)
         return drafts
 
 

@@ -103,7 +103,8 @@ class _Inference:
         if isinstance(expression, Literal):
             return kind_of(expression.value)
         if isinstance(expression, Variable):
-            return self.kinds.get(expression.name)
+            is_truth = expression.name.lower() in ("true", "false")
+            return self.kinds.get(expression.name, Kind.BOOL if is_truth else None)
         name, operands = expression.operator, expression.operands
         if name in ("and", "or", "not"):
             for operand in operands:

@@ -122,6 +122,8 @@ class Machine:
     variables: Mapping[str, Type] = field(default_factory=dict)
     initial: Mapping[str, Value] = field(default_factory=dict)
     constants: Mapping[str, Value] = field(default_factory=dict)
+    # The variables whose initial value is a constant, and its name.
+    initial_constants: Mapping[str, str] = field(default_factory=dict)
     requirements: Requirements = field(default_factory=Requirements)
     # States that are declared, though no transition need mention them.
     declared_states: tuple[str, ...] = ()
@@ -170,7 +172,10 @@ class Machine:
             )
             for each in self.transitions
         )
-        return replace(self, transitions=transitions, constants={**self.constants, **values})
+        constants, initial = {**self.constants, **values}, dict(self.initial)
+        for name, constant in self.initial_constants.items():
+            initial[name] = constants[constant]
+        return replace(self, transitions=transitions, constants=constants, initial=initial)
 
     @cached_property
     def start_values(self) -> Mapping[str, Value]:

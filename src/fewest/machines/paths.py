@@ -1,4 +1,4 @@
-"""Finds inputs for a path that someone else has planned."""
+"""Whether a path that someone else has planned can run, and with which inputs."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from functools import lru_cache
 from fewest.machines.model import Machine, Transition
 from fewest.machines.search.choice import choose_inputs
 from fewest.machines.search.space import Stride
-from fewest.machines.search.trace import unroll
+from fewest.machines.search.trace import TracedStep, unroll
 from fewest.machines.symbolic.lowering import Lowered
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.work import Work
@@ -15,16 +15,30 @@ from fewest.machines.values import Value
 
 
 def find_inputs(machine: Machine, path: Sequence[Transition]) -> list[dict[str, Value]] | int:
-    """Inputs for each step, or the index of the first step for which none were found."""
-    lowered = _lowered(machine)
-    steps = unroll(lowered.initial, [Stride(lowered.move(transition)) for transition in path])
-    if (inputs := choose_inputs(lowered.solver, steps)) is not None:
+    """Inputs for each step, or else the index of a step for which none were found."""
+    inputs = choose_inputs(*unrolled(machine, path))
+    if inputs is not None:
         return inputs
+    stuck = first_stuck(machine, path)
+    return len(path) - 1 if stuck is None else stuck
+
+
+def first_stuck(machine: Machine, path: Sequence[Transition]) -> int | None:
+    """The index of the first step that is proved unable to run. Much quicker than `find_inputs`."""
+    solver, steps = unrolled(machine, path)
 
     def is_stuck(index: int) -> bool:
-        return not lowered.solver.satisfiable(step.condition for step in steps[: index + 1])
+        return solver.satisfiable(step.condition for step in steps[: index + 1]) is False
 
+    if not is_stuck(len(steps)):
+        return None
     return bisect_left(range(len(steps) - 1), True, key=is_stuck)
+
+
+def unrolled(machine: Machine, path: Sequence[Transition]) -> tuple[Solver, Sequence[TracedStep]]:
+    lowered = _lowered(machine)
+    strides = [Stride(lowered.move(transition)) for transition in path]
+    return lowered.solver, unroll(lowered.initial, strides)
 
 
 @lru_cache(maxsize=2)

@@ -84,10 +84,13 @@ def _wishes(
     for size in _SIZES:
         yield from (conjoin((make("<=", x, size), make(">=", x, -size))) for x in numbers)
     yield from (make("==", each, favourites[each]) for each in rest)
+    # A second, smaller choice. Z3 would put what is left right on the edge of a guard.
+    for turn, each in enumerate(numbers):
+        yield make("==", each, favourite(each.name, each.type, 4 + turn % 5))
 
 
 def _telling_results(steps: Sequence[TracedStep], fill: Substitution) -> Iterator[Term]:
-    """A computed number should be positive, or at least not 0, which is also what nothing gives."""
+    """A computed number should be more than 1, or at least not 0, which a lost value also is."""
     shown = (argument for step in steps for each in step.outputs for argument in each.arguments)
     for term in dict.fromkeys((*shown, *(term for step in steps for term in step.written))):
         try:
@@ -95,4 +98,4 @@ def _telling_results(steps: Sequence[TracedStep], fill: Substitution) -> Iterato
         except Overflow:
             continue
         if isinstance(result, Node) and result.operator == "sum" and result.depth == 2:
-            yield from (make(">", result, 0), make("!=", result, 0))
+            yield from (make(">", result, 1), make("!=", result, 0))

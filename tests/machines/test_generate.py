@@ -1,0 +1,258 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import fewest
+from fewest.formats.machine_suite_data import suite_from_data
+from fewest.machines.generate import generate_tests
+from fewest.machines.paths import find_inputs
+from fewest.machines.replay import fails_on
+from fewest.progress import listening
+from tests.machines.sketches import sketch
+
+ATM = Path(__file__).parents[2] / "examples" / "atm"
+
+
+def statuses(suite):
+    return {str(each.subject): each.status for each in suite.outcomes}
+
+
+def steps_of(suite, transition):
+    return [step for test in suite for step in test.steps if step.transition == transition]
+
+
+def test_a_counter_is_driven_to_100_by_the_shortest_run():
+    machine = sketch(
+        "a a | Up() | | n += 1",
+        "a a | Down() | n > 0 | n -= 1",
+        "a a | Reset() | | n = 0",
+        "a z | Done() | n == 100",
+        "a z | Quit()",
+        exit="z",
+    )
+    suite = generate_tests(machine, effort=0)
+    assert set(statuses(suite).values()) == {"covered"}
+    assert max(len(test.steps) for test in suite) <= 103
+
+
+def test_an_input_is_solved_for_a_guard_in_a_later_step():
+    suite = generate_tests(sketch("a b | Put(x)", "b z | Go() | x * 3 + 7 == 1000", exit="z"))
+    assert [step.inputs for step in suite.tests[0].steps] == [{"x": 331}, {}]
+
+
+@pytest.mark.parametrize("guard", ["y != 2 * x", "y < x", "y == 2000001", "x * y < 0 and x < 0"])
+def test_a_guard_that_breaks_a_loop_invariant_is_proved_impossible(guard):
+    machine = sketch(
+        "a a | Up() | | x += 1; y += 2", f"a z | Go() | {guard}", "a z | Quit()", exit="z"
+    )
+    outcome = generate_tests(machine).outcomes[1]
+    assert outcome.status == "impossible"
+    assert guard in outcome.reason
+
+
+def test_a_goal_beyond_the_budget_is_unknown_and_not_impossible():
+    machine = sketch("a a | Up() | | n += 1", "a b | Go() | n == 10 ** 9")
+    suite = generate_tests(machine, seconds=0.3)
+    assert statuses(suite)["transition t2"] == "unknown"
+    assert suite.shortfall
+
+
+def test_a_step_that_needs_an_irrational_input_loses_no_other_goal():
+    machine = sketch(
+        "a b | Go()", "b z | Put(r) | r * r == 2.0", "b z | Quit()", "a b | Hop()", exit="z"
+    )
+    assert list(statuses(generate_tests(machine)).values()) == [
+        "covered",
+        "unknown",
+        "covered",
+        "covered",
+    ]
+
+
+def test_inputs_are_positive_distinct_and_leave_something_over():
+    machine = sketch(
+        "a b | Open(balance, pin)", "b c | Take(w) | w <= balance | balance -= w | Show(balance)"
+    )
+    opened, taken = generate_tests(machine).tests[0].steps
+    values = [*opened.inputs.values(), taken.inputs["w"], taken.outputs[0][1]]
+    assert len(set(values)) == 4
+    assert all(1 < value <= 100 for value in values)
+
+
+def test_strings_and_reals_get_values_that_a_person_could_type():
+    machine = sketch("a b | Put(s, r) | len(s) == 5 and s.startswith('ab') and 0 < r < 0.5")
+    inputs = generate_tests(machine).to_json()["tests"][0]["steps"][0]["inputs"]
+    assert inputs["s"].isalpha()
+    assert inputs["r"] == 0.25
+
+
+def test_inputs_enable_one_transition_where_any_do_and_say_so_where_none_do():
+    suite = generate_tests(sketch("a b | Put(x) | x > 10", "a c | Put(x) | x > 0"))
+    assert [step.also_enabled for step in steps_of(suite, "t1")] == [("t2",)]
+    assert [step.also_enabled for step in steps_of(suite, "t2")] == [()]
+    assert "enables t2 too" in suite.warnings[0]
+
+
+def test_tests_avoid_steps_that_fail():
+    machine = sketch("a b | Put(x) | x <= 1 and x >= 0 | y = 10 // x")
+    assert generate_tests(machine).tests[0].steps[0].inputs == {"x": 1}
+
+
+def test_max_steps_limits_each_test_and_max_tests_leaves_the_rest_unknown():
+    machine = sketch(*(f"a a | E{number}()" for number in range(9)), "a z | Quit()", exit="z")
+    assert [len(test.steps) for test in generate_tests(machine, max_steps=4)] == [4, 4, 4]
+    suite = generate_tests(machine, max_steps=4, max_tests=2)
+    assert len(suite) == 2
+    assert list(statuses(suite).values()).count("unknown") == 3
+
+
+def test_deep_goals_share_their_long_tests():
+    chain = [f"s{n} s{n + 1} | Next()" for n in range(80)]
+    suite = generate_tests(sketch(*chain, *(f"s{n} s{n} | Stay()" for n in range(80)), exit="s80"))
+    assert set(statuses(suite).values()) == {"covered"}
+    assert len(suite) <= 4
+
+
+WITHDRAWAL = "a b | Open(b)", "b b | Take(w) | {} | b -= w | Pay(w)", "b z | Quit() | | | Show(b)"
+
+
+def withdrawal(guard):
+    return sketch(*(line.format(guard) for line in WITHDRAWAL), exit="z")
+
+
+@pytest.mark.parametrize(("before", "after"), [("w < b", "w <= b"), ("w <= b", "w < b")])
+def test_a_moved_edge_gets_a_test_that_the_old_version_fails(before, after):
+    old, new = withdrawal(before), withdrawal(after)
+    suite = generate_tests(new, since=old)
+    assert statuses(suite)["difference t2"] == "covered"
+    assert len(suite) == 1
+    assert fails_on(old, suite.tests[0].steps)
+    assert not fails_on(new, suite.tests[0].steps, states=True)
+
+
+def test_each_modification_gets_its_own_witness_or_a_proof_that_it_has_none():
+    def version(first, second, third):
+        guards = (f"a a | A(x) | {first} | | A()", f"a a | B(x) | {second} | | B()")
+        return sketch(*guards, f"a a | C(x) | {third} | | C()")
+
+    suite = generate_tests(
+        version("x <= 5", "x <= 9", "7 > x"), since=version("x < 5", "x < 9", "x <= 6")
+    )
+    assert [statuses(suite)[f"difference t{n}"] for n in (1, 2, 3)] == [
+        "covered",
+        "covered",
+        "impossible",
+    ]
+    assert {"x": 5} in [step.inputs for step in steps_of(suite, "t1")]
+    assert {"x": 9} in [step.inputs for step in steps_of(suite, "t2")]
+    assert not suite.shortfall
+
+
+def test_a_test_through_a_deleted_transition_expects_what_the_new_model_does():
+    lines = ["a b | Open(b)", "b z | Quit() | | | Bye()", "c b | Back() | | | Show(b)"]
+    old = sketch(*lines, "b c | Put(d) | | b += d", exit="z")
+    suite = generate_tests(sketch(*lines, exit="z"), since=old)
+    step = steps_of(suite, "t4")[0]
+    assert (step.deleted, step.taken, step.outputs, step.state) == (True, None, (), "b")
+    assert any(fails_on(old, test.steps) for test in suite)
+
+
+def test_an_unchanged_machine_needs_no_tests():
+    suite = generate_tests(withdrawal("w < b"), since=withdrawal("(w<b)"))
+    assert (len(suite), suite.shortfall) == (0, False)
+
+
+def test_boundaries_try_each_edge_each_deciding_condition_and_a_refusal():
+    suite = generate_tests(
+        sketch("a a | Put(x, ok) | x >= 10 and ok | | Fine()"), cover=["boundaries"]
+    )
+    steps = [step for test in suite for step in test.steps]
+    sent = {(step.inputs["x"], step.inputs["ok"]): step for step in steps}
+    assert {(9, True), (10, True), (11, True)} <= sent.keys()
+    assert any(x >= 10 and not ok for x, ok in sent)
+    assert (sent[9, True].transition, sent[9, True].outputs) == (None, ())
+    assert len(steps) == 4
+
+
+def test_refusals_send_each_event_where_nothing_handles_it():
+    suite = generate_tests(sketch("a b | Open(x)", "b z | Close()", exit="z"), cover=["refusals"])
+    assert [(step.event, step.taken, step.state) for step in suite.tests[0].steps] == [
+        ("Close", None, "a"),
+        ("Open", "t1", "b"),
+        ("Open", None, "b"),
+        ("Close", "t2", "z"),
+    ]
+
+
+def test_boundaries_reach_into_the_tests_of_an_action():
+    machine = sketch("a a | Put(x) | | y = x + 5\nif y > 20:\n  Big()")
+    suite = generate_tests(machine, cover=["boundaries"])
+    assert {14, 15, 16} <= {step.inputs["x"] for step in steps_of(suite, "t1")}
+
+
+def test_kept_tests_come_first_with_their_own_fields_and_only_the_rest_is_added():
+    machine = sketch("a b | Put(x) | x > 0 | | Show(x)", "b z | Quit()", "a z | Skip()", exit="z")
+    put = {"transition": "t1", "inputs": {"x": 4}, "outputs": [["Show", 5]], "why": "small"}
+    given = [
+        {"id": "mine", "owner": "qa", "steps": [put, {"transition": "t2"}]},
+        {"id": "broken", "steps": [{"transition": "t2"}]},
+    ]
+    suite = generate_tests(machine, keep=suite_from_data({"tests": given}))
+    mine, added = suite.to_json()["tests"]
+    assert (mine["id"], mine["owner"], mine["steps"][0]["why"]) == ("mine", "qa", "small")
+    assert mine["steps"][0]["outputs"] == [["Show", 4]]
+    assert [step["transition"] for step in added["steps"]] == ["t3"]
+    assert suite.shortfall
+    assert "broken" in suite.warnings[0]
+
+
+def test_ctrl_c_keeps_the_tests_found_so_far():
+    machine = sketch("a b | One()", "a c | Two()", "a d | Three()")
+
+    def interrupt(stage, _):
+        if stage == "Searching for tests":
+            signal.raise_signal(signal.SIGINT)
+
+    with listening(interrupt):
+        suite = generate_tests(machine)
+    assert (len(suite), suite.interrupted, suite.shortfall) == (1, True, True)
+
+
+def test_inputs_for_a_given_path_or_the_step_that_cannot_run():
+    machine = sketch("a a | Up() | | n += 1", "a b | Put(x) | n == 1 and x == n + 4")
+    up, put = machine.transitions
+    assert find_inputs(machine, [up, put]) == [{}, {"x": 5}]
+    assert find_inputs(machine, [up, up, put]) == 2
+
+
+def test_the_same_options_give_the_same_suite_in_any_process():
+    arguments = [ATM / "v2.yaml", "--since", ATM / "v1.yaml", "--cover", "boundaries", "-f", "json"]
+    other = subprocess.run(
+        [sys.executable, "-m", "fewest", "generate", *arguments],
+        env=os.environ | {"PYTHONHASHSEED": "7"},
+        capture_output=True,
+        check=True,
+    )
+    own = fewest.generate(ATM / "v2.yaml", since=ATM / "v1.yaml", cover="boundaries")
+    assert json.loads(other.stdout) == own.to_json()
+
+
+def test_the_published_studies_need_few_tests_and_leave_nothing_unknown(shared):
+    tests = steps = 0
+    for published in shared.glob("regression/*/published-generated-*.txt"):
+        folder, study = published.parent, published.stem.rpartition("-")[2]
+        suite = fewest.generate(folder / f"v2-{study}.yaml", since=folder / "v1.yaml", effort=0.3)
+        expected = json.loads((folder / "expected.json").read_text())["studies"][study]
+        unmet = [
+            e for e in suite.outcomes if e.status != "covered" and e.subject.kind != "difference"
+        ]
+        assert [each.subject.to_json() for each in unmet] == expected["infeasible"]
+        assert all(each.status != "unknown" for each in suite.outcomes)
+        tests, steps = tests + len(suite), steps + sum(len(test.steps) for test in suite)
+    assert 50 <= tests <= 61
+    assert steps <= 700
