@@ -4,18 +4,32 @@ from itertools import combinations, product
 
 from hypothesis import strategies as st
 
-from fewest.arrays.problem import FREE, Group, Problem
+from fewest.arrays.problem import ACCEPT, FREE, REJECT, Diagram, Group, Problem
+
+
+def accepts(diagram, row):
+    node = 0
+    while node >= 0:
+        parameter, children = diagram.nodes[node]
+        node = children[row[parameter]]
+    return node == ACCEPT
+
+
+def satisfies(clause, true):
+    return any((abs(x) in true) == (x > 0) for x in clause)
 
 
 def valid_rows(problem):
     own = problem.offsets[-1]
-    auxiliary = sorted({abs(x) for clause in problem.clauses for x in clause if abs(x) > own})
+    written = [*problem.clauses, *(diagram.unless for diagram in problem.diagrams)]
+    auxiliary = sorted({abs(x) for clause in written for x in clause if abs(x) > own})
     rows = []
     for row in product(*map(range, problem.sizes)):
         chosen = {problem.variable(p, v) for p, v in enumerate(row)}
+        clauses = [*problem.clauses, *(d.unless for d in problem.diagrams if not accepts(d, row))]
         for flags in product([False, True], repeat=len(auxiliary)):
             true = chosen | {x for x, flag in zip(auxiliary, flags, strict=True) if flag}
-            if all(any((abs(x) in true) == (x > 0) for x in clause) for clause in problem.clauses):
+            if all(satisfies(clause, true) for clause in clauses):
                 rows.append(list(row))
                 break
     return rows
@@ -33,6 +47,18 @@ def tuples_of(problem, rows, full_strength_only=False):
 
 
 @st.composite
+def nodes(draw, sizes):
+    order = draw(st.permutations(range(len(sizes))))
+    levels = sorted(draw(st.lists(st.sampled_from(range(len(sizes))), min_size=1, max_size=6)))
+    made = []
+    for level in levels:
+        later = [index for index, other in enumerate(levels) if other > level]
+        child = st.sampled_from([*later, *later, ACCEPT, REJECT])
+        made.append((order[level], [draw(child) for _ in range(sizes[order[level]])]))
+    return made
+
+
+@st.composite
 def problems(draw, most_parameters=6, most_values=4, most_groups=3):
     """Satisfiable problems: every clause holds for one planted row."""
     sizes = draw(st.lists(st.integers(1, most_values), min_size=1, max_size=most_parameters))
@@ -45,14 +71,21 @@ def problems(draw, most_parameters=6, most_values=4, most_groups=3):
         del groups[0]
     bare = Problem(sizes, groups)
     variables = sum(sizes) + draw(st.integers(0, 2))
-    planted = {bare.variable(p, draw(st.integers(0, size - 1))) for p, size in enumerate(sizes)}
+    row = [draw(st.integers(0, size - 1)) for size in sizes]
+    planted = {bare.variable(p, value) for p, value in enumerate(row)}
     literals = st.builds(
         lambda x, sign: x * sign, st.integers(1, variables), st.sampled_from([-1, -1, 1])
     )
     clauses = draw(st.lists(st.lists(literals, min_size=1, max_size=4), max_size=12))
-    clauses = [c for c in clauses if any((abs(x) in planted) == (x > 0) for x in c)]
+    clauses = [clause for clause in clauses if satisfies(clause, planted)]
+    rules = draw(
+        st.lists(st.builds(Diagram, nodes(sizes), st.lists(literals, max_size=2)), max_size=3)
+    )
+    rules = [rule for rule in rules if accepts(rule, row) or satisfies(rule.unless, planted)]
     absent = draw(st.sets(st.sampled_from(everything)))
-    return Problem(sizes, groups, clauses, frozenset((p, sizes[p] - 1) for p in absent))
+    return Problem(
+        sizes, groups, clauses, frozenset((p, sizes[p] - 1) for p in absent), diagrams=rules
+    )
 
 
 def partial_rows(rows, **limits):

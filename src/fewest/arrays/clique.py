@@ -6,7 +6,7 @@ from fewest.arrays.chance import below
 from fewest.arrays.holdings import NONE, set_bit, words_for
 from fewest.arrays.native import Bytes, Ints, Longs, State, byte_array, entry, ints, kernel, longs
 from fewest.arrays.native.primitives import at, bit_count, lowest_bit
-from fewest.arrays.repair import Solver, assume, deduce, undo
+from fewest.arrays.solver import Solver, assume, deduce, undo
 from fewest.arrays.space import Space
 
 TENURE = 7

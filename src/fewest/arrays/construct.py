@@ -28,7 +28,8 @@ from fewest.arrays.layers import Layer, strengths
 from fewest.arrays.limits import refuse_more_rows
 from fewest.arrays.native import Ints, ints
 from fewest.arrays.referee import Referee, UndecidedError
-from fewest.arrays.repair import MOST_CONFLICTS, POSSIBLE
+from fewest.arrays.repair import POSSIBLE
+from fewest.arrays.solver import MOST_CONFLICTS
 from fewest.arrays.space import Space
 from fewest.arrays.sweep import ANY_NUMBER, Sweep, begin, gather_all, proceed
 from fewest.progress import report_progress

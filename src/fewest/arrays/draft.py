@@ -8,17 +8,8 @@ from fewest.arrays.formula import Formula
 from fewest.arrays.holdings import NONE, Holdings, clear_bit, row_mask, rows_of, set_bit
 from fewest.arrays.native import Bytes, Ints, State, entry, ints, kernel
 from fewest.arrays.native.primitives import at
-from fewest.arrays.repair import (
-    IMPOSSIBLE,
-    POSSIBLE,
-    Solver,
-    assume,
-    commit,
-    deduce,
-    list_changes,
-    mend,
-    undo,
-)
+from fewest.arrays.repair import IMPOSSIBLE, POSSIBLE, list_changes, mend
+from fewest.arrays.solver import Solver, assume, commit, deduce, undo
 from fewest.arrays.space import Space
 
 

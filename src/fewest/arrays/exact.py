@@ -16,7 +16,12 @@ MOST_CLAUSES = 12_000
 
 def is_small(space: Space, rows: int) -> bool:
     formula = space.formula
-    per_row = space.candidates * (space.width + 1) + formula.clauses + 3 * formula.values
+    per_row = (
+        space.candidates * (space.width + 1)
+        + formula.clauses
+        + len(formula.children)
+        + 3 * formula.values
+    )
     return rows * per_row <= MOST_CLAUSES
 
 

@@ -9,7 +9,8 @@ from fewest.arrays.draft import Draft, clear_spare_row, put, take_spare_row, try
 from fewest.arrays.holdings import NONE, clear_bit, has_bit, holders_in, rows_of
 from fewest.arrays.native import Bytes, Ints, Longs, State, entry, ints, kernel, longs
 from fewest.arrays.native.primitives import at, bit_count, lowest_bit
-from fewest.arrays.repair import IMPOSSIBLE, MOST_CONFLICTS, POSSIBLE, assume, deduce, undo
+from fewest.arrays.repair import IMPOSSIBLE, POSSIBLE
+from fewest.arrays.solver import MOST_CONFLICTS, assume, deduce, undo
 from fewest.arrays.sweep import Sweep
 
 # Conflicts, and refusals, after which a tuple is better off in another row.

@@ -1,6 +1,6 @@
 """What the engine is asked, and what it answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
@@ -21,6 +21,40 @@ class Group:
     strength: int
 
 
+# Where a path through a diagram ends.
+REJECT, ACCEPT = -1, -2
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """A rule that would take too many clauses: `unless` holds, or else the diagram accepts.
+
+    Each node is a parameter and, for each of its values, the later node to go to or an ending.
+    The first node is the root, and no path meets a parameter twice.
+    """
+
+    nodes: Sequence[tuple[int, Sequence[int]]]
+    unless: Sequence[int] = ()
+
+    def clauses(
+        self, variable: Callable[[int, int], int], fresh: Iterator[int]
+    ) -> Iterator[list[int]]:
+        """The rule for a SAT solver, with a `fresh` variable for each node that the path meets."""
+        met = [next(fresh) for _ in self.nodes]
+        yield [*self.unless, met[0]]
+        for name, (parameter, children) in zip(met, self.nodes, strict=True):
+            for value, child in enumerate(children):
+                if child != ACCEPT:
+                    yield [
+                        -name,
+                        -variable(parameter, value),
+                        *([met[child]] if child >= 0 else []),
+                    ]
+            if ACCEPT not in children:
+                # Implied, but lets a solver see a dead end before it picks a value.
+                yield [-name, *(met[child] for child in dict.fromkeys(children) if child >= 0)]
+
+
 @dataclass(frozen=True)
 class Problem:
     """Parameters that each take exactly one value, clauses on them, and the tuples wanted.
@@ -37,6 +71,7 @@ class Problem:
     uncounted: frozenset[Value] = frozenset()
     # A tuple weighs the product of its values' weights, which default to 1.
     weights: Mapping[Value, float] = field(default_factory=dict)
+    diagrams: Sequence[Diagram] = ()
 
     @cached_property
     def offsets(self) -> list[int]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from fewest.arrays.formula import Formula
 from fewest.arrays.native import Ints
+from fewest.arrays.problem import Diagram
 
 # Enough for seconds of search. A tuple that is still open after that is reported as unknown.
 CONFLICT_BUDGET = 200_000
@@ -38,11 +39,16 @@ def plain_clauses(
 ) -> Iterator[list[int]]:
     """The formula in DIMACS form, with "one value at most" spelt out for `parameters`."""
     literals = dimacs(formula.literals)
-    yield from (literals[start:end] for start, end in pairwise(formula.clause_start.tolist()))
+    clauses = [literals[start:end] for start, end in pairwise(formula.clause_start.tolist())]
+    yield from clauses[: formula.clauses]
+    of_value, first_value = dimacs(formula.literal_of), formula.first_value.tolist()
+    for diagram, unless in zip(formula.as_given, clauses[formula.clauses :], strict=True):
+        renumbered = Diagram(diagram.nodes, unless)
+        yield from renumbered.clauses(lambda p, value: of_value[first_value[p] + value], fresh)
     for parameter in parameters:
-        first, end = formula.first_value[parameter : parameter + 2]
-        if end - first > 2:
-            yield from at_most_one(dimacs(formula.literal_of[first:end]), fresh)
+        values = of_value[first_value[parameter] : first_value[parameter + 1]]
+        if len(values) > 2:
+            yield from at_most_one(values, fresh)
 
 
 def row_of(formula: Formula, model: list[int], variables: int) -> Ints:

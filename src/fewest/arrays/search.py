@@ -16,7 +16,8 @@ from fewest.arrays.holdings import NONE, rows_of
 from fewest.arrays.ledger import Ledger
 from fewest.arrays.native import Bytes, Ints, Longs, State, byte_array, entry, ints, kernel, longs
 from fewest.arrays.native.primitives import at, lowest_bit
-from fewest.arrays.repair import POSSIBLE, Solver, assume, list_changes, mend, undo
+from fewest.arrays.repair import POSSIBLE, list_changes, mend
+from fewest.arrays.solver import Solver, assume, undo
 from fewest.arrays.space import Space
 
 NEVER = 1 << 62
@@ -26,7 +27,7 @@ PATIENCE = 10
 
 @dataclass(frozen=True)
 class Style:
-    samples: int = 3
+    samples: int = 2
     tenure: int = 2
     mendings: int = 256
     far_odds: int = 1000
@@ -35,7 +36,7 @@ class Style:
     heat: int = 1
     tick: int = 3
     slack: int = 150
-    far_below: int = -(1 << 60)
+    far_below: int = 0
     gain_work: int = 1 << 40
     reset_percent: int = 100
     spread: int = 2

@@ -22,8 +22,8 @@ from fewest.arrays.limits import tuple_count
 from fewest.arrays.native import Ints, Longs, byte_array, entry, ints
 from fewest.arrays.problem import Group, Problem, Row
 from fewest.arrays.referee import Referee, UndecidedError
-from fewest.arrays.repair import (
-    IMPOSSIBLE,
+from fewest.arrays.repair import IMPOSSIBLE, mend
+from fewest.arrays.solver import (
     MOST_CONFLICTS,
     Solver,
     assign,
@@ -31,9 +31,9 @@ from fewest.arrays.repair import (
     commit,
     deduce,
     examine,
-    mend,
     undo,
 )
+from fewest.arrays.subsumption import forget_redundant_clauses
 from fewest.errors import LimitError
 
 # The caller has shown that a valid row exists, so finding one may take longer than any other call.
@@ -47,11 +47,12 @@ class Space:
         self.groups = essential_groups(problem.groups)
         self.some_row = formula.first_value[:-1].copy()
         self.facts = byte_array(2 * formula.variables + 2)
-        if formula.clauses:
+        if formula.constrained.any():
             self.some_row = self._first_row()
             solver = self.solver(Random(0))
             _rule_out_dead_values(solver, self.some_row)
             self.facts = solver.truth
+            forget_redundant_clauses(formula, self.facts)
         self.live: Flags = self.facts[formula.literal_of ^ 1] == 0
         self.counted = counted_values(problem, formula.values) & self.live
 
