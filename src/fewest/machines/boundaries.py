@@ -19,6 +19,7 @@ from fewest.machines.expressions import (
     Statement,
     Variable,
     all_of,
+    apply,
     expressions_of,
     negation,
     show,
@@ -145,8 +146,7 @@ def _shifted(expression: Expression, offset: Number) -> Expression:
     if not offset:
         return expression
     if isinstance(expression, Literal) and not expression.name:
-        assert not isinstance(expression.value, str)
-        return Literal(expression.value + offset)
+        return Literal(apply("+", (expression.value, offset)))
     return Operation("+" if offset > 0 else "-", (expression, Literal(abs(offset))))
 
 

@@ -92,7 +92,7 @@ class Search:
         self.manner = manner
         self.exhausted = False
         self._waiting = monitors.waiting(wanted)
-        self._steering = Steering()
+        self._steering = Steering(space.solver)
         self._queues: list[list[Any]] = [[], [], []]
         self._order = count()
         self._seen: set[tuple[Situation, int]] = set()
@@ -182,9 +182,9 @@ class Search:
             return
         self.space.solver.work.spend(3 + len(situation.values) // 3 + len(options))
         here = self.monitors.distance(situation.place, progress) or 0
-        novel = self._steering.is_novel(situation, here)
         nearer = (self._condition(option) for option in options if option.distance < here)
         obstacle = self._steering.obstacle(situation, here, nearer, obstacle)
+        novel = self._steering.is_novel(situation, here, obstacle)
         for option in options:
             option.obstacle = obstacle
             entry = self._push(option)

@@ -14,12 +14,12 @@ from fewest.machines.symbolic.terms import (
     Node,
     Substitution,
     Term,
-    conjoin,
     make,
+    restriction,
     spelt_with,
     unknowns_in,
 )
-from fewest.machines.values import Kind, Value
+from fewest.machines.values import Kind, Type, Value
 
 _SIZES = (100, 1_000, 100_000, 10**9)
 # Quarters are exact as floats too.
@@ -82,7 +82,8 @@ def _wishes(
         for other in ordered[max(index - _NEIGHBOURS, 0) : index]:
             yield fill(make("!=", each, other))
     for size in _SIZES:
-        yield from (conjoin((make("<=", x, size), make(">=", x, -size))) for x in numbers)
+        small = Type(Kind.REAL, -size, size)
+        yield from (restriction(each, small) for each in numbers if small.holds(favourites[each]))
     yield from (make("==", each, favourites[each]) for each in rest)
     # A second, smaller choice. Z3 would put what is left right on the edge of a guard.
     for turn, each in enumerate(numbers):

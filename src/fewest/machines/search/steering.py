@@ -6,28 +6,35 @@ from typing import NamedTuple
 
 from fewest.machines.expressions import COMPARISONS, Overflow
 from fewest.machines.search.space import Situation
-from fewest.machines.symbolic.terms import Node, Substitution, Term, summands
+from fewest.machines.symbolic.constraints import related
+from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.terms import Node, Substitution, Term, conjuncts, summands
 from fewest.machines.values import Number
 
 
 class Obstacle(NamedTuple):
-    """How near a path has come to a goal, the condition that stopped it, and its gap now."""
+    """How near a path has come to a goal, and the condition that stopped it.
+
+    `gap` is how far that condition is from true now, and `unmet` says which of its parts are false.
+    """
 
     distance: int
     condition: Term
-    gap: Number
+    gap: Number = 0
+    unmet: tuple[bool, ...] = ()
 
 
 class Steering:
-    def __init__(self) -> None:
+    def __init__(self, solver: Solver) -> None:
+        self.solver = solver
         self._facts: set[object] = set()
         # The least distance, and then gap, of any obstacle so far.
         self.record: tuple[float, float | Number] = (math.inf, math.inf)
 
-    def is_novel(self, situation: Situation, distance: int) -> bool:
-        """Whether the place, or one variable's value there, is new at this distance from a goal."""
+    def is_novel(self, situation: Situation, distance: int, obstacle: Obstacle) -> bool:
+        """Whether the place, or one variable's value there, is new among paths that got as far."""
         known = len(self._facts)
-        where = situation.place, distance
+        where = situation.place, distance, obstacle.unmet
         self._facts.add(where)
         self._facts.update((where, name, _shape(term)) for name, term in situation.values.items())
         return len(self._facts) > known
@@ -36,14 +43,37 @@ class Steering:
         self, situation: Situation, distance: int, nearer: Iterable[Term], held: Obstacle | None
     ) -> Obstacle:
         """`nearer` are the conditions of the moves that lead towards a goal from here."""
-        substitute = Substitution(situation.values)
         if held is not None and held.distance <= distance:
-            found = held._replace(gap=_gap(held.condition, substitute))
-        else:
-            ways = (Obstacle(distance, each, _gap(each, substitute)) for each in nearer)
-            found = min(ways, key=lambda way: way.gap, default=Obstacle(distance, True, 0))
+            distance, nearer = held.distance, [held.condition]
+        ways = (self._measured(distance, each, situation) for each in nearer)
+        found = min(ways, key=lambda way: way.gap, default=Obstacle(distance, True))
         self.record = min(self.record, (found.distance, found.gap))
         return found
+
+    def _measured(self, distance: int, condition: Term, situation: Situation) -> Obstacle:
+        substitute = Substitution(situation.values)
+        parts = conjuncts(condition) if isinstance(condition, Node) else ()
+        try:
+            gaps = [self._gap(part, substitute, situation) for part in parts]
+        except Overflow:
+            gaps = [1]
+        return Obstacle(distance, condition, sum(gaps), tuple(map(bool, gaps)))
+
+    def _gap(self, condition: Node, substitute: Substitution, situation: Situation) -> Number:
+        """How far the situation is from satisfying a condition; 0 if it can."""
+        if condition.operator in ("and", "or"):
+            gaps = [self._gap(operand, substitute, situation) for operand in condition.operands]
+            return sum(gaps) if condition.operator == "and" else min(gaps)
+        now = substitute(condition)
+        if isinstance(now, Node):
+            known = related(situation.constraints, now.unknowns)
+            return int(bool(known) and self.solver.satisfiable([*known, now]) is False)
+        if not now and condition.operator in COMPARISONS and condition.operands[0].kind.is_number:
+            side, bound = substitute(condition.operands[0]), condition.operands[1]
+            if not isinstance(side, Node):
+                distance: Number = abs(side - bound)
+                return 1 + distance
+        return int(not now)
 
 
 def _shape(term: Term) -> object:
@@ -51,23 +81,3 @@ def _shape(term: Term) -> object:
     if not isinstance(term, Node):
         return term
     return summands(term)[0], len(term.unknowns), term.depth
-
-
-def _gap(condition: Term, substitute: Substitution) -> Number:
-    """How far known values are from satisfying a condition; 0 if they may satisfy it."""
-    if not isinstance(condition, Node):
-        return int(not condition)
-    if condition.operator in ("and", "or"):
-        gaps = [_gap(operand, substitute) for operand in condition.operands]
-        return sum(gaps) if condition.operator == "and" else min(gaps)
-    try:
-        if substitute(condition) is not False:
-            return 0
-    except Overflow:
-        return 1
-    if condition.operator in COMPARISONS and condition.operands[0].kind.is_number:
-        side, bound = substitute(condition.operands[0]), condition.operands[1]
-        if not isinstance(side, Node):
-            distance: Number = abs(side - bound)
-            return 1 + distance
-    return 1
