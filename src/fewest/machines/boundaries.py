@@ -9,7 +9,6 @@ from fewest.errors import LimitError
 from fewest.machines.data_goals import DataGoal
 from fewest.machines.expressions import (
     COMPARISONS,
-    DIVISIONS,
     TRUE,
     Assign,
     Expression,
@@ -21,6 +20,7 @@ from fewest.machines.expressions import (
     all_of,
     apply,
     expressions_of,
+    may_divide_by_zero,
     negation,
     show,
     subexpressions,
@@ -113,20 +113,14 @@ def _atoms(condition: Expression, deciding: Expression) -> Iterator[tuple[Expres
         operands = condition.operands
         for index, operand in enumerate(operands):
             # A later condition may divide by what this one protects it from.
-            others = (*operands[:index], *(e for e in operands[index + 1 :] if not _divides(e)))
+            others = (
+                *operands[:index],
+                *(e for e in operands[index + 1 :] if not may_divide_by_zero(e)),
+            )
             passive = others if condition.operator == "and" else map(negation, others)
             yield from _atoms(operand, all_of((deciding, *passive)))
     elif variables_in(condition):
         yield condition, deciding
-
-
-def _divides(expression: Expression) -> bool:
-    return any(
-        isinstance(part, Operation)
-        and part.operator in DIVISIONS
-        and variables_in(part.operands[1])
-        for part in subexpressions(expression)
-    )
 
 
 def _edges(machine: Machine, atom: Expression) -> Iterator[Expression]:

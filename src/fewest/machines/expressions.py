@@ -160,6 +160,14 @@ def variables_in(expression: Expression) -> list[str]:
     return [part.name for part in subexpressions(expression) if isinstance(part, Variable)]
 
 
+def may_divide_by_zero(expression: Expression) -> bool:
+    return any(
+        not (isinstance(part.operands[1], Literal) and part.operands[1].value)
+        for part in subexpressions(expression)
+        if isinstance(part, Operation) and part.operator in DIVISIONS
+    )
+
+
 def transform(expression: Expression, change: Callable[[Expression], Expression]) -> Expression:
     """The expression with `change` applied to each of its parts, innermost first."""
     if isinstance(expression, Operation):

@@ -176,7 +176,7 @@ class Search:
         self._seen.add((situation, progress))
         options = list(self._options(position, progress, cost))
         self.space.solver.work.spend(2 + len(self.space.system.leaving[situation.place]) // 2)
-        if not self._steered and position is not self.origin:
+        if not self._steered:
             for option in options:
                 self._push(option)
             return

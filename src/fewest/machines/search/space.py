@@ -14,6 +14,7 @@ from fewest.machines.symbolic.terms import (
     Substitution,
     Term,
     conjoin,
+    conjuncts,
     in_order,
     make,
     unknown,
@@ -94,7 +95,9 @@ class Space:
         return extra
 
     def _step(self, before: Situation, move: Move, extra: Term) -> Situation | None:
-        mentions = sum(len(constraint.unknowns) for constraint in before.constraints)
+        mentions = sum(len(each.unknowns) for each in before.constraints)
+        # A condition that is added has to be rewritten, which costs more than carrying one along.
+        mentions += 8 * len(conjuncts(extra)) if isinstance(extra, Node) else 0
         self.solver.work.spend(
             STEP_WORK + len(before.values) // 4 + mentions // 2 + len(before.unknowns)
         )

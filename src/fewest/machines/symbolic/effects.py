@@ -13,6 +13,7 @@ from fewest.machines.expressions import (
     Literal,
     Statement,
     Variable,
+    may_divide_by_zero,
     show,
 )
 from fewest.machines.interpreter import bind
@@ -29,6 +30,7 @@ from fewest.machines.symbolic.terms import (
 )
 
 Terms = Mapping[str, Term]
+MANY = 30
 
 
 class Emission(NamedTuple):
@@ -127,13 +129,17 @@ class _Run:
             test = self.value(operands[0], reached)
             then = self.value(operands[1], conjoin((reached, test)))
             return choose(test, then, self.value(operands[2], conjoin((reached, negate(test)))))
-        values = []
+        # Following each short circuit of a long `in (...)` list would take quadratic time.
+        shortens = operator in ("and", "or") and (
+            len(operands) < MANY or may_divide_by_zero(expression)
+        )
+        values: list[Term] = []
         for operand in operands:
-            values.append(self.value(operand, reached))
-            if operator in ("and", "or") and len(values) < len(operands):
+            if shortens and values:
                 reached = conjoin(
                     (reached, values[-1] if operator == "and" else negate(values[-1]))
                 )
+            values.append(self.value(operand, reached))
         if operator in DIVISIONS:
             self.hazard(reached, make("==", values[1], 0), "division-by-zero", show(expression))
         return make(operator, *values)
