@@ -162,6 +162,23 @@ def test_a_test_through_a_deleted_transition_expects_what_the_new_model_does():
     assert any(fails_on(old, test.steps) for test in suite)
 
 
+def test_a_change_that_no_output_shows_gets_a_test_whose_states_show_it():
+    old, new = (sketch(f"a b | Put(x) | x {sign} 3", "b a | Back()") for sign in ("<", "<="))
+    suite = generate_tests(new, since=old)
+    assert statuses(suite)["difference t1"] == "impossible"
+    assert "state difference t1" in suite.tests[0].covers
+    assert fails_on(old, suite.tests[0].steps, states=True)
+
+
+def test_modifications_that_change_outputs_only_together_share_a_witness():
+    def version(value):
+        sets = f"a b | One() | | x = {value}", f"b c | Two() | | y = {value}"
+        return sketch(*sets, "c d | Ask() | | if x == 1 and y == 1: Yes()")
+
+    suite = generate_tests(version(2), since=version(1))
+    assert [statuses(suite)[f"difference t{n}"] for n in (1, 2)] == ["covered", "covered"]
+
+
 def test_an_unchanged_machine_needs_no_tests():
     suite = generate_tests(withdrawal("w < b"), since=withdrawal("(w<b)"))
     assert (len(suite), suite.shortfall) == (0, False)

@@ -141,7 +141,7 @@ def _shifted(expression: Expression, offset: Number) -> Expression:
         return expression
     if isinstance(expression, Literal) and not expression.name:
         return Literal(apply("+", (expression.value, offset)))
-    return Operation("+" if offset > 0 else "-", (expression, Literal(abs(offset))))
+    return Operation("+" if offset > 0 else "-", (expression, Literal(max(offset, -offset))))
 
 
 _Stored = Mapping[str, Expression]

@@ -122,11 +122,9 @@ class _Generation:
         covered = covered.union(*(made_meet[at] for at in picks))
         left_out = set().union(*made_meet) - covered
         outcomes = by_subject(
-            Outcome(subject, "covered")
-            if number in covered
+            self._outcome(number, number in covered, drafting)
+            if number not in left_out
             else Outcome(subject, "unknown", f"--max-tests {max_tests} left it out")
-            if number in left_out
-            else self._unmet(number, drafting)
             for number, subject in enumerate(self.subjects)
         )
         return MachineSuite(
@@ -146,15 +144,29 @@ class _Generation:
             at for at, name in numbered if name in shown
         }
 
+    def _is_by_state(self, number: int) -> bool:
+        """Whether this is a difference that a test can show only in its states."""
+        by_state = self.witnesses.by_state if self.witnesses else ()
+        return number >= len(self.goals) and self.subjects[number].modification in by_state
+
     def _labelled(self, test: Scenario, met: Iterable[int]) -> Scenario:
-        covers = tuple(dict.fromkeys(str(self.subjects[number]) for number in sorted(met)))
+        labels = ("state " * self._is_by_state(at) + str(self.subjects[at]) for at in sorted(met))
+        covers = tuple(dict.fromkeys(labels))
         served = requirements_of(self.machine, (step.taken for step in test.steps))
         return replace(test, covers=covers, requirements=served)
 
-    def _unmet(self, number: int, drafting: Drafting) -> Outcome:
+    def _outcome(self, number: int, is_met: bool, drafting: Drafting) -> Outcome:
         subject = self.subjects[number]
         if self.witnesses and number >= len(self.goals):
-            return self.witnesses.failure(str(subject.modification))
+            failure = self.witnesses.failure(str(subject.modification))
+            if not is_met:
+                return failure
+            if self._is_by_state(number):
+                return failure._replace(
+                    reason=f"{failure.reason}, but a test shows it in the states"
+                )
+        if is_met:
+            return Outcome(subject, "covered")
         if reason := drafting.impossible.get(self.goals[number]):
             return Outcome(subject, "impossible", reason)
         reason = "no test was found, and no proof that none exists; a higher --effort may settle it"

@@ -93,33 +93,38 @@ class Witnesses:
         self.lowered = lowered
         self.options = options
         self.drafts: list[Draft] = []
+        # The modifications that change no output, and so are looked for in the states.
+        self.by_state: set[str] = set()
         self._undone: dict[str, Machine] = {}
         self._searched: dict[str, Status] = {}
         self._versions_agree = False
 
     def find(self, drafts: Sequence[Draft], finished: Sequence[Sequence[Step]]) -> list[Draft]:
         """The drafts, strengthened and added to, for what the `finished` tests do not show."""
-        self.drafts = list(drafts)
+        self.drafts, work = list(drafts), self.lowered.solver.work
         names = [name for name in self.change.modifications if name not in self.change.marked]
-        failing = [steps for steps in finished if fails_on(self.change.old, steps)]
-        deadline = self.lowered.solver.work.used + SEARCH_WORK * max(self.options.effort, 1)
+        deadline = work.used + SEARCH_WORK * max(self.options.effort, 1)
+
+        def settle(name: str, rounds: int) -> Status:
+            if any(self._shows(steps, name) for steps in finished) or self._fit(name):
+                return "covered"
+            return self._search(name, rounds)
+
         for done, name in enumerate(names):
             report_progress("Looking for differences", done / len(names))
-            work = self.lowered.solver.work
             if work.stopped:
                 return self.drafts
             self._undone[name] = undone(self.change, name)
-            if any(self._shows(steps, name) for steps in failing) or self._fit(name):
-                self._searched[name] = "covered"
-            else:
-                self._searched[name] = self._search(name, rounds=2 if work.used < deadline else 1)
+            self._searched[name] = settle(name, rounds=2 if work.used < deadline else 1)
         self._find_joint(names)
+        for name in names:
+            if self._searched[name] != "covered" and not work.stopped:
+                self.by_state.add(name)
+                settle(name, rounds=1)
         return self.drafts
 
     def shown_by(self, steps: Sequence[Step]) -> set[str]:
         """The modifications that the interpreter confirms the test to be a witness of."""
-        if not fails_on(self.change.old, steps):
-            return set()
         return {name for name in self._undone if self._shows(steps, name)}
 
     def _shows(self, steps: Sequence[Step], name: str) -> bool:
@@ -127,10 +132,13 @@ class Witnesses:
         touched = {(each.source, each.event) for each in versions if each}
         sources = (self.change.new.start, *(step.state for step in steps))
         sent = zip(sources, (step.event for step in steps), strict=False)
-        return not touched.isdisjoint(sent) and fails_on(self._undone[name], steps)
+        return not touched.isdisjoint(sent) and all(
+            fails_on(other, steps, states=name in self.by_state)
+            for other in {self._undone[name]: None, self.change.old: None}
+        )
 
     def failure(self, name: str) -> Outcome:
-        """What to say of a modification that no test shows."""
+        """What to say of a modification that no test shows in its outputs."""
         subject = Subject("difference", name)
         if name in self.change.marked:
             return Outcome(subject, "impossible", "only its bug-fix mark has changed")
@@ -163,9 +171,9 @@ class Witnesses:
 
     def _strengthened(self, draft: Draft, name: str) -> Draft | None:
         old, alone = self.change.old, self._undone[name]
-        found = differing(draft, alone)
+        found = differing(draft, alone, name in self.by_state)
         if found and alone is not old:
-            found = differing(found, old)
+            found = differing(found, old, name in self.by_state)
         if found is None:
             return None
         found.witnessed += (name,)
@@ -189,7 +197,11 @@ class Witnesses:
 
     def _search(self, name: str, rounds: int) -> Status:
         found = search_difference(
-            self.lowered, self._undone[name], effort=self.options.effort, rounds=rounds
+            self.lowered,
+            self._undone[name],
+            states=name in self.by_state,
+            effort=self.options.effort,
+            rounds=rounds,
         )
         if not isinstance(found, Draft):
             self._versions_agree |= found == "impossible" and self._undone[name] is self.change.old
@@ -208,5 +220,10 @@ class Witnesses:
         found = search_difference(self.lowered, old, effort=self.options.effort)
         if isinstance(found, Draft):
             self.drafts.append(found)
-            self._undone = dict.fromkeys(names, old)
+            for name in names:
+                alone, self._undone[name] = self._undone[name], old
+                if found.steps and self._shows(found.steps, name):
+                    self._searched[name] = "covered"
+                else:
+                    self._undone[name] = alone
         self._versions_agree = found == "impossible"
