@@ -44,3 +44,10 @@ def test_guards_overlap_only_if_a_run_can_satisfy_both():
 def test_a_state_from_which_no_exit_can_be_reached_is_named():
     (problem,) = problems("a z | Quit()", "a trap | Fall()", exit="z")
     assert (problem["kind"], problem["state"]) == ("no-way-out", "trap")
+
+
+def test_a_dead_transition_blames_its_guard_or_its_action_whichever_is_at_fault():
+    lines = "a b | Put(x) | x > 5 and x < 3 | n = x", "a b | Set(x) | x > 5 | n = x", "a b | Go()"
+    guard, action, _ = problems(*lines, variables={"n": "int 0..5"})
+    assert guard["message"].endswith("is never true.")
+    assert action["message"].endswith("outside its range.")

@@ -18,7 +18,7 @@ from fewest.machines.expressions import (
 from fewest.machines.inference import infer_kinds
 from fewest.machines.model import Machine, Requirements, Transition
 from fewest.machines.parsing import parse_block, parse_expression
-from fewest.machines.typecheck import Checker, check_transition
+from fewest.machines.typecheck import check_transition
 from fewest.machines.values import Kind, Type, Value, kind_of, parse_type, show_value, to_value
 
 
@@ -122,13 +122,6 @@ def build_machine(declared: MachineDeclaration) -> Machine:
         warnings=tuple(declared.warnings),
         file=declared.location.file,
     )
-
-
-def read_condition(machine: Machine, text: str, location: Location = NOWHERE) -> Expression:
-    """A checked condition on the variables, constants and symbols of a finished machine."""
-    symbols = {symbol: symbol for each in machine.variables.values() for symbol in each.symbols}
-    checker = Checker(machine.variables, {**symbols, **machine.constants}, location)
-    return checker.condition(parse_expression(text, location))
 
 
 def _parse_transitions(declarations: Sequence[TransitionDeclaration]) -> Iterator[Transition]:

@@ -14,7 +14,7 @@ from fewest.machines.reasons import Reasons
 from fewest.machines.scenario import show_call
 from fewest.machines.search.choice import choose_inputs
 from fewest.machines.search.explorer import Explorer
-from fewest.machines.search.planner import Options, Planner
+from fewest.machines.search.planner import DEFAULT_MAX_STEPS, Options, Planner
 from fewest.machines.search.space import Stride
 from fewest.machines.search.trace import unroll
 from fewest.machines.symbolic.lowering import Lowered
@@ -137,10 +137,11 @@ def _unreached(lowered: Lowered, effort: float) -> Iterator[Problem]:
     machine, whole = lowered.machine, lowered.system()
     system = System(whole.start, whole.moves, whole.initial)
     goals = cover_goals(machine, "transitions")
-    planner = Planner(Explorer(system, lowered.solver), goals, Options(len(goals) + 30, effort))
+    options = Options(max_steps=len(goals) + DEFAULT_MAX_STEPS, effort=effort)
+    planner = Planner(Explorer(system, lowered.solver), goals, options)
     planner.cover()
     fired = {stride.move.letter for run in planner.runs for stride in run.strides}
-    reasons, dead = Reasons(system, machine.by_id), set()
+    reasons, dead = Reasons(lowered, system, machine.by_id), set()
     for goal, transition in zip(goals, machine.transitions, strict=True):
         name, about = transition.id, {"transition": transition.id}
         if goal in planner.impossible:

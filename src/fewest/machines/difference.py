@@ -29,8 +29,6 @@ from fewest.machines.symbolic.terms import (
 )
 from fewest.machines.symbolic.work import Work
 
-__all__ = ["Difference", "differing", "fails_on", "find_difference", "search_difference"]
-
 # Runs of the other machine that are followed along one path.
 MAX_RUNS = 24
 _OTHER = "other."

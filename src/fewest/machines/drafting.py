@@ -55,7 +55,7 @@ class Drafting:
         planner = Planner(explorer, goals, self.options)
         planner.cover()
         transitions = self.change.transitions if self.change else self.lowered.machine.by_id
-        reasons = Reasons(explorer.system, transitions)
+        reasons = Reasons(self.lowered, explorer.system, transitions)
         for goal, finding in planner.impossible.items():
             self.impossible[goal] = reasons.of(goal, finding)
         return planner

@@ -17,15 +17,13 @@ from fewest.machines.keeping import Kept, carry_over
 from fewest.machines.model import Machine
 from fewest.machines.requirements import requirements_of
 from fewest.machines.scenario import Scenario, Step
-from fewest.machines.search.planner import Options
+from fewest.machines.search.planner import DEFAULT_MAX_STEPS, Options
 from fewest.machines.suite import MachineSuite, Outcome
 from fewest.machines.symbolic.lowering import Lowered
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.work import Work
 from fewest.machines.witnesses import Witnesses
 from fewest.results import counted
-
-DEFAULT_MAX_STEPS = 30
 
 
 def generate_tests(

@@ -6,11 +6,15 @@ from fewest.machines.data_goals import AnyGoal, DataGoal
 from fewest.machines.expressions import TRUE, show
 from fewest.machines.model import Transition
 from fewest.machines.search.explorer import Finding
+from fewest.machines.symbolic.lowering import Lowered
 from fewest.machines.symbolic.system import System
 
 
 class Reasons:
-    def __init__(self, system: System, transitions: Mapping[str, Transition]) -> None:
+    def __init__(
+        self, lowered: Lowered, system: System, transitions: Mapping[str, Transition]
+    ) -> None:
+        self.lowered = lowered
         self.system = system
         self.transitions = transitions
         self.possible = {move.letter for move in system.moves}
@@ -48,10 +52,12 @@ class Reasons:
     def _never_taken(self, transition: Transition) -> str | None:
         name, guard = transition.id, transition.guard
         if name not in self.possible:
-            if guard == TRUE:
-                return f"{name} always divides by zero or sets a value outside its range"
-            fails = ", or its action then fails" if transition.action else ""
-            return f"the guard of {name}, `{show(guard)}`, is never true{fails}"
+            if name not in self.lowered.machine.by_id:
+                return f"no values let the deleted {name} run"
+            effect = self.lowered.effect(transition, self.lowered.inputs(transition))
+            if self.lowered.solver.satisfiable([effect.accepts]) is False:
+                return f"the guard of {name}, `{show(guard)}`, is never true"
+            return f"{name} always divides by zero or sets a value outside its range"
         return self._never_visited(transition.source) or self._never_visited(transition.target)
 
     def _never_visited(self, state: str) -> str | None:

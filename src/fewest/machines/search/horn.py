@@ -12,7 +12,7 @@ from fewest.machines.symbolic.invariants import Invariants
 from fewest.machines.symbolic.linear import Linearising
 from fewest.machines.symbolic.solver import BACKSTOP_MILLISECONDS, STEPS_PER_WORK
 from fewest.machines.symbolic.system import Place
-from fewest.machines.symbolic.terms import Node, Term, conjoin, in_order, unknowns_in
+from fewest.machines.symbolic.terms import Node, Term, by_key, conjoin, unknowns_in
 
 # The work of stating one rule.
 RULE_WORK = 100
@@ -101,8 +101,8 @@ class _Problem:
         }
         read = frozenset().union(*map(unknowns_in, (condition, *results.values())))
         known = self.facts.at(move.source, read)
-        bound = in_order(read.union(self._arguments(before)))
-        body = conjoin((condition, *known, *map(translate.domain, in_order(read))))
+        bound = by_key(read.union(self._arguments(before)))
+        body = conjoin((condition, *known, *map(translate.domain, by_key(read))))
         rule = z3.Implies(
             z3.And(self._atom(before, {}), translate(body)), self._atom(after, results)
         )

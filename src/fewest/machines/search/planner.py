@@ -18,6 +18,7 @@ from fewest.machines.search.runs import QUICK_WORK, Builder, Run
 from fewest.machines.search.shrinking import shrink
 from fewest.progress import report_progress
 
+DEFAULT_MAX_STEPS = 30
 # A run this long has room for `max_steps` more, for other goals that lie as deep.
 LONG_RUN = 60
 # The broad search is for this many open goals or more, and gets this much work for each.
@@ -35,7 +36,7 @@ PATIENCE_PER_GOAL = 8
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    max_steps: int = 30
+    max_steps: int = DEFAULT_MAX_STEPS
     effort: float = 1
     seed: int = 0
 

@@ -13,9 +13,9 @@ from fewest.machines.symbolic.terms import (
     Node,
     Substitution,
     Term,
+    by_key,
     conjoin,
     conjuncts,
-    in_order,
     make,
     unknown,
     unknowns_in,
@@ -63,7 +63,7 @@ class Space:
 
     def needed(self, place: Place) -> list[Node]:
         if place not in self._ordered:
-            self._ordered[place] = in_order(self.needed_by_place[place])
+            self._ordered[place] = by_key(self.needed_by_place[place])
         return self._ordered[place]
 
     def anywhere(self, place: Place, facts: Iterable[Term]) -> Situation:

@@ -9,7 +9,7 @@ from math import gcd
 
 from fewest.machines.symbolic.ranges import as_facts, ranges_by_place
 from fewest.machines.symbolic.system import Place, System
-from fewest.machines.symbolic.terms import Node, Term, in_order, make, summands
+from fewest.machines.symbolic.terms import Node, Term, by_key, make, summands
 from fewest.machines.values import Kind
 
 
@@ -32,7 +32,7 @@ class Invariants:
         if (ranges := self._ranges.get(place)) is None:
             return [False]
         facts = []
-        for each in in_order(self._everywhere.keys() & variables):
+        for each in by_key(self._everywhere.keys() & variables):
             facts += [
                 self._everywhere[each],
                 *(as_facts(each, ranges[each]) if each in ranges else ()),

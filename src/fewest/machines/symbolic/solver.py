@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from fewest.machines.symbolic.constraints import pin, without_loose
-from fewest.machines.symbolic.terms import Node, Term, in_order, unknowns_in
+from fewest.machines.symbolic.terms import Node, Term, by_key, unknowns_in
 from fewest.machines.symbolic.work import Work
 from fewest.machines.values import Value
 
@@ -22,6 +22,8 @@ QUERY_WORK = 25
 STEPS_PER_WORK = 25
 # Work that the wishes of one test may take. The least important come last, and go unheard.
 WISHING_WORK = 60_000
+# Wishes for each unknown that are heard once the time is up.
+HASTY_WISHES = 3
 
 
 class Solver:
@@ -51,6 +53,8 @@ class Solver:
     ) -> dict[Node, Value] | None:
         """Values that satisfy `required`, and each wish that agrees with the wishes before it."""
         wanted = [wish for wish in wishes if isinstance(wish, Node)]
+        if self.work.stopped:
+            del wanted[HASTY_WISHES * len(unknowns) :]
         with self._holding(required, [*required, *wanted, *unknowns]) as translate:
             if not self._check():
                 return None
@@ -102,7 +106,7 @@ class Solver:
         self, required: Sequence[Node], mentioned: Sequence[Node]
     ) -> Iterator["Translator"]:
         translate = self.translator(mentioned)
-        unknowns = in_order(frozenset().union(*map(unknowns_in, mentioned)))
+        unknowns = by_key(frozenset().union(*map(unknowns_in, mentioned)))
         terms = [*map(translate.domain, unknowns), *required]
         self._z3.push()
         try:

@@ -102,7 +102,7 @@ def term_kind(term: Term) -> Kind:
     return term.kind if isinstance(term, Node) else kind_of(_whole(term))
 
 
-def in_order(nodes: Iterable[Node]) -> list[Node]:
+def by_key(nodes: Iterable[Node]) -> list[Node]:
     return sorted(nodes, key=lambda node: node.key)
 
 
@@ -289,7 +289,7 @@ def _sum(constant: Any, parts: Iterable[tuple[Any, Term]]) -> Term:
         constant += scale * offset
         for factor, node in inner:
             factors[node] = factors.get(node, 0) + scale * factor
-    return _ordered_sum(constant, [(factors[node], node) for node in in_order(factors)])
+    return _ordered_sum(constant, [(factors[node], node) for node in by_key(factors)])
 
 
 def _ordered_sum(constant: Any, parts: Iterable[tuple[Any, Node]]) -> Term:
