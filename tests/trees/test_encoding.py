@@ -107,8 +107,8 @@ def flat(sizes, *rules):
 
 
 def test_small_sums_need_no_auxiliary_variables():
-    encoding = encode(flat([7] * 4, "p0 + p1 + p2 + p3 = 6"))
-    assert max(abs(literal) for clause in encoding.clauses for literal in clause) <= 28
+    clauses, _ = encode(flat([7] * 4, "p0 + p1 + p2 + p3 = 6")).for_engine()
+    assert max(abs(literal) for clause in clauses for literal in clause) <= 28
 
 
 def test_a_long_sum_is_counted_without_its_product():

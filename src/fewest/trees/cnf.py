@@ -5,16 +5,20 @@ from functools import cached_property
 from itertools import chain, combinations
 from weakref import WeakKeyDictionary
 
-from fewest.arrays.problem import Problem
+from fewest.arrays.problem import ACCEPT, REJECT, Diagram, Problem
 from fewest.cover.holders import members
 from fewest.trees.arithmetic import errors_at
 from fewest.trees.constraints import Clause, Compiler, Constraint
-from fewest.trees.decisions import Decision, Diagram, decisions_in
+from fewest.trees.decisions import Decision, decisions_in
 from fewest.trees.model import TreeModel
 from fewest.trees.validity import nesting_rules
 
 # "At most one value" takes a clause for each two values, or a ladder above this many.
 PAIRWISE_VALUES = 12
+# Clauses give the engine better bounds, but past this size it walks the diagram much faster.
+PLAIN_LITERALS = 2000
+
+Clauses = list[list[int]]
 
 
 class Encoding:
@@ -42,9 +46,10 @@ class Encoding:
 
         self._highest = self._offsets[-1] + len(self.domain_sizes) - len(self.sizes)
         self._literals: dict[tuple[int, int], list[int]] = {}
-        self.nesting_clauses = self._in_dimacs(self._nesting)
+        self.nesting_clauses = self._for_sat(*self._lowered(self._nesting))
+        self._lowered_rules = [self._lowered(constraints) for constraints in self._by_rule]
         # One list for each of `model.all_rules`.
-        self.rule_clauses = [self._in_dimacs(constraints) for constraints in self._by_rule]
+        self.rule_clauses = [self._for_sat(*lowered) for lowered in self._lowered_rules]
         self.exactly_one = [
             clause for parameter in range(len(self.sizes)) for clause in self._one_value(parameter)
         ]
@@ -59,19 +64,16 @@ class Encoding:
         """All that a test case must satisfy."""
         return list(chain(self._nesting, *self._by_rule))
 
-    @cached_property
-    def clauses(self) -> list[list[int]]:
-        """The nesting and the rules as written."""
-        return list(chain(self.nesting_clauses, *self.rule_clauses[: self._written_rules]))
+    def for_engine(self, *, one_invalid_value: bool = False) -> tuple[Clauses, list[Diagram]]:
+        """The nesting and the rules as written; if asked, also "at most one invalid value"."""
+        rules = self._lowered_rules[: None if one_invalid_value else self._written_rules]
+        clauses = chain(self.nesting_clauses, *(clauses for clauses, _ in rules))
+        return list(clauses), [diagram for _, diagrams in rules for diagram in diagrams]
 
     @cached_property
-    def at_most_one_invalid(self) -> list[list[int]]:
-        return list(chain(*self.rule_clauses[self._written_rules :]))
-
-    @cached_property
-    def hard(self) -> list[list[int]]:
+    def hard(self) -> Clauses:
         """Clauses whose solutions are exactly the test cases."""
-        return self.exactly_one + self.clauses + self.at_most_one_invalid
+        return list(chain(self.exactly_one, self.nesting_clauses, *self.rule_clauses))
 
     def row(self, solution: Sequence[int]) -> list[int]:
         """The values that a SAT solver's solution gives to the parameters."""
@@ -82,19 +84,23 @@ class Encoding:
         self._highest += 1
         return self._highest
 
-    def _in_dimacs(self, constraints: Iterable[Constraint]) -> list[list[int]]:
-        clauses: list[list[int]] = []
-        for clause, diagram, spelt_out in constraints:
-            if spelt_out is not None:
-                clauses += self._widened(clause, spelt_out)
+    def _lowered(self, constraints: Iterable[Constraint]) -> tuple[Clauses, list[Diagram]]:
+        clauses: Clauses = []
+        diagrams = []
+        for clause, decision, spelt_out in constraints:
+            if decision is None:
+                clauses.append(self._clause(clause))
                 continue
-            literals = self._clause(clause)
-            if diagram is not None:
-                names = {decision: self._new_variable() for decision in decisions_in(diagram)}
-                clauses += self._definitions(names)
-                literals.append(names[diagram])
-            clauses.append(literals)
-        return clauses
+            plain = None if spelt_out is None else list(self._widened(clause, spelt_out))
+            if plain is not None and sum(map(len, plain)) <= PLAIN_LITERALS:
+                clauses += plain
+            else:
+                diagrams.append(Diagram(_nodes(decision), self._clause(clause)))
+        return clauses, diagrams
+
+    def _for_sat(self, clauses: Clauses, diagrams: list[Diagram]) -> Clauses:
+        fresh = iter(self._new_variable, None)
+        return list(chain(clauses, *(each.clauses(self.variable, fresh) for each in diagrams)))
 
     def _widened(self, common: Clause, clauses: Iterable[Clause]) -> Iterator[list[int]]:
         for clause in clauses:
@@ -120,26 +126,6 @@ class Encoding:
         self._literals[variable, mask] = literals
         return literals
 
-    def _definitions(self, names: dict[Decision, int]) -> Iterator[list[int]]:
-        """Each name is true exactly where its decision accepts."""
-
-        def or_else(literals: list[int], child: Diagram, sign: int) -> Iterator[list[int]]:
-            if isinstance(child, Decision):
-                yield [*literals, sign * names[child]]
-            elif bool(child) != (sign > 0):
-                yield literals
-
-        for decision, name in names.items():
-            edges = decision.edges()
-            for child, mask in edges.items():
-                others = ((1 << len(decision.children)) - 1) ^ mask
-                elsewhere = self._clause({decision.parameter: others})
-                yield from or_else([-name, *elsewhere], child, 1)
-                yield from or_else([name, *elsewhere], child, -1)
-            if 1 not in edges:
-                # Implied by the above, but lets a solver see a dead end before it picks a value.
-                yield [-name, *(names[child] for child in edges if isinstance(child, Decision))]
-
     def _one_value(self, parameter: int) -> Iterator[list[int]]:
         values = range(self._offsets[parameter] + 1, self._offsets[parameter + 1] + 1)
         yield list(values)
@@ -151,6 +137,13 @@ class Encoding:
             so_far = self._new_variable()
             yield from ([-earlier, -value], [-earlier, so_far], [-value, so_far])
             earlier = so_far
+
+
+def _nodes(root: Decision) -> list[tuple[int, list[int]]]:
+    decisions = decisions_in(root)
+    number: dict[object, int] = {decision: index for index, decision in enumerate(decisions)}
+    number |= {0: REJECT, 1: ACCEPT}
+    return [(each.parameter, [number[child] for child in each.children]) for each in decisions]
 
 
 _encodings: WeakKeyDictionary[TreeModel, Encoding] = WeakKeyDictionary()

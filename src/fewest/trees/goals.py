@@ -40,16 +40,18 @@ class Goals:
         """Asks for the tests that hold no invalid value."""
         encoding, parameters = self.oracle.encoding, self.model.parameters
         weighted = any(node.weight != 1 for node in self.model.nodes)
+        clauses, diagrams = encoding.for_engine()
         return Problem(
             encoding.sizes,
             self.groups,
-            encoding.clauses + [[-variable] for variable in self._invalid_variables],
+            clauses + [[-variable] for variable in self._invalid_variables],
             frozenset((p.index, p.absent) for p in parameters if p.absent is not None),
             {
                 (index, value): weight
                 for index, value in (self.model.position_of.values() if weighted else ())
                 if (weight := parameters[index].weight(value)) != 1
             },
+            diagrams,
         )
 
     @cached_property
@@ -57,9 +59,8 @@ class Goals:
         """Asks for the tests that hold one invalid value, if there can be any."""
         if not any(self.oracle.allows([value]) for value in self.model.invalid_values):
             return None
-        encoding = self.oracle.encoding
-        exactly_one = [*encoding.at_most_one_invalid, self._invalid_variables]
-        return replace(self.problem, clauses=encoding.clauses + exactly_one)
+        clauses, diagrams = self.oracle.encoding.for_engine(one_invalid_value=True)
+        return replace(self.problem, clauses=[*clauses, self._invalid_variables], diagrams=diagrams)
 
     @property
     def problems(self) -> list[Problem]:
