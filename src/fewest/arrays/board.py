@@ -190,8 +190,8 @@ def delete_row(board: Board, row: int) -> None:
 
 
 @kernel
-def fade_weights(board: Board, percent: int) -> None:
-    """Keep so much of each earned weight, and drop the entries that then say nothing."""
+def fade_weights(board: Board) -> None:
+    """Halve each earned weight, and drop the entries that then say nothing."""
     ledger, width = board.ledger, board.ledger.width
     entries, missing = ledger.entries, ledger.uncovered_count
     while ledger.uncovered_count:
@@ -203,7 +203,7 @@ def fade_weights(board: Board, percent: int) -> None:
         values = at(ledger.values, old * width)
         worth = worth_of(ledger, values)
         earned = ledger.weight[old] - worth
-        kept = earned * percent // 100
+        kept = earned // 2
         holders = list_holders(board.holdings, values, width, board.two_rows, 2)
         if holders == 1:
             length = 0

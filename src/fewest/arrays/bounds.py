@@ -8,11 +8,10 @@ from random import Random
 import numpy as np
 
 from fewest.arrays.clique import exclusive_tuples
-from fewest.arrays.holdings import NONE, Holdings, row_mask
-from fewest.arrays.layers import Layer
+from fewest.arrays.held import Held
+from fewest.arrays.holdings import NONE
 from fewest.arrays.native import Ints, ints
 from fewest.arrays.space import Space
-from fewest.arrays.sweep import Sweep
 
 # How many sets of parameters to try, and how many cells to read over all of them.
 MOST_PROJECTIONS = 300
@@ -80,10 +79,10 @@ def larger_exclusive_set(
     rows = len(cells) - given
     if len(known) > MOST_CANDIDATES // 2 or rows > MOST_CANDIDATES:
         return known
-    holdings = Holdings(space.formula.values, cells)
-    tuples, holders = _singly_held(space, holdings, space.layers())
+    held = Held(space, cells)
+    tuples, holders = held.rare(slice(None), 1, MOST_RARE_TUPLES)
     tuples, holders = tuples[holders >= given], holders[holders >= given]
-    frequency = np.append(np.bitwise_count(holdings.by_value().view(np.uint64)).sum(axis=1), 1)
+    frequency = np.append(held.frequencies(), 1)
     order = np.lexsort((frequency[tuples].astype(float).prod(axis=1), holders))
     rank = np.arange(len(order)) - np.searchsorted(holders[order], holders[order])
     room = min(MOST_CANDIDATES - len(known), max(1000, CANDIDATES_PER_ROW * rows))
@@ -91,17 +90,3 @@ def larger_exclusive_set(
     if len(candidates) == len(known):
         return known
     return exclusive_tuples(space, candidates, len(known), rows, work // 2, random)
-
-
-def _singly_held(space: Space, holdings: Holdings, layers: list[Layer]) -> tuple[Ints, Ints]:
-    sweep = Sweep(holdings, space.formula.values, space.width, MOST_RARE_TUPLES // 16)
-    everything = row_mask(slice(None), holdings.words)
-    tuples, holders, total = [ints(0).reshape(0, space.width)], [ints(0)], 0
-    for layer in reversed(layers):
-        for batch in sweep.batches(layer, space.formula.owner, everything, 1):
-            tuples.append(batch.copy())
-            holders.append(sweep.found_holder[: len(batch)].copy())
-            total += len(batch)
-            if total > MOST_RARE_TUPLES:
-                break
-    return np.concatenate(tuples), np.concatenate(holders)

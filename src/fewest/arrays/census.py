@@ -63,7 +63,7 @@ class Census:
     def _find_in(
         self, number: int, layer: Layer, counted: Longs, most: int
     ) -> Iterator[tuple[Ints, Ints]]:
-        earlier = self._overlaps[number]
+        earlier = self.overlaps[number]
         for batch in self.sweep.batches(layer, self.owner, counted, most):
             tuples, holders = batch, self.sweep.found_holder[: len(batch)]
             for other in earlier:
@@ -72,7 +72,7 @@ class Census:
             yield tuples, holders
 
     @cached_property
-    def _overlaps(self) -> list[list[Layer]]:
+    def overlaps(self) -> list[list[Layer]]:
         """For each layer, the earlier ones that have some of the same tuples."""
         overlaps: list[list[Layer]] = []
         large: list[tuple[set[int], Layer]] = []
@@ -113,7 +113,7 @@ class Census:
         total = len(self.short_tuples)
         for number, layer in enumerate(self.layers):
             # Listing is slower than counting, and only needed to see a tuple's other groups.
-            listing = bool(self._overlaps[number])
+            listing = bool(self.overlaps[number])
             self.sweep.passed_over = 0
             batches = self._find_in(number, layer, everything, ANY_NUMBER if listing else 0)
             total += sum(len(tuples) for tuples, _ in batches) + self.sweep.passed_over
@@ -139,7 +139,7 @@ def count_candidates(problem: Problem) -> int:
         sizes[parameter] -= 1
     census = Census(problem, numbered(problem, []))
     total = 0
-    for group, earlier in zip(census.groups, census._overlaps, strict=True):
+    for group, earlier in zip(census.groups, census.overlaps, strict=True):
         sharing = [set(census.owner[layer.values].tolist()) for layer in earlier]
         total += _tuples_outside(list(group.parameters), sizes, group.strength, sharing)
     return total

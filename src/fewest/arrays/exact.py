@@ -4,11 +4,12 @@ from itertools import count
 
 import numpy as np
 
-from fewest.arrays.holdings import NONE, Holdings, row_mask
-from fewest.arrays.native import Ints, ints
+from fewest.arrays.held import Held
+from fewest.arrays.holdings import NONE
+from fewest.arrays.native import Ints
 from fewest.arrays.referee import Referee, dimacs, plain_clauses, row_of
 from fewest.arrays.space import Space
-from fewest.arrays.sweep import Sweep
+from fewest.arrays.sweep import ANY_NUMBER
 
 # Rows times the clauses for each. Past this a proof is very rare, and writing them takes too long.
 MOST_CLAUSES = 12_000
@@ -40,7 +41,7 @@ def fewer_rows(
         first, end = formula.first_value[parameter : parameter + 2]
         one_row.append(dimacs(formula.literal_of[first:end]))
     holds = []
-    for values in _wanted(space, cells, given):
+    for values in Held(space, cells).rare(slice(given), 0, ANY_NUMBER)[0]:
         holds.append(next(fresh))
         one_row += ([-holds[-1], x] for x in dimacs(formula.literal_of[values[values != NONE]]))
     span = next(fresh)
@@ -57,15 +58,3 @@ def fewer_rows(
         return None
     found = [row_of(formula, model[row * span :], formula.variables) for row in range(rows)]
     return np.vstack([cells[:given], *found])
-
-
-def _wanted(space: Space, cells: Ints, given: int) -> Ints:
-    holdings = Holdings(space.formula.values, cells)
-    sweep = Sweep(holdings, space.formula.values, space.width, 1024)
-    counted = row_mask(slice(given), holdings.words)
-    batches = [
-        batch.copy()
-        for layer in space.layers()
-        for batch in sweep.batches(layer, space.formula.owner, counted, 0)
-    ]
-    return np.concatenate([ints(0).reshape(0, space.width), *batches])

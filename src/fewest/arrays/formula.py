@@ -27,6 +27,7 @@ class Formula(State):
     value_of: Ints  # the value that a literal gives its parameter, or NONE if it only bans one
     parameter_of: Ints  # for each variable
     clauses: int
+    value_clauses: int  # these come first, and each asks that a parameter has some value
     clause_start: Ints
     literals: Ints
     use_start: Ints
@@ -87,6 +88,7 @@ class Formula(State):
         span = max(1, 2 * self.variables)
         pairs = np.sort(np.repeat(np.arange(len(lengths)), lengths) * span + literals)
         clause, literal = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], span)
+        self.value_clauses = needs_some_value.sum()
         self.clauses = len(lengths) - self.diagrams
         self.clause_start = starts_of(np.bincount(clause, minlength=len(lengths)))
         self.literals = literal.astype(np.int32)

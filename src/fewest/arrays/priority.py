@@ -78,7 +78,7 @@ def prioritise(
 
 
 def _tuples_in(census: Census) -> Iterator[int]:
-    held = census.holdings.by_value().any(axis=1)
+    held = np.count_nonzero(census.holdings.by_value(), axis=1) > 0
     for layer in census.layers:
         sizes = np.bincount(census.owner[layer.values[held[layer.values]]])
         yield tuple_count(sizes[sizes > 0].tolist(), layer.strength)

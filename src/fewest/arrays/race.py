@@ -9,13 +9,14 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import suppress
 from math import inf
 
-from fewest.arrays.contender import Contender, Task
+from fewest.arrays.contender import Contender
+from fewest.arrays.task import Task
 from fewest.progress import listening, report_progress
 from fewest.results import counted
 
 # Each has its own copy of the search, and little is gained past this many.
 MOST_CONTENDERS = 16
-SECONDS_BETWEEN_REPORTS = 0.1
+SECONDS_BETWEEN_REPORTS = 0.05
 
 
 class _CalledOffError(Exception):

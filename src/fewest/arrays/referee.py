@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import count, pairwise
-from threading import current_thread, main_thread
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from fewest.arrays.problem import Diagram
 
 # Enough for seconds of search. A tuple that is still open after that is reported as unknown.
 CONFLICT_BUDGET = 200_000
+CONFLICTS_BETWEEN_SIGNALS = 10_000
 
 
 class UndecidedError(Exception):
@@ -71,13 +71,13 @@ class Referee:
         self._formula, self._solver = formula, Solver(name="glucose4", bootstrap_with=clauses)
 
     def model(self, assumptions: list[int], budget: int) -> list[int] | None:
-        self._solver.conf_budget(budget)
-        # Expecting an interrupt makes python-sat leave signals alone and let other threads run.
-        in_background = current_thread() is not main_thread()
-        possible = self._solver.solve_limited(assumptions, expect_interrupt=in_background)
-        if possible is None:
-            raise UndecidedError
-        return list(self._solver.get_model()) if possible else None
+        for left in range(budget, 0, -CONFLICTS_BETWEEN_SIGNALS):
+            self._solver.conf_budget(min(left, CONFLICTS_BETWEEN_SIGNALS))
+            # This way python-sat leaves signals to Python, and lets other threads run.
+            possible = self._solver.solve_limited(assumptions, expect_interrupt=True)
+            if possible is not None:
+                return list(self._solver.get_model()) if possible else None
+        raise UndecidedError
 
     def row_with(self, values: Ints, budget: int = CONFLICT_BUDGET) -> Ints | None:
         """A valid row that holds `values`, or None when there is none."""

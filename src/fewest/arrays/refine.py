@@ -7,15 +7,16 @@ from time import monotonic
 
 import numpy as np
 
-from fewest.arrays.board import change, delete_row
+from fewest.arrays.board import Board, change, delete_row
 from fewest.arrays.chance import below
 from fewest.arrays.construct import completed
 from fewest.arrays.holdings import NONE
 from fewest.arrays.ledger import MOST_WORTH, WORTH_SCALE, Ledger
+from fewest.arrays.moves import Moves, force
 from fewest.arrays.native import Ints, Longs, entry, ints
 from fewest.arrays.native.primitives import at
 from fewest.arrays.problem import Budget, Problem, Row
-from fewest.arrays.search import Search, Style, force, run, work_done
+from fewest.arrays.search import Search, run, work_done
 from fewest.arrays.space import Space, as_rows, numbered
 
 # With more tuples than this left out, the search could not improve much on the greedy choice.
@@ -53,7 +54,7 @@ def best_rows(
     worth = _worth(space) if problem.weights else None
     ledger = Ledger(space.formula.values, space.width, 2 * MOST_MISSING, worth)
     search = Search(
-        space, cells, len(given), numbered(problem, seeds[:count], columns), random, ledger, Style()
+        space, cells, len(given), numbered(problem, seeds[:count], columns), random, ledger
     )
     while search.board.rows > len(given) + count and ledger.entries < MOST_MISSING:
         delete_row(search.board, search.board.rows - 1)
@@ -71,17 +72,17 @@ def best_rows(
 
 def favour_weights(space: Space, cells: Ints, given: int, seeds: Ints, random: Random) -> Ints:
     """Draw again, by weight, each cell that no tuple depends on."""
-    ledger = Ledger(space.formula.values, space.width, 1, None)
-    search = Search(space, cells, given, seeds, random, ledger, Style())
+    board = Board(space, cells, Ledger(space.formula.values, space.width, 1, None))
     weighted = np.array(sorted({parameter for parameter, _ in space.problem.weights}), np.int32)
-    _redraw(search, weighted, len(weighted), _worth(space) * space.live, ints(1))
-    return search.board.cells.reshape(cells.shape)
+    moves = Moves(space, board, given, seeds, random)
+    _redraw(moves, weighted, len(weighted), _worth(space) * space.live, ints(1))
+    return board.cells.reshape(cells.shape)
 
 
 @entry
-def _redraw(search: Search, parameters: Ints, count: int, worth: Longs, drawn: Ints) -> None:
-    board, formula = search.board, search.board.formula
-    for row in range(search.given, board.rows):
+def _redraw(moves: Moves, parameters: Ints, count: int, worth: Longs, drawn: Ints) -> None:
+    board, formula = moves.board, moves.board.formula
+    for row in range(moves.given, board.rows):
         for place in range(count):
             parameter = parameters[place]
             if at(board.loss, row * formula.parameters)[parameter]:
@@ -89,7 +90,7 @@ def _redraw(search: Search, parameters: Ints, count: int, worth: Longs, drawn: I
             total, drawn[0] = 0, NONE
             for value in range(formula.first_value[parameter], formula.first_value[parameter + 1]):
                 total += worth[value]
-                if below(search.chance, total) < worth[value]:
+                if below(moves.chance, total) < worth[value]:
                     drawn[0] = value
-            if force(search, row, drawn, 1, 0) == 1:
+            if force(moves, row, drawn, 1, 0) == 1:
                 change(board, row, drawn, 1, True)

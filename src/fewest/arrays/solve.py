@@ -4,13 +4,10 @@ from collections.abc import Sequence
 from random import Random
 from time import monotonic
 
-import numpy as np
-
 from fewest.arrays.allowance import Allowance
 from fewest.arrays.bounds import binary_bound, densest_projection
 from fewest.arrays.construct import Construction, construct
-from fewest.arrays.contender import Task
-from fewest.arrays.holdings import Holdings, row_mask
+from fewest.arrays.held import Held
 from fewest.arrays.limits import refuse_what_cannot_fit
 from fewest.arrays.native import Ints
 from fewest.arrays.problem import FREE, Budget, Problem, Row, Solution
@@ -18,7 +15,7 @@ from fewest.arrays.race import race
 from fewest.arrays.refine import favour_weights
 from fewest.arrays.space import Space, as_rows, numbered
 from fewest.arrays.starts import Shape
-from fewest.arrays.sweep import Sweep
+from fewest.arrays.task import Task
 
 DEFAULT_BUDGET = Budget()
 
@@ -77,7 +74,7 @@ def _solve(space: Space, given: Ints, seeds: Ints, budget: Budget, started: floa
         cells = winner.best
     if space.problem.weights and not interrupted:
         cells = favour_weights(space, cells, len(given), seeds, random)
-    if cells is not built.cells and _tuples_held(space, cells) < _tuples_held(space, built.cells):
+    if cells is not built.cells and Held(space, cells).count() < Held(space, built.cells).count():
         raise AssertionError("A fault in Fewest: shrinking the suite lost a combination.")
     rows = as_rows(space.problem, cells[len(given) :])
     return Solution(rows, least - len(given), built.unknown, interrupted)
@@ -97,14 +94,3 @@ def _with_algebra(space: Space, built: Construction, least: int, random: Random)
             other = construct(space, nothing, nothing, random, advice)
             built = min(built, other, key=lambda each: (each.unknown, len(each.cells)))
     return built
-
-
-def _tuples_held(space: Space, cells: Ints) -> int:
-    holdings = Holdings(space.formula.values, np.asarray(cells))
-    sweep = Sweep(holdings, space.formula.values, space.width, 0)
-    for layer in space.layers():
-        for _ in sweep.batches(
-            layer, space.formula.owner, row_mask(slice(None), holdings.words), 0
-        ):
-            pass
-    return sweep.passed_over

@@ -50,7 +50,7 @@ class Solver(State):
         self.trail, self.level_of, self.reason = ints(variables), ints(variables), ints(variables)
         self.clause_start = np.concatenate([formula.clause_start, ints(2 * MOST_CONFLICTS + 2)])
         self.literal_room = len(formula.literals) + 64 * MOST_CONFLICTS + 8 * variables
-        # The last clause to be explained, and the one learnt from it, may each be as long as can be.
+        # The last clause explained, and the one learnt from it, may each be as long as can be.
         self.literals = np.resize(
             np.append(formula.literals, ints(1)), self.literal_room + 4 * variables
         )
@@ -101,7 +101,7 @@ def undo(solver: Solver, keep: int) -> None:
     for place in range(keep, solver.assigned):
         solver.truth[solver.trail[place]] = 0
         solver.level_of[solver.trail[place] >> 1] = 0
-    solver.work += 4 + 4 * (solver.assigned - keep)
+    solver.work += 4 + 8 * (solver.assigned - keep)
     solver.assigned = keep
     solver.propagated = min(solver.propagated, keep)
 
@@ -155,6 +155,8 @@ def propagate(solver: Solver) -> int:
                     break
         for use in range(formula.use_start[literal ^ 1], formula.use_start[(literal ^ 1) + 1]):
             clause = formula.uses[use]
+            if clause < formula.value_clauses and solver.reason[literal >> 1] < NONE:
+                continue
             verdict = examine(solver, clause)
             if verdict >= 0:
                 assign(solver, verdict, clause)

@@ -55,9 +55,9 @@ class Shape:
             if array.shape[1] == columns:
                 break
         if self.strength == 2 and columns <= MOST_STARTER_COLUMNS:
-            array = _smallest_cyclic(self.sizes[0], columns, rows_to_beat, work, random)
-            if array is not None:
-                yield self._advice(array[:, : len(self.sizes)])
+            cyclic = _smallest_cyclic(self.sizes[0], columns, rows_to_beat, work, random)
+            if cyclic is not None:
+                yield self._advice(cyclic)
 
     def _advice(self, array: Ints) -> Ints:
         formula = self.space.formula
@@ -78,7 +78,8 @@ def _smallest_cyclic(
         for fixed in range(1, symbols // 3 + 1)
         for length in range(max(columns, symbols + 3 * fixed), columns + 5)
     ]
-    best, failed = None, set()
+    best = None
+    failed: set[int] = set()
     for rows, length, fixed in sorted(designs, reverse=True):
         if rows < 0.9 * rows_to_beat and fixed not in failed and len(failed) < STARTER_FAILURES:
             array = cyclic_array(length, symbols - fixed, fixed, work, random)

@@ -1,0 +1,19 @@
+"""What every search in a race starts from."""
+
+from dataclasses import dataclass
+
+from fewest.arrays.allowance import Allowance
+from fewest.arrays.construct import Construction
+from fewest.arrays.native import Ints
+from fewest.arrays.space import Space
+
+
+@dataclass(frozen=True)
+class Task:
+    space: Space
+    given: Ints
+    seeds: Ints
+    built: Construction
+    exclusive: Ints  # tuples that each need a row of their own
+    least: int  # rows that are surely needed, the given ones included
+    allowance: Allowance

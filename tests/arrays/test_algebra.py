@@ -1,0 +1,46 @@
+from itertools import combinations
+from random import Random
+
+import pytest
+
+from fewest.arrays.cyclic import cyclic_array
+from fewest.arrays.fields import field
+from fewest.arrays.hash_families import linear_blocks, rows_in_blocks
+from fewest.arrays.orthogonal import orthogonal_arrays
+
+
+def projections(array, strength):
+    for columns in combinations(range(array.shape[1]), strength):
+        yield columns, set(map(tuple, array[:, columns].tolist()))
+
+
+@pytest.mark.parametrize("size", [2, 3, 4, 8, 9, 16, 25, 27])
+def test_fields_distribute_and_have_inverses(size):
+    numbers = field(size)
+    plus, times = numbers.plus, numbers.times
+    assert all(sorted(row) == list(range(size)) for row in times[1:].tolist())
+    assert all((times[a][plus] == plus[times[a][:, None], times[a]]).all() for a in range(size))
+
+
+@pytest.mark.parametrize(
+    ("symbols", "strength", "columns"), [(4, 3, 6), (9, 2, 10), (12, 2, 4), (5, 4, 6), (6, 3, 4)]
+)
+def test_orthogonal_arrays_hold_each_tuple_once(symbols, strength, columns):
+    arrays = list(orthogonal_arrays([symbols] * 12, strength, symbols**strength))
+    assert max(array.shape[1] for array in arrays) == columns
+    for array in arrays:
+        assert all(len(held) == len(array) for _, held in projections(array, strength))
+
+
+@pytest.mark.parametrize(("symbols", "strength", "columns"), [(3, 2, 9), (4, 3, 12), (3, 4, 8)])
+def test_two_linear_blocks_cover_more_columns(symbols, strength, columns):
+    array = linear_blocks(field(symbols), strength, 2, columns, 10**8, Random(0))
+    assert array.shape == (rows_in_blocks(symbols, strength, 2), columns)
+    assert all(len(held) == symbols**strength for _, held in projections(array, strength))
+
+
+def test_a_cyclic_array_lacks_only_pairs_of_fixed_symbols():
+    array = cyclic_array(21, 6, 2, 10**8, Random(0))
+    assert array.shape == (126, 21)
+    wanted = {(a, b) for a in range(8) for b in range(8) if min(a, b) < 6}
+    assert all(wanted <= held for _, held in projections(array, 2))

@@ -1,0 +1,40 @@
+"""Known minimum sizes, which a change to the search must not lose."""
+
+import pytest
+
+from fewest.arrays.engine import count_candidates, count_tuples, solve
+from fewest.arrays.problem import Budget, Group, Problem
+
+
+def free(sizes, strength):
+    return Problem(sizes, [Group(range(len(sizes)), strength)])
+
+
+@pytest.mark.parametrize(
+    ("sizes", "strength", "rows"),
+    [
+        ([2] * 35, 2, 8),
+        ([3] * 4, 2, 9),
+        ([11] * 12, 2, 121),
+        ([20] * 5, 2, 400),
+        ([10, 9, 7, 6], 3, 630),
+        ([10, 10, 4, 3, 3, *[2] * 7], 3, 400),
+        ([2] * 5, 3, 10),
+    ],
+)
+def test_the_minimum_is_reached_and_proved(sizes, strength, rows):
+    problem = free(sizes, strength)
+    solution = solve(problem)
+    assert len(solution.rows) == solution.lower_bound == rows
+    assert count_tuples(problem, solution.rows) == count_candidates(problem)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "strength", "rows"),
+    [([3] * 7, 2, 12), ([5] * 12, 3, 245), ([10] * 20, 2, 181), ([6, 6, 6, 6, *[2] * 30], 2, 37)],
+)
+def test_hard_shapes_get_near_the_best_known(sizes, strength, rows):
+    problem = free(sizes, strength)
+    solution = solve(problem, Budget(0.3))
+    assert len(solution.rows) <= rows
+    assert count_tuples(problem, solution.rows) == count_candidates(problem)
