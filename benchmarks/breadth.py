@@ -9,7 +9,6 @@ are one call in a process that has already made it once, so they show growth wit
 import argparse
 import os
 import signal
-import subprocess
 import sys
 import tempfile
 import time
@@ -19,6 +18,7 @@ from pathlib import Path
 
 import fewest
 from benchmarks.breadth_inputs import SUITE_FORMATS, write_inputs
+from benchmarks.measuring import print_header, print_row, run_process
 from fewest.formats.outputs import formats_for
 from fewest.formats.registry import WRITABLE
 
@@ -74,9 +74,9 @@ PYTEST_RUNS = [
 
 def process(*arguments):
     """Status 1 is a shortfall, which a random suite has; a traceback also gives it."""
-    done = subprocess.run([sys.executable, "-m", *arguments], capture_output=True, check=False)
-    if done.returncode > 1 or b"Traceback" in done.stderr or b" failed" in done.stdout[-200:]:
-        raise RuntimeError((done.stderr or done.stdout).decode()[-500:])
+    done = run_process([sys.executable, "-m", *arguments])
+    if done.status > 1 or "Traceback" in done.errors or " failed" in done.output[-200:]:
+        raise RuntimeError((done.errors or done.output)[-500:])
 
 
 @cache
@@ -163,8 +163,7 @@ def main():
         for size, folder in folders.items():
             folder.mkdir()
             write_inputs(folder, *SIZES[size])
-        print(f"| Through | Job | {' | '.join(options.sizes)} |")
-        print(f"|---|---|{'--:|' * len(options.sizes)}")
+        print_header(["Through", "Job", *options.sizes], labels=2)
         for through, name, job in jobs():
             if options.only not in f"{through} {name}":
                 continue
@@ -177,7 +176,7 @@ def main():
                     if name.startswith("save"):
                         suite_of(job.args[0], Path.cwd())
                     cells.append(measure(job, clock))
-            print(f"| {through} | `{name}` | {' | '.join(cells)} |", flush=True)
+            print_row([through, f"`{name}`", *cells])
 
 
 if __name__ == "__main__":

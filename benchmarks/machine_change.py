@@ -7,14 +7,12 @@ Each command runs in a process of its own. CPU time and peak memory are that pro
 
 import argparse
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections import defaultdict
 from pathlib import Path
 from random import Random
+
+from benchmarks.measuring import FEWEST, run_process
 
 
 def transition(random, source, target, variables, event):
@@ -115,16 +113,14 @@ def write_suite(file, machine, paths):
 
 
 def run(label, folder, *arguments):
-    began = time.perf_counter()
-    command = [sys.executable, "-m", "fewest", *arguments, "-o", "out.json"]
-    with open(folder / "log", "w+", encoding="utf-8") as log:
-        child = subprocess.Popen(command, cwd=folder, stderr=log)
-        _, _, usage = os.wait4(child.pid, 0)
-        log.seek(0)
-        summary = next((line for line in log if not line.startswith("Warning")), "").strip()
+    done = run_process([*FEWEST, *arguments, "-o", "out.json"], folder=folder)
+    summary = next(
+        (line for line in done.errors.splitlines() if not line.startswith("Warning")), ""
+    )
     print(
-        f"{label}: {usage.ru_utime + usage.ru_stime:.1f} s CPU, "
-        f"{time.perf_counter() - began:.1f} s wall, {usage.ru_maxrss // 1024:,} MB\n    {summary}",
+        f"{label}: {done.cpu:.1f} s CPU, {done.wall:.1f} s wall, {done.megabytes:,} MB",
+        f"    {summary.strip()}",
+        sep="\n",
         flush=True,
     )
 

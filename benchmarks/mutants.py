@@ -12,16 +12,17 @@ from collections import Counter
 from pathlib import Path
 
 import fewest
-from fewest.formats.machine_suite import read_machine_suite
-from fewest.formats.machine_suite_data import suite_from_data
-from fewest.machines.change import compare
-from fewest.machines.difference import find_difference
-from fewest.machines.mutants import survivors_of
-from fewest.machines.mutation import mutants_of, mutated
-from fewest.machines.verdicts import Judge
+from benchmarks.measuring import SHARED, print_header, print_row
+from fewest.formats.machines.suite import read_machine_suite
+from fewest.formats.machines.suite_data import suite_from_data
+from fewest.machines.change.comparison import compare
+from fewest.machines.search.difference import find_difference
+from fewest.machines.existing.mutants import survivors_of
+from fewest.machines.existing.mutation import mutants_of, mutated
+from fewest.machines.existing.verdicts import Judge
 from fewest.results import percent
 
-STUDIES = Path(__file__).resolve().parents[2] / "shared" / "regression"
+STUDIES = SHARED / "regression"
 
 
 def suites_of(place, study, old, new):
@@ -103,13 +104,12 @@ def main():
     print(
         f"\n{statuses['impossible']} proved equivalent; {statuses['unknown']} undecided, counted."
     )
-    print("\n| Suite | Studies | Tests | Steps | Mutants noticed |\n|---|---|---|---|---|")
+    print()
+    print_header(["Suite", "Studies", "Tests", "Steps", "Mutants noticed"])
     for kind, total in totals.items():
         noticed, whole = total["noticed"], total["mutants"]
-        print(
-            f"| {kind} | {total['studies']} | {total['tests']} | {total['steps']:,} "
-            f"| {noticed} of {whole} ({percent(noticed, whole)}) |"
-        )
+        share = f"{noticed} of {whole} ({percent(noticed, whole)})"
+        print_row([kind, total["studies"], total["tests"], f"{total['steps']:,}", share])
 
 
 if __name__ == "__main__":

@@ -17,11 +17,12 @@ from itertools import islice
 from pathlib import Path
 from statistics import geometric_mean
 
+from benchmarks.measuring import SHARED
 from benchmarks.pict_checker import Model
 from fewest.arrays.problem import Budget
 from fewest.cli import pict
 
-CASES = Path(__file__).resolve().parents[2] / "shared" / "pict" / "cases"
+CASES = SHARED / "pict" / "cases"
 FAULTS_SHOWN = 3
 
 
