@@ -2,7 +2,7 @@
 
 from textwrap import dedent
 
-from fewest.formats.diagrams import read_diagram
+from fewest.formats.diagrams.reading import read_diagram
 from fewest.machines import interpreter
 from fewest.machines.scenario import show_outputs
 

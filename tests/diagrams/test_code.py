@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewest.errors import FewestError, ModelError
-from fewest.formats.diagrams import sniff_diagram
+from fewest.formats.diagrams.reading import sniff_diagram
 from fewest.machines import interpreter
 from tests.diagrams.support import mermaid, plantuml, read, run, scxml
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from fewest.errors import ModelError
-from fewest.formats.diagrams import read_diagram
+from fewest.formats.diagrams.reading import read_diagram
 from tests.diagrams.support import run
 
 

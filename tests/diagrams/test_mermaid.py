@@ -3,7 +3,7 @@
 import pytest
 
 from fewest.errors import FewestError, ModelError
-from fewest.machines.values import Kind
+from fewest.machines.language.values import Kind
 from tests.diagrams.support import content, mermaid, read, run
 
 

@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from fewest.machines.data_goals import DataGoal
-from fewest.machines.expressions import Fault
+from fewest.machines.goals.data_goals import DataGoal
 from fewest.machines.interpreter import accepts, enabled, fire, holds, start
+from fewest.machines.language.expressions import Fault
 
 
 def inputs_for(transition):

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from fewest.formats.machine_yaml import machine_from_nodes
+from fewest.formats.machines.yaml_reader import machine_from_nodes
 from fewest.formats.yaml_nodes import from_python
 
 PARTS = ("input", "guard", "action", "output")

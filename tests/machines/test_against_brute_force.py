@@ -7,14 +7,14 @@ from random import Random
 import pytest
 
 from fewest.machines.check import check_machine
-from fewest.machines.criteria import CRITERIA, goals_for
-from fewest.machines.difference import find_difference
-from fewest.machines.expressions import Fault
 from fewest.machines.generate import generate_for, generate_tests
-from fewest.machines.goals import Goal
+from fewest.machines.goals.criteria import CRITERIA, goals_for
+from fewest.machines.goals.goal import Goal
 from fewest.machines.interpreter import enabled, fire, start
+from fewest.machines.language.expressions import Fault
 from fewest.machines.replay import fails_on
 from fewest.machines.search import prover
+from fewest.machines.search.difference import find_difference
 from fewest.machines.search.explorer import Explorer
 from fewest.machines.search.horn import ask_horn
 from fewest.machines.symbolic.lowering import Lowered

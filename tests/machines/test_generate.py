@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 import fewest
-from fewest.formats.machine_suite_data import suite_from_data
+from fewest.formats.machines.suite_data import suite_from_data
 from fewest.machines.generate import generate_tests
-from fewest.machines.paths import find_inputs
 from fewest.machines.replay import fails_on
+from fewest.machines.search.given_paths import find_inputs
 from fewest.progress import listening
 from tests.machines.sketches import sketch
 

@@ -8,15 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewest.errors import FewestError
-from fewest.machines.expressions import Fault, evaluate, show, show_block
 from fewest.machines.interpreter import fire, start
-from fewest.machines.parsing import parse_block, parse_expression
+from fewest.machines.language.expressions import Fault, evaluate, show, show_block
+from fewest.machines.language.parsing import parse_block, parse_expression
+from fewest.machines.language.typecheck import Checker
+from fewest.machines.language.values import Kind, Type
 from fewest.machines.symbolic.effects import Emission, effect_of, same_outputs
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.terms import Node, Substitution, make, unknown
 from fewest.machines.symbolic.work import Work
-from fewest.machines.typecheck import Checker
-from fewest.machines.values import Kind, Type
 from tests.machines.sketches import sketch
 
 TYPES = {"i": "int", "j": "int", "r": "real", "b": "bool", "s": "str", "u": "str"}

@@ -3,8 +3,8 @@ from fractions import Fraction
 import pytest
 
 from fewest.errors import FewestError
-from fewest.formats.machine_yaml import read_machine
-from fewest.formats.machine_yaml_writer import write_machine
+from fewest.formats.machines.yaml_reader import read_machine
+from fewest.formats.machines.yaml_writer import write_machine
 from tests.machines.sketches import sketch
 
 

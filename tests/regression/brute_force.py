@@ -6,7 +6,7 @@ Nothing here shares code with the analysis that it checks.
 from dataclasses import dataclass, replace
 from itertools import combinations, product
 
-from fewest.formats.machine_yaml import machine_from_nodes
+from fewest.formats.machines.yaml_reader import machine_from_nodes
 from fewest.formats.yaml_nodes import from_python
 
 VARIABLES = ("x", "y")

@@ -4,13 +4,13 @@ from random import Random
 
 import pytest
 
-from fewest.machines.change import compare
-from fewest.machines.control_dependence import ControlFlow
-from fewest.machines.data_dependence import DataFlow
-from fewest.machines.flow import flow_of
-from fewest.machines.goals import GoalIndex
-from fewest.machines.path_goals import change_goals, cover_goals
-from fewest.machines.patterns import PatternFinder
+from fewest.machines.change.comparison import compare
+from fewest.machines.dependence.control import ControlFlow
+from fewest.machines.dependence.data import DataFlow
+from fewest.machines.dependence.flow import flow_of
+from fewest.machines.existing.patterns import PatternFinder
+from fewest.machines.goals.goal import GoalIndex
+from fewest.machines.goals.path_goals import change_goals, cover_goals
 from tests.regression import brute_force
 
 

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 import fewest
-from fewest.formats.machine_yaml import read_machine
-from fewest.machines.mutation import mutants_of
+from fewest.formats.machines.yaml_reader import read_machine
+from fewest.machines.existing.mutation import mutants_of
 
 TABLE = """test,event,inputs,outputs,state
 a,Card,b=5,Show('menu'),menu

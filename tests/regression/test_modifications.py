@@ -4,9 +4,9 @@ from random import Random
 import pytest
 
 from fewest.errors import ModelError
-from fewest.formats.machine_yaml import read_machine
-from fewest.machines.change import compare
-from fewest.machines.diff import diff_machines
+from fewest.formats.machines.yaml_reader import read_machine
+from fewest.machines.change.comparison import compare
+from fewest.machines.change.diff import diff_machines
 from tests.regression import brute_force
 
 SHOP = """

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewest.errors import NOWHERE, FewestError, SuiteError
-from fewest.formats.machine_suite import read_machine_suite
+from fewest.formats.machines.suite import read_machine_suite
+from fewest.machines.existing.step_cells import read_inputs, read_outputs
 from fewest.machines.scenario import show_inputs, show_outputs
-from fewest.machines.step_cells import read_inputs, read_outputs
 
 
 def paths(text, file="suite.txt"):

@@ -13,15 +13,15 @@ from typing import Any
 from fewest.arrays.problem import FREE, Budget, Row
 from fewest.arrays.problem import Value as Choice
 from fewest.errors import ModelError
-from fewest.machines.change import compare
-from fewest.machines.criteria import goals_for
-from fewest.machines.expressions import Literal, subexpressions
+from fewest.machines.change.comparison import compare
 from fewest.machines.generate import generate_for
-from fewest.machines.goals import Subject
+from fewest.machines.generation.spreading import ConfiguredSuite, Variant, spread
+from fewest.machines.goals.criteria import goals_for
+from fewest.machines.goals.goal import Subject
+from fewest.machines.language.expressions import Literal, subexpressions
+from fewest.machines.language.values import Type, Value, kind_of, show_value, to_value
 from fewest.machines.model import Machine
-from fewest.machines.spreading import ConfiguredSuite, Variant, spread
 from fewest.machines.symbolic.work import Work
-from fewest.machines.values import Type, Value, kind_of, show_value, to_value
 from fewest.trees.generate import generate
 from fewest.trees.model import TreeModel
 from fewest.trees.oracle import Oracle

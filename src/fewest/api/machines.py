@@ -7,15 +7,15 @@ from fewest.api.inputs import GivenSuite, Inputs
 from fewest.api.options import Options, refuse
 from fewest.errors import UsageError
 from fewest.formats.files import read_bytes
-from fewest.machines import given_suite
+from fewest.machines.existing import given_suite
 from fewest.machines.model import Machine
 from fewest.results import Result, Suite
 from fewest.trees.model import TreeModel
 
 
 def read_suite(given: GivenSuite, inputs: Inputs) -> given_suite.GivenSuite:
-    from fewest.formats.machine_suite import read_machine_suite
-    from fewest.formats.machine_suite_data import suite_from_data
+    from fewest.formats.machines.suite import read_machine_suite
+    from fewest.formats.machines.suite_data import suite_from_data
 
     if isinstance(given, given_suite.GivenSuite):
         return given
@@ -67,7 +67,7 @@ def check_suite(
     *,
     mutants: bool,
 ) -> Result:
-    from fewest.machines.check_suite import check_suite
+    from fewest.machines.existing.check import check_suite
 
     keywords = _given(since=since, cover=options.criteria, strength=_strength(options))
     return check_suite(machine, suite, fail_under=options.bar, mutants=mutants, **keywords)
@@ -81,14 +81,14 @@ def reduce(
     *,
     greedy: bool,
 ) -> Suite:
-    from fewest.machines.reduce import reduce_suite
+    from fewest.machines.existing.reduce import reduce_suite
 
     keywords = _given(since=since, cover=options.criteria, strength=_strength(options))
     return reduce_suite(machine, suite, greedy=greedy, **keywords)
 
 
 def diff(old: Machine, new: Machine, options: Options) -> Result:
-    from fewest.machines.diff import diff_machines
+    from fewest.machines.change.diff import diff_machines
 
     refuse("to a diff of machines", strength=options.strength, cover=options.cover or None)
     return diff_machines(old, new)

@@ -7,8 +7,8 @@ from typing import Any
 
 from fewest.errors import NOWHERE
 from fewest.formats.step_texts import machine_of, step_text
+from fewest.machines.existing.step_cells import cell_of_inputs
 from fewest.machines.model import Machine
-from fewest.machines.step_cells import cell_of_inputs
 from fewest.results import Result
 
 # Whatever some parser takes for the end of a line.

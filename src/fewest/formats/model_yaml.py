@@ -17,7 +17,7 @@ def read_yaml(text: str, file: str) -> Model:
         return _tree(root)
     if "transitions" in keys:
         return _machine(root)
-    from fewest.formats.diagrams import sniff_diagram
+    from fewest.formats.diagrams.reading import sniff_diagram
 
     # This raises if the file is in the YAML of another tool.
     sniff_diagram(text, file)
@@ -44,7 +44,7 @@ def write_yaml(model: Model) -> str:
         from fewest.formats.tree_yaml_writer import write_tree_yaml
 
         return write_tree_yaml(model)
-    from fewest.formats.machine_yaml_writer import write_machine
+    from fewest.formats.machines.yaml_writer import write_machine
 
     return write_machine(model)
 
@@ -74,7 +74,7 @@ def _tree(root: Node) -> Model:
 
 
 def _machine(root: Node) -> Model:
-    from fewest.formats.machine_yaml import machine_from_nodes
+    from fewest.formats.machines.yaml_reader import machine_from_nodes
 
     return machine_from_nodes(root)
 

@@ -45,7 +45,7 @@ OUTPUT_FORMATS = (
     OutputFormat(
         "paths",
         [".paths"],
-        "formats.machine_suite_lines:write_lines",
+        "formats.machines.suite_lines:write_lines",
         commands=_SUITES,
         machines_only=True,
     ),

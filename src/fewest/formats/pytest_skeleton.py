@@ -4,7 +4,7 @@ from pathlib import PurePath
 
 from fewest.formats.python_names import identifier, method_name
 from fewest.formats.registry import Model
-from fewest.machines.expressions import Emit, statements_in
+from fewest.machines.language.expressions import Emit, statements_in
 from fewest.machines.model import Machine, Transition
 from fewest.trees.model import TreeModel
 from fewest.trees.rendering import Rendering

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Model: TypeAlias = "TreeModel | Machine"
 
 _SIDE_FILE = ".fewest.yaml"
-_DIAGRAM_READER = "diagrams:read_diagram"
+_DIAGRAM_READER = "diagrams.reading:read_diagram"
 
 
 class Source(NamedTuple):
@@ -69,7 +69,7 @@ MODEL_FORMATS = (
         "mermaid",
         [".mmd", ".mermaid", ".md", ".markdown"],
         _DIAGRAM_READER,
-        "mermaid_writer:write_mermaid",
+        "diagrams.mermaid_writer:write_mermaid",
         _SIDE_FILE,
     ),
     ModelFormat(
@@ -81,7 +81,7 @@ MODEL_FORMATS = (
     ),
     ModelFormat("scxml", [".scxml"], _DIAGRAM_READER, None, _SIDE_FILE),
     ModelFormat("graphwalker", [], _DIAGRAM_READER, None, _SIDE_FILE),
-    ModelFormat("dot", [".dot", ".gv"], None, "dot:write_dot"),
+    ModelFormat("dot", [".dot", ".gv"], None, "diagrams.dot:write_dot"),
     ModelFormat("pytest", [".py"], None, "pytest_skeleton:write_skeleton"),
 )
 READABLE = tuple(each for each in MODEL_FORMATS if each.reader)
@@ -114,7 +114,7 @@ def format_of(source: Source) -> ModelFormat:
     usual = by_extension(READABLE, source.file)
     if usual and usual.name != "json":
         return usual
-    from fewest.formats.diagrams import sniff_diagram
+    from fewest.formats.diagrams.reading import sniff_diagram
 
     if diagram := sniff_diagram(source.text, source.file):
         return format_named(diagram)

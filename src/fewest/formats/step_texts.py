@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from fewest.errors import NOWHERE
+from fewest.machines.existing.step_cells import cell_of_inputs, cell_of_outputs
 from fewest.machines.model import Machine
-from fewest.machines.step_cells import cell_of_inputs, cell_of_outputs
 from fewest.results import Result
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from fewest.errors import NOWHERE, Location, ModelError, did_you_mean
-from fewest.machines.expressions import (
+from fewest.machines.language.expressions import (
     Assign,
     Expression,
     Operation,
@@ -15,11 +15,19 @@ from fewest.machines.expressions import (
     statements_in,
     subexpressions,
 )
-from fewest.machines.inference import infer_kinds
+from fewest.machines.language.inference import infer_kinds
+from fewest.machines.language.parsing import parse_block, parse_expression
+from fewest.machines.language.typecheck import check_transition
+from fewest.machines.language.values import (
+    Kind,
+    Type,
+    Value,
+    kind_of,
+    parse_type,
+    show_value,
+    to_value,
+)
 from fewest.machines.model import Machine, Requirements, Transition
-from fewest.machines.parsing import parse_block, parse_expression
-from fewest.machines.typecheck import check_transition
-from fewest.machines.values import Kind, Type, Value, kind_of, parse_type, show_value, to_value
 
 
 @dataclass(frozen=True, slots=True)

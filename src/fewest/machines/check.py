@@ -6,22 +6,22 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fewest.errors import NOWHERE, Location
-from fewest.machines.goals import Goal, Subject, in_order
+from fewest.machines.goals.goal import Goal, Subject, in_order
+from fewest.machines.goals.path_goals import cover_goals
+from fewest.machines.language.values import Value, to_plain
 from fewest.machines.model import Machine
-from fewest.machines.path_goals import cover_goals
-from fewest.machines.probes import Probe, Probes
-from fewest.machines.reasons import Reasons
 from fewest.machines.scenario import show_call
 from fewest.machines.search.choice import choose_inputs
 from fewest.machines.search.explorer import Explorer
 from fewest.machines.search.planner import DEFAULT_MAX_STEPS, Options, Planner
+from fewest.machines.search.probes import Probe, Probes
+from fewest.machines.search.reasons import Reasons
 from fewest.machines.search.space import Stride
 from fewest.machines.search.trace import unroll
 from fewest.machines.symbolic.lowering import Lowered
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.system import System
 from fewest.machines.symbolic.work import Work
-from fewest.machines.values import Value, to_plain
 from fewest.results import JSON_FORMAT, Result, Table, counted
 
 # Of the inputs that show a fault, a sentence gives the last few. The JSON has them all.

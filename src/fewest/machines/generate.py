@@ -6,14 +6,15 @@ from itertools import count
 from typing import Any
 
 from fewest.errors import UsageError
-from fewest.machines.accounting import Ledger, by_subject, needed
-from fewest.machines.change import Change, compare
-from fewest.machines.criteria import goals_for
-from fewest.machines.data_goals import AnyGoal
-from fewest.machines.drafting import Drafting
-from fewest.machines.given_suite import GivenSuite
-from fewest.machines.goals import Subject
-from fewest.machines.keeping import Kept, carry_over
+from fewest.machines.change.comparison import Change, compare
+from fewest.machines.existing.given_suite import GivenSuite
+from fewest.machines.existing.keep import Kept, carry_over
+from fewest.machines.generation.accounting import Ledger, by_subject, needed
+from fewest.machines.generation.drafting import Drafting
+from fewest.machines.generation.witnesses import Witnesses
+from fewest.machines.goals.criteria import goals_for
+from fewest.machines.goals.data_goals import AnyGoal
+from fewest.machines.goals.goal import Subject
 from fewest.machines.model import Machine
 from fewest.machines.requirements import requirements_of
 from fewest.machines.scenario import Scenario, Step
@@ -22,7 +23,6 @@ from fewest.machines.suite import MachineSuite, Outcome
 from fewest.machines.symbolic.lowering import Lowered
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.work import Work
-from fewest.machines.witnesses import Witnesses
 from fewest.results import counted
 
 

@@ -4,9 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from fewest.machines.expressions import Assign, Emit, Expression, Fault, Statement, evaluate
+from fewest.machines.language.expressions import (
+    Assign,
+    Emit,
+    Expression,
+    Fault,
+    Statement,
+    evaluate,
+)
+from fewest.machines.language.values import Value, show_value
 from fewest.machines.model import Machine, Transition
-from fewest.machines.values import Value, show_value
 
 # The name of an output, then its arguments.
 Output = tuple[Value, ...]

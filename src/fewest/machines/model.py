@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from fewest.errors import NOWHERE, Location
-from fewest.machines.expressions import (
+from fewest.machines.language.expressions import (
     TRUE,
     Assign,
     Expression,
@@ -19,7 +19,7 @@ from fewest.machines.expressions import (
     transform_block,
     variables_in,
 )
-from fewest.machines.values import Type, Value
+from fewest.machines.language.values import Type, Value
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from fewest.machines.expressions import Fault
 from fewest.machines.interpreter import Reaction, Snapshot, enabled, fire, react, start
+from fewest.machines.language.expressions import Fault
+from fewest.machines.language.values import Value
 from fewest.machines.model import Machine
 from fewest.machines.scenario import Step
-from fewest.machines.values import Value
 
 # The transition that is planned (None for a refusal), an event, and its inputs.
 Planned = tuple[str | None, str, Mapping[str, Value]]

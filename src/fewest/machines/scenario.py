@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from fewest.machines.expressions import Emit, Literal, show_block
 from fewest.machines.interpreter import Output
-from fewest.machines.values import Value, show_value, to_plain
+from fewest.machines.language.expressions import Emit, Literal, show_block
+from fewest.machines.language.values import Value, show_value, to_plain
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,8 +14,8 @@ from typing import Any, NoReturn, Self
 
 from fewest.formats.python_names import CURRENT_STATE, identifier, loosely, method_name
 from fewest.machines import scenario
+from fewest.machines.language.values import to_plain
 from fewest.machines.scenario import Step, show_call
-from fewest.machines.values import to_plain
 
 Outputs = list[tuple[Any, ...]]
 

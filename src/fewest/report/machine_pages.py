@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import singledispatch
 
-from fewest.machines.change import Change
+from fewest.machines.change.comparison import Change
+from fewest.machines.change.diff import MachineDiff, explain
 from fewest.machines.check import MachineCheck
-from fewest.machines.diff import MachineDiff, explain
-from fewest.machines.goals import Subject
-from fewest.machines.reduction import MachineReduction
+from fewest.machines.existing.checked_suite import MachineSuiteCheck
+from fewest.machines.existing.reduced_suite import MachineReduction
+from fewest.machines.existing.verdicts import Verdict
+from fewest.machines.goals.goal import Subject
 from fewest.machines.suite import MachineSuite
-from fewest.machines.suite_check import MachineSuiteCheck
-from fewest.machines.verdicts import Verdict
 from fewest.report.machine_view import TracedTest, machine_view
 from fewest.report.page import Figure, Listing, Page, alarm, listing, share, table_listing
 from fewest.report.pictures import dependence_picture

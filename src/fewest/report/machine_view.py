@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from fewest.formats.step_texts import StepText, step_text
-from fewest.machines.change import Change
+from fewest.machines.change.comparison import Change
 from fewest.machines.model import Machine
 from fewest.report.page import MAX_ROWS, Section, first_of
 from fewest.report.pictures import Picture, machine_picture

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 
-from fewest.formats.dot import write_dot
-from fewest.formats.drawing import Drawing, Edge, Node
-from fewest.machines.change import Change, parts_of
-from fewest.machines.control_dependence import ControlFlow
-from fewest.machines.data_dependence import DataFlow
-from fewest.machines.flow import flow_of, grouped
+from fewest.formats.diagrams.dot import write_dot
+from fewest.formats.diagrams.drawing import Drawing, Edge, Node
+from fewest.machines.change.comparison import Change, parts_of
+from fewest.machines.dependence.control import ControlFlow
+from fewest.machines.dependence.data import DataFlow
+from fewest.machines.dependence.flow import flow_of
+from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine, Transition
 from fewest.report.graphviz import best_svg
 from fewest.report.page import Section, first_of, shortened

@@ -9,7 +9,7 @@ from fewest.formats.statecharts.chart import Arrow, Kind, State, fresh_name
 from fewest.formats.statecharts.structure import can_be_together, reached
 from fewest.formats.statecharts.terms import connect, operation
 from fewest.formats.statecharts.vocabulary import CALL
-from fewest.machines.expressions import Expression, Literal
+from fewest.machines.language.expressions import Expression, Literal
 
 
 def expand_bars(root: State, bars: Mapping[State, str]) -> None:

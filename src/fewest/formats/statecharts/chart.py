@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from fewest.errors import NOWHERE, LimitError, Location
-from fewest.machines.expressions import Expression
+from fewest.machines.language.expressions import Expression
 
 MAX_STATE_DEPTH = 50
 

@@ -7,8 +7,8 @@ from fewest.errors import Location, ModelError
 from fewest.formats.statecharts.chart import Assign, Branch, Code, Emit, Raise, Send
 from fewest.formats.statecharts.paths import Path
 from fewest.formats.statecharts.terms import check_size, fold
-from fewest.machines import expressions as flat
-from fewest.machines.expressions import Expression, Literal
+from fewest.machines.language import expressions as flat
+from fewest.machines.language.expressions import Expression, Literal
 
 
 @dataclass

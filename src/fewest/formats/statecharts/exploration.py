@@ -14,7 +14,7 @@ from fewest.formats.statecharts.structure import ANY_EVENT, Configuration, Struc
 from fewest.formats.statecharts.terms import connect
 from fewest.formats.statecharts.traversal import all_statements
 from fewest.formats.statecharts.vocabulary import Vocabulary
-from fewest.machines.expressions import Assign, Emit, Expression
+from fewest.machines.language.expressions import Assign, Emit, Expression
 
 # Flattening multiplies: ten regions of two states each make 1,024 states and 10,240 transitions.
 # A flat diagram of any size passes, since each arrow that is drawn adds to the allowance.

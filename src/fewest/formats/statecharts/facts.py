@@ -8,8 +8,14 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from fewest.formats.statecharts.terms import negate
-from fewest.machines.expressions import COMPARISONS, OPERATORS, Expression, Literal, Operation
-from fewest.machines.values import Number, Value
+from fewest.machines.language.expressions import (
+    COMPARISONS,
+    OPERATORS,
+    Expression,
+    Literal,
+    Operation,
+)
+from fewest.machines.language.values import Number, Value
 
 
 @dataclass

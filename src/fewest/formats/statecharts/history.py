@@ -7,7 +7,7 @@ from fewest.formats.statecharts.paths import Path
 from fewest.formats.statecharts.structure import Configuration, leaves
 from fewest.formats.statecharts.terms import operation
 from fewest.formats.statecharts.vocabulary import identifier
-from fewest.machines.expressions import Expression, Literal, Variable
+from fewest.machines.language.expressions import Expression, Literal, Variable
 
 NOTHING_YET = "(none)"
 

@@ -10,7 +10,7 @@ from fewest.formats.statecharts.chart import Code, Emit
 from fewest.formats.statecharts.script import parse_code, parse_expression
 from fewest.formats.statecharts.side_file import SideFile, definition_key
 from fewest.formats.statecharts.terms import operation
-from fewest.machines.expressions import Expression, Variable
+from fewest.machines.language.expressions import Expression, Variable
 
 MAX_LINE_LENGTH = 10_000
 

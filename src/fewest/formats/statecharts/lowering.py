@@ -21,7 +21,7 @@ from fewest.machines.build import (
     TransitionDeclaration,
     build_machine,
 )
-from fewest.machines.expressions import (
+from fewest.machines.language.expressions import (
     FALSE,
     TRUE,
     Assign,
@@ -33,9 +33,9 @@ from fewest.machines.expressions import (
     show_block,
     variables_in,
 )
+from fewest.machines.language.values import Kind as ValueKind
+from fewest.machines.language.values import Type
 from fewest.machines.model import Machine, Requirements
-from fewest.machines.values import Kind as ValueKind
-from fewest.machines.values import Type
 
 START = "start"
 

@@ -15,8 +15,14 @@ from fewest.formats.statecharts.traversal import (
     replace_terms,
 )
 from fewest.formats.statecharts.vocabulary import Vocabulary, identifier
-from fewest.machines.expressions import Expression, Literal, Variable, substitute, variables_in
-from fewest.machines.values import Kind
+from fewest.machines.language.expressions import (
+    Expression,
+    Literal,
+    Variable,
+    substitute,
+    variables_in,
+)
+from fewest.machines.language.values import Kind
 
 _EVENT_DATA = "_event.data"
 _SYSTEM_VARIABLES = ("_sessionid", "_name", "_ioprocessors", "_x")

@@ -5,7 +5,7 @@ from fewest.formats.statecharts.chart import Assign, Chart, Code, Statement
 from fewest.formats.statecharts.terms import negate, operation, rewrite
 from fewest.formats.statecharts.traversal import all_uses, replace_statements, replace_terms
 from fewest.formats.statecharts.vocabulary import CALL, NULL
-from fewest.machines.expressions import (
+from fewest.machines.language.expressions import (
     FALSE,
     TRUE,
     Expression,

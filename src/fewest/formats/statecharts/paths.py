@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from fewest.formats.statecharts.facts import Facts
 from fewest.formats.statecharts.terms import negate
-from fewest.machines.expressions import Expression
+from fewest.machines.language.expressions import Expression
 
 Outcome = TypeVar("Outcome")
 

@@ -11,7 +11,7 @@ from collections.abc import Collection, Mapping, Sequence
 from fewest.formats.statecharts.exploration import Move
 from fewest.formats.statecharts.structure import Configuration
 from fewest.formats.statecharts.terms import fold
-from fewest.machines.expressions import FALSE, Assign, Expression, Literal, variables_in
+from fewest.machines.language.expressions import FALSE, Assign, Expression, Literal, variables_in
 
 _MOST_VALUES = 32
 _MOST_TRIALS = 30_000

@@ -6,7 +6,13 @@ from collections.abc import Collection, Iterator, Sequence
 
 from fewest.errors import ModelError
 from fewest.formats.statecharts.traversal import ARGUMENT, CONDITION, Use
-from fewest.machines.expressions import Expression, Literal, Operation, Variable, variables_in
+from fewest.machines.language.expressions import (
+    Expression,
+    Literal,
+    Operation,
+    Variable,
+    variables_in,
+)
 
 # Uses that a symbol cannot have. The first covers being on the left of `==`.
 _TESTED = "(tested)"

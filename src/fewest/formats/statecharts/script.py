@@ -17,7 +17,7 @@ from fewest.errors import LimitError, Location, ModelError
 from fewest.formats.statecharts.chart import Assign, Branch, Code, Emit
 from fewest.formats.statecharts.terms import MAX_TERM_DEPTH, check_size, operation
 from fewest.formats.statecharts.vocabulary import CALL, NULL
-from fewest.machines.expressions import (
+from fewest.machines.language.expressions import (
     FALSE,
     TRUE,
     Expression,
@@ -26,7 +26,7 @@ from fewest.machines.expressions import (
     Variable,
     all_of,
 )
-from fewest.machines.values import MAX_NUMBER, parse_number
+from fewest.machines.language.values import MAX_NUMBER, parse_number
 
 MAX_SCRIPT_LENGTH = 20_000
 

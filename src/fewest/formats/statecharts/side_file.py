@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from fewest.errors import Location, ModelError, did_you_mean
-from fewest.formats.machine_yaml import read_types, read_values
+from fewest.formats.machines.yaml_reader import read_types, read_values
 from fewest.formats.statecharts.chart import Code
 from fewest.formats.statecharts.script import parse_code, parse_expression
 from fewest.formats.statecharts.vocabulary import identifier
 from fewest.formats.yaml_nodes import Node, as_entries, as_fields, as_list, as_text
 from fewest.machines.build import Declared
-from fewest.machines.expressions import Expression
-from fewest.machines.values import Kind, Type, kind_of, parse_type, to_value
+from fewest.machines.language.expressions import Expression
+from fewest.machines.language.values import Kind, Type, kind_of, parse_type, to_value
 
 KEYS = (
     *("variables", "inputs", "outputs", "constants", "initial"),

@@ -30,7 +30,7 @@ from fewest.formats.statecharts.nesting import Outline
 from fewest.formats.statecharts.side_file import SideFile
 from fewest.formats.statecharts.step import TICK
 from fewest.formats.statecharts.terms import connect
-from fewest.machines.expressions import TRUE
+from fewest.machines.language.expressions import TRUE
 
 _UNNUMBERED = sys.float_info.max
 # A line of a description that starts another behaviour, and does not continue an action.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fewest.formats.statecharts.terms import check_size, fold, negate, operation
 from fewest.formats.statecharts.traversal import ARGUMENT, CONDITION, Use
 from fewest.formats.statecharts.vocabulary import EVENT_NAME, IN_STATE
-from fewest.machines.expressions import (
+from fewest.machines.language.expressions import (
     COMPARISONS,
     TRUE,
     Assign,
@@ -17,9 +17,9 @@ from fewest.machines.expressions import (
     Variable,
     variables_in,
 )
-from fewest.machines.inference import infer_kinds
+from fewest.machines.language.inference import infer_kinds
+from fewest.machines.language.values import Kind, Type, kind_of
 from fewest.machines.model import Transition
-from fewest.machines.values import Kind, Type, kind_of
 
 _ZERO = Literal(0)
 

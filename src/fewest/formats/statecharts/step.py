@@ -22,7 +22,7 @@ from fewest.formats.statecharts.structure import (
 )
 from fewest.formats.statecharts.terms import negate, rewrite
 from fewest.formats.statecharts.vocabulary import EVENT_DATA, EVENT_NAME, IN_STATE, Vocabulary
-from fewest.machines.expressions import (
+from fewest.machines.language.expressions import (
     TRUE,
     Expression,
     Literal,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
 from fewest.errors import LimitError, Location
-from fewest.machines.expressions import (
+from fewest.machines.language.expressions import (
     OPERATORS,
     Expression,
     Fault,

@@ -12,14 +12,14 @@ from fewest.formats.statecharts.sorts import Sorts
 from fewest.formats.statecharts.terms import operation, rewrite
 from fewest.formats.statecharts.traversal import Use, all_uses, replace_statements, replace_terms
 from fewest.formats.statecharts.vocabulary import CALL, EVENT_DATA, EVENT_NAME, IN_STATE, Vocabulary
-from fewest.machines.expressions import (
+from fewest.machines.language.expressions import (
     Expression,
     Literal,
     Operation,
     Variable,
     substitute,
 )
-from fewest.machines.values import Kind
+from fewest.machines.language.values import Kind
 
 
 def translate(chart: Chart, side: SideFile) -> Vocabulary:

@@ -16,7 +16,7 @@ from fewest.formats.statecharts.chart import (
     Statement,
     statements,
 )
-from fewest.machines.expressions import Expression, Variable, substitute, variables_in
+from fewest.machines.language.expressions import Expression, Variable, substitute, variables_in
 
 # Where a term stands, unless it is the value of an assignment.
 CONDITION = "(condition)"

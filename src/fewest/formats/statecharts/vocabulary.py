@@ -5,8 +5,8 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from fewest.machines.expressions import Variable
-from fewest.machines.values import Kind
+from fewest.machines.language.expressions import Variable
+from fewest.machines.language.values import Kind
 
 # The operator of a call as it was parsed is this, then the function's name.
 CALL = "call "

@@ -5,7 +5,8 @@ A withdrawal of 0 from a balance of 0 finds no fault, and neither do two equal i
 
 from collections.abc import Iterator, Sequence
 
-from fewest.machines.expressions import Overflow
+from fewest.machines.language.expressions import Overflow
+from fewest.machines.language.values import Kind, Type, Value
 from fewest.machines.search.favourites import favourite
 from fewest.machines.search.trace import TracedStep
 from fewest.machines.symbolic.constraints import pin
@@ -19,7 +20,6 @@ from fewest.machines.symbolic.terms import (
     spelt_with,
     unknowns_in,
 )
-from fewest.machines.values import Kind, Type, Value
 
 _SIZES = (100, 1_000, 100_000, 10**9)
 # Quarters are exact as floats too.

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from functools import cached_property
 
+from fewest.machines.language.values import Value
 from fewest.machines.model import Machine
 from fewest.machines.replay import replay
 from fewest.machines.scenario import Step
@@ -12,7 +13,6 @@ from fewest.machines.search.space import Stride
 from fewest.machines.search.trace import unroll
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.terms import Node, Term
-from fewest.machines.values import Value
 
 
 class Draft:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from fewest.machines.data_goals import AnyGoal
-from fewest.machines.goals import Goal, Subject
+from fewest.machines.goals.data_goals import AnyGoal
+from fewest.machines.goals.goal import Goal, Subject
 from fewest.machines.search.best_first import Manner, Position, Search, take
 from fewest.machines.search.monitors import Chances, Monitors
 from fewest.machines.search.space import Situation, Space, Stride

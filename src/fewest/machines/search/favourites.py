@@ -3,7 +3,7 @@
 import math
 from fractions import Fraction
 
-from fewest.machines.values import Kind, Type, Value
+from fewest.machines.language.values import Kind, Type, Value
 
 # Primes, so that a wrong operator shows. Larger ones come first, as a balance before its debits.
 _NUMBERS = (47, 97, 83, 71, 13, 7, 5, 11, 3, 17, 19, 23, 29, 31, 37, 41, 43, 53, 59, 61, 67)

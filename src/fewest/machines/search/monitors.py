@@ -9,8 +9,8 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from fewest.machines.data_goals import AnyGoal, DataGoal
-from fewest.machines.goals import Goal, Steps
+from fewest.machines.goals.data_goals import AnyGoal, DataGoal
+from fewest.machines.goals.goal import Goal, Steps
 from fewest.machines.symbolic.system import Move, Place, System
 from fewest.machines.symbolic.terms import Term
 

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
-from fewest.machines.data_goals import AnyGoal
-from fewest.machines.goals import Goal, Subject, in_order
+from fewest.machines.goals.data_goals import AnyGoal
+from fewest.machines.goals.goal import Goal, Subject, in_order
 from fewest.machines.search.best_first import Manner, Position, Search
 from fewest.machines.search.explorer import Explorer, Finding
 from fewest.machines.search.prover import ROUNDS, Prover

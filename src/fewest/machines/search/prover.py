@@ -6,9 +6,9 @@ Methods are tried from cheap to dear, and `attempt` can be called again for the 
 from collections.abc import Iterator
 from functools import cached_property
 
-from fewest.machines.data_goals import AnyGoal, DataGoal
-from fewest.machines.flow import grouped
-from fewest.machines.goals import Goal
+from fewest.machines.goals.data_goals import AnyGoal, DataGoal
+from fewest.machines.goals.goal import Goal
+from fewest.machines.grouping import grouped
 from fewest.machines.search.best_first import Manner, Position, Search
 from fewest.machines.search.explorer import Explorer, Finding
 from fewest.machines.search.monitors import Monitors, milestones_of

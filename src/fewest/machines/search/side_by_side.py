@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from fewest.machines.expressions import variables_in
-from fewest.machines.goals import Goal, Subject
+from fewest.machines.goals.goal import Goal, Subject
+from fewest.machines.language.expressions import variables_in
 from fewest.machines.model import Transition
 from fewest.machines.symbolic.effects import Effect, Terms, same_outputs
 from fewest.machines.symbolic.lowering import Lowered

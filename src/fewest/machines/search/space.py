@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import count
 from typing import NamedTuple
 
-from fewest.machines.expressions import Overflow
+from fewest.machines.language.expressions import Overflow
 from fewest.machines.search.favourites import favourite
 from fewest.machines.symbolic.constraints import pin, related, without_loose
 from fewest.machines.symbolic.solver import Solver

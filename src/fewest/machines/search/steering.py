@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from fewest.machines.expressions import COMPARISONS, Overflow
+from fewest.machines.language.expressions import COMPARISONS, Overflow
+from fewest.machines.language.values import Number
 from fewest.machines.search.space import Situation
 from fewest.machines.symbolic.constraints import related
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.terms import Node, Substitution, Term, conjuncts, summands
-from fewest.machines.values import Number
 
 
 class Obstacle(NamedTuple):

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from fewest.machines.expressions import Overflow
+from fewest.machines.language.expressions import Overflow
+from fewest.machines.language.values import Type, Value
 from fewest.machines.search.space import Stride
 from fewest.machines.symbolic.constraints import pin
 from fewest.machines.symbolic.effects import Emission
@@ -17,7 +18,6 @@ from fewest.machines.symbolic.terms import (
     term_kind,
     unknown,
 )
-from fewest.machines.values import Type, Value
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Set
 from functools import lru_cache
 
-from fewest.machines.expressions import COMPARISONS
+from fewest.machines.language.expressions import COMPARISONS
+from fewest.machines.language.values import Kind, Value
 from fewest.machines.symbolic.terms import Node, Substitution, Term, conjoin, conjuncts, summands
-from fewest.machines.values import Kind, Value
 
 
 def related(constraints: Collection[Node], unknowns: Iterable[Node]) -> list[Node]:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fewest.machines.expressions import (
+from fewest.machines.interpreter import bind
+from fewest.machines.language.expressions import (
     DIVISIONS,
     Assign,
     Emit,
@@ -16,7 +17,6 @@ from fewest.machines.expressions import (
     may_divide_by_zero,
     show,
 )
-from fewest.machines.interpreter import bind
 from fewest.machines.model import Machine, Transition
 from fewest.machines.symbolic.terms import (
     Term,

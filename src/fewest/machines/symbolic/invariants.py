@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Set
 from math import gcd
 
+from fewest.machines.language.values import Kind
 from fewest.machines.symbolic.ranges import as_facts, ranges_by_place
 from fewest.machines.symbolic.system import Place, System
 from fewest.machines.symbolic.terms import Node, Term, by_key, make, summands
-from fewest.machines.values import Kind
 
 
 class Invariants:

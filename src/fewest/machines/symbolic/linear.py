@@ -1,8 +1,8 @@
 """Rids terms of products and quotients of unknowns, which the Horn engine cannot handle."""
 
-from fewest.machines.expressions import DIVISIONS
+from fewest.machines.language.expressions import DIVISIONS
+from fewest.machines.language.values import Kind, Type
 from fewest.machines.symbolic.terms import Node, Substitution, Term, choose, make, unknown
-from fewest.machines.values import Kind, Type
 
 # An integer with no more values than this is split into cases.
 MAX_CASES = 24

@@ -5,16 +5,16 @@ from dataclasses import replace
 from functools import cached_property
 
 from fewest.errors import LimitError
-from fewest.machines.data_goals import DataGoal
-from fewest.machines.expressions import Overflow
-from fewest.machines.flow import grouped
+from fewest.machines.goals.data_goals import DataGoal
+from fewest.machines.grouping import grouped
 from fewest.machines.interpreter import bind
+from fewest.machines.language.expressions import Overflow
+from fewest.machines.language.values import Value
 from fewest.machines.model import Machine, Transition
 from fewest.machines.symbolic.effects import Effect, Terms, condition_of, effect_of
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.system import INPUT, VARIABLE, Move, System
 from fewest.machines.symbolic.terms import Node, Term, conjoin, disjoin, negate, unknown, within
-from fewest.machines.values import Value
 
 
 class Lowered:

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from fewest.machines.expressions import COMPARISONS
+from fewest.machines.language.expressions import COMPARISONS
+from fewest.machines.language.values import MAX_NUMBER, Kind
 from fewest.machines.symbolic.system import Move, Place, System
 from fewest.machines.symbolic.terms import Node, Term, conjuncts, make, summands
-from fewest.machines.values import MAX_NUMBER, Kind
 
 # Inclusive ends: exact numbers, or a float infinity.
 Range = tuple[Any, Any]

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from fewest.machines.language.values import Value
 from fewest.machines.symbolic.constraints import pin, without_loose
 from fewest.machines.symbolic.terms import Node, Term, by_key, unknowns_in
 from fewest.machines.symbolic.work import Work
-from fewest.machines.values import Value
 
 if TYPE_CHECKING:
     from fewest.machines.symbolic.translation import Translator

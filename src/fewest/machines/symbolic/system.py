@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from fewest.machines.language.values import Value
 from fewest.machines.model import Transition
 from fewest.machines.symbolic.effects import Emission
 from fewest.machines.symbolic.terms import Node, Term, unknowns_in
-from fewest.machines.values import Value
 
 # A state of a machine, or a pair of states where two machines run side by side.
 Place = Hashable

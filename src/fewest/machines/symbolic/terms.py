@@ -12,8 +12,8 @@ from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
 from zlib import crc32
 
-from fewest.machines.expressions import COMPARISONS, METHODS, Overflow, apply
-from fewest.machines.values import Kind, Number, Type, Value, kind_of
+from fewest.machines.language.expressions import COMPARISONS, METHODS, Overflow, apply
+from fewest.machines.language.values import Kind, Number, Type, Value, kind_of
 
 # Every walk over a term recurses, so a deeper one is treated as an overflow.
 MAX_DEPTH = 220

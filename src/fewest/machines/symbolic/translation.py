@@ -7,9 +7,9 @@ from typing import Any
 
 import z3
 
-from fewest.machines.expressions import COMPARISONS, OPERATORS
+from fewest.machines.language.expressions import COMPARISONS, OPERATORS
+from fewest.machines.language.values import Kind, Value
 from fewest.machines.symbolic.terms import Node, Term, restriction, summands
-from fewest.machines.values import Kind, Value
 
 
 class Translator:

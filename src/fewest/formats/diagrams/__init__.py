@@ -1,0 +1,1 @@
+"""State diagrams: each reader makes a chart, which `statecharts` lowers to a machine."""

@@ -1,0 +1,81 @@
+"""A model as boxes and arrows, for the writers of diagrams."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from fewest.machines.language.expressions import TRUE, show, show_block
+from fewest.machines.model import Machine, Transition
+from fewest.trees.model import TreeModel
+from fewest.trees.nodes import Kind
+
+Shape = Literal["start", "state", "exit", "and", "xor", "leaf", "note"]
+
+
+@dataclass(frozen=True)
+class Node:
+    """`key` is a state's name or a tree node's path. Edges refer to nodes by position."""
+
+    key: str
+    label: str
+    shape: Shape
+
+
+@dataclass(frozen=True)
+class Edge:
+    """`key` is a transition's id, or the path of the tree node that the edge leads to."""
+
+    key: str
+    source: int
+    target: int
+    label: str = ""
+    # Leads to one of several alternatives.
+    dashed: bool = False
+
+
+@dataclass
+class Drawing:
+    title: str
+    nodes: list[Node] = field(default_factory=list)
+    edges: list[Edge] = field(default_factory=list)
+
+
+def draw(model: Machine | TreeModel) -> Drawing:
+    return _draw_machine(model) if isinstance(model, Machine) else _draw_tree(model)
+
+
+def _draw_machine(machine: Machine) -> Drawing:
+    nodes = [Node(s, s, "exit" if s in machine.exits else "state") for s in machine.states]
+    position = {state: number for number, state in enumerate(machine.states)}
+    edges = [
+        Edge(each.id, position[each.source], position[each.target], _label(each))
+        for each in machine.transitions
+    ]
+    entrance = Edge("", len(nodes), position[machine.start])
+    return Drawing(machine.name, [*nodes, Node("", "", "start")], [entrance, *edges])
+
+
+def _label(transition: Transition) -> str:
+    trigger = transition.input if transition.parameters else transition.event
+    lines = [f"{transition.id}: {trigger}" if transition.named else trigger]
+    if transition.guard != TRUE:
+        lines.append(f"[{show(transition.guard)}]")
+    if transition.body:
+        lines.append(f"/ {show_block(transition.body)}")
+    return "\n".join(lines)
+
+
+def _draw_tree(tree: TreeModel) -> Drawing:
+    shapes: dict[Kind, Shape] = {Kind.AND: "and", Kind.XOR: "xor", Kind.LEAF: "leaf"}
+    position = {node: number for number, node in enumerate(tree.nodes)}
+    drawing = Drawing("")
+    for node in tree.nodes:
+        path = node.path
+        drawing.nodes.append(Node(path, node.name if node.parent else "tree", shapes[node.kind]))
+        if node.parent:
+            is_option = node.parent.kind is Kind.XOR
+            drawing.edges.append(
+                Edge(path, position[node.parent], position[node], dashed=is_option)
+            )
+    if tree.rules:
+        drawing.nodes.append(Node("", "\n".join(rule.text for rule in tree.rules), "note"))
+    return drawing

@@ -1,0 +1,154 @@
+"""Reads SCXML's executable content and data declarations."""
+
+from collections.abc import Iterable, Iterator
+
+from fewest.errors import ModelError, did_you_mean
+from fewest.formats.diagrams.xml_elements import Element
+from fewest.formats.statecharts.chart import Assign, Branch, Code, Raise, Send, Statement
+from fewest.formats.statecharts.script import parse_code, parse_expression
+from fewest.machines.language.expressions import Expression, Literal, Variable
+
+NAMESPACE = "http://www.w3.org/2005/07/scxml"
+MAX_BRANCHES = 50
+
+_ATTRIBUTES = {
+    "scxml": "initial name version datamodel binding profile exmode",
+    "state": "id initial",
+    "parallel": "id",
+    "final": "id",
+    "history": "id type",
+    "transition": "event cond target type",
+    "data": "id expr type",
+    "assign": "location expr name",
+    "raise": "event",
+    "send": "event eventexpr target type id namelist delay delayexpr",
+    "param": "name expr location",
+    "content": "expr",
+    "script": "",
+    "if": "cond",
+    "elseif": "cond",
+}
+
+
+def is_standard(element: Element) -> bool:
+    return element.namespace in (NAMESPACE, "")
+
+
+def unsupported(element: Element, parent: Element) -> ModelError:
+    known = (*_ATTRIBUTES, "invoke", "donedata", "foreach", "onentry", "onexit", "datamodel")
+    hint = "" if element.tag in known else did_you_mean(element.tag, known)
+    return ModelError(
+        f"<{element.tag}> is not supported inside <{parent.tag}>.{hint}", element.location
+    )
+
+
+def check_attributes(element: Element) -> None:
+    known = _ATTRIBUTES.get(element.tag, "").split()
+    for name in element.attributes:
+        if name not in known and element.tag in _ATTRIBUTES and is_standard(element):
+            hint = "" if name.endswith("expr") else did_you_mean(name, known)
+            raise ModelError(
+                f"'{name}' is not supported on <{element.tag}>.{hint}", element.location
+            )
+
+
+def required(element: Element, name: str) -> str:
+    if value := element.attributes.get(name, "").strip():
+        return value
+    raise ModelError(f"<{element.tag}> needs '{name}'.", element.location)
+
+
+def condition_of(element: Element) -> Expression:
+    return parse_expression(required(element, "cond"), element.location)
+
+
+def read_code(parent: Element, elements: Iterable[Element] | None = None) -> Code:
+    children = parent.children if elements is None else elements
+    return tuple(each for element in children for each in _statements(element, parent))
+
+
+def _statements(element: Element, parent: Element) -> Iterator[Statement]:
+    check_attributes(element)
+    match element.tag, is_standard(element):
+        case "assign", True:
+            yield from assignment(element, "name" if "name" in element.attributes else "location")
+        case "var", False:  # Apache Commons SCXML
+            yield from assignment(element, "name")
+        case "raise", True:
+            yield Raise(required(element, "event"), element.location)
+        case "send", True:
+            yield _send(element)
+        case "if", True:
+            yield from _branches(element)
+        case "script", True:
+            yield from parse_code(element.text, element.location)
+        case "log" | "cancel", True:
+            pass  # A log has no effect on the machine, and no delayed event is ever pending.
+        case _:
+            raise unsupported(element, parent)
+
+
+def assignment(element: Element, key: str) -> Code:
+    """What <data>, <assign> or <var> sets. Without a value the variable stays unset."""
+    place = parse_expression(required(element, key), element.location)
+    if not isinstance(place, Variable) or element.children:
+        raise ModelError(f"<{element.tag}> can set only a plain variable.", element.location)
+    text = element.attributes.get("expr", "").strip()
+    if text:
+        value = parse_expression(text, element.location)
+    else:
+        value = _inline_value(element) if element.text.strip() else Variable("null")
+    return (Assign(place.name, value, element.location),)
+
+
+def _inline_value(element: Element) -> Expression:
+    """Content is JSON, or else text."""
+    text = " ".join(element.text.split())
+    if text[0] in '"[{-0123456789' or text in ("true", "false", "null"):
+        return parse_expression(text, element.location)
+    return Literal(text)
+
+
+def _branches(element: Element) -> Code:
+    clauses: list[tuple[Element, list[Element]]] = [(element, [])]
+    for child in element.children:
+        if child.tag in ("elseif", "else") and clauses[-1][0].tag != "else":
+            clauses.append((child, []))
+        else:
+            clauses[-1][1].append(child)
+    if len(clauses) > MAX_BRANCHES:
+        raise ModelError(f"An <if> may have at most {MAX_BRANCHES} branches.", element.location)
+    code: Code = ()
+    for head, body in reversed(clauses):
+        then = read_code(element, body)
+        code = (
+            then if head.tag == "else" else (Branch(condition_of(head), then, code, head.location),)
+        )
+    return code
+
+
+def _send(element: Element) -> Statement:
+    attributes, location = element.attributes, element.location
+    target = attributes.get("target", "").strip()
+    kind = attributes.get("type", "scxml")
+    to_self = target in ("", "#_internal") and (kind == "scxml" or "SCXMLEventProcessor" in kind)
+    delayed = bool(attributes.get("delay", "").strip(" 0.ms") or attributes.get("delayexpr"))
+    if target == "#_internal" and "event" in attributes and not delayed:
+        return Raise(required(element, "event"), location)
+    name: Expression
+    if "eventexpr" in attributes:
+        name = parse_expression(required(element, "eventexpr"), location)
+    else:
+        name = Literal(required(element, "event"))
+    arguments = [
+        parse_expression(each, location) for each in attributes.get("namelist", "").split()
+    ]
+    for child in element.children:
+        check_attributes(child)
+        if child.tag not in ("param", "content") or child.children:
+            raise unsupported(child, element)
+        if text := child.attributes.get("expr") or child.attributes.get("location"):
+            arguments.append(parse_expression(text, child.location))
+        elif child.text.strip():
+            arguments.append(Literal(" ".join(child.text.split())))
+    return Send(name, tuple(arguments), to_self, delayed, location)

@@ -1,0 +1,1 @@
+"""Fewest's own files for machines and their suites."""

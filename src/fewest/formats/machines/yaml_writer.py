@@ -1,0 +1,75 @@
+"""Writes a machine as Fewest's YAML, which reads back as the same machine."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import yaml
+
+from fewest.machines.change.comparison import parts_of
+from fewest.machines.language.values import Value, to_plain
+from fewest.machines.model import Machine, Transition
+from fewest.machines.requirements import requirements_to_data
+
+
+class _Quoted(str):
+    """Text that must not be read as a number, a truth value or a constant's name."""
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
+    style = '"' if isinstance(text, _Quoted) else "|" if "\n" in text else None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", str(text), style=style)
+
+
+def _represent_names(dumper: yaml.SafeDumper, names: tuple[str, ...]) -> yaml.Node:
+    return dumper.represent_sequence("tag:yaml.org,2002:seq", names, flow_style=True)
+
+
+_Dumper.add_representer(str, _represent_text)
+_Dumper.add_representer(_Quoted, _represent_text)
+_Dumper.add_representer(tuple, _represent_names)
+
+
+def write_machine(machine: Machine) -> str:
+    """Ids that are only positions are left out, so that those transitions match by content."""
+    mentioned = {state for each in machine.transitions for state in (each.source, each.target)}
+    traced = requirements_to_data(machine.requirements)
+    transitions: object = {each.id: _transition(each) for each in machine.transitions}
+    positional = {
+        t.id for t in machine.transitions if not t.named and re.fullmatch(r"t\d+_*", t.id)
+    }
+    if positional and not traced:
+        transitions = [
+            _transition(each) if each.id in positional else {"id": each.id, **_transition(each)}
+            for each in machine.transitions
+        ]
+    sections = {
+        "machine": machine.name,
+        "start": machine.start,
+        "exit": machine.exits[0] if len(machine.exits) == 1 else machine.exits,
+        "states": tuple(state for state in machine.states if state not in mentioned),
+        "constants": _values(machine.constants),
+        "variables": {name: of.symbols or str(of) for name, of in machine.variables.items()},
+        "initial": _values(machine.initial) | dict(machine.initial_constants),
+        "transitions": transitions,
+        **traced,
+    }
+    given = {key: section for key, section in sections.items() if section}
+    return yaml.dump(given, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10_000)
+
+
+def _values(values: Mapping[str, Value]) -> dict[str, Any]:
+    return {
+        name: _Quoted(value) if isinstance(value, str) else to_plain(value)
+        for name, value in values.items()
+    }
+
+
+def _transition(transition: Transition) -> dict[str, str]:
+    fields = {"from": transition.source, "to": transition.target, **parts_of(transition)}
+    return {key: text for key, text in (fields | {"fixed": transition.fixed}).items() if text}

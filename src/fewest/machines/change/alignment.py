@@ -1,0 +1,218 @@
+"""Rewrites an old machine into the names of a new one, so that the two compare by id."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+
+from fewest.machines.change.state_matching import Outline, match_states
+from fewest.machines.grouping import grouped
+from fewest.machines.language.expressions import (
+    Assign,
+    Emit,
+    Expression,
+    If,
+    Statement,
+    Variable,
+    transform,
+)
+from fewest.machines.model import Machine, Transition
+
+# A use that this many pairs of variables share says too little about which is which.
+MAX_PAIRS_PER_CLUE = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Renaming:
+    """Old names to new, where they differ. A deleted transition whose id is in use is `id@old`."""
+
+    states: Mapping[str, str]
+    variables: Mapping[str, str]
+    transitions: Mapping[str, str]
+
+
+def content_of(transition: Transition) -> Hashable:
+    """What a transition does, wherever it stands."""
+    return transition.event, transition.parameters, transition.guard, transition.body
+
+
+def align(old: Machine, new: Machine) -> tuple[Machine, Renaming]:
+    """`old` in the names of `new`. An id that both then have joins the same states in both."""
+    unshared = old.variables.keys() ^ new.variables.keys()
+    numbers: dict[Hashable, int] = {}
+    old_shapes, new_shapes = (_Shapes(machine, unshared, numbers) for machine in (old, new))
+    states = _changed_only(_match_states(old_shapes, new_shapes))
+    variables = _match_variables(old_shapes, new_shapes, states)
+    moved = [_moved(each, states, variables) for each in old.transitions]
+    ids = _changed_only(_match_transitions(moved, new))
+
+    def linked(
+        links: Mapping[str, tuple[str, ...]], keep: Collection[str]
+    ) -> dict[str, tuple[str, ...]]:
+        return {
+            key: tuple(name if name in keep else ids.get(name, name) for name in names)
+            for key, names in links.items()
+        }
+
+    aligned = replace(
+        old,
+        start=states.get(old.start, old.start),
+        exits=tuple(states.get(state, state) for state in old.exits),
+        declared_states=tuple(states.get(state, state) for state in old.declared_states),
+        transitions=tuple(replace(t, id=ids[t.id]) if t.id in ids else t for t in moved),
+        variables={variables.get(name, name): of for name, of in old.variables.items()},
+        initial={variables.get(name, name): value for name, value in old.initial.items()},
+        requirements=replace(
+            old.requirements,
+            functions=linked(old.requirements.functions, ()),
+            requirements=linked(old.requirements.requirements, old.requirements.functions),
+        ),
+    )
+    return aligned, Renaming(states, variables, ids)
+
+
+class _Shapes:
+    """Transitions with the variables that only one version has blanked out."""
+
+    def __init__(self, machine: Machine, unshared: set[str], numbers: dict[Hashable, int]) -> None:
+        self.machine = machine
+        self.contents: dict[str, int] = {}
+        self.blanked: dict[str, list[str]] = {}
+        names: list[str] = []
+
+        def blank(name: str) -> str:
+            if name not in unshared:
+                return name
+            names.append(name)
+            return "?"
+
+        for each in machine.transitions:
+            shape = content_of(_with_variables(each, blank) if unshared else each)
+            self.contents[each.id] = numbers.setdefault(shape, len(numbers))
+            self.blanked[each.id] = names.copy()
+            names.clear()
+
+    def placed(self, states: Mapping[str, str]) -> Iterable[tuple[Hashable, Transition]]:
+        for each in self.machine.transitions:
+            ends = (states.get(state, state) for state in (each.source, each.target))
+            yield (*ends, self.contents[each.id]), each
+
+
+def _match_states(old: _Shapes, new: _Shapes) -> dict[str, str]:
+    before, after = old.machine.states, set(new.machine.states)
+    if after.issuperset(before) or after.issubset(before):
+        return {}
+    outlines = [Outline(each.machine, each.contents) for each in (old, new)]
+    kept = [state for state in before if state in after]
+    choices = [match_states(outlines[0], outlines[1], kept)]
+    # Renumbering shifts names along. States that trade names are no renaming: in a diagram, a
+    # state's name may be all that says what it does.
+    if kept and not _has_cycle(renumbered := match_states(outlines[0], outlines[1], ())):
+        lost = [state for state in kept if state not in renumbered]
+        choices.append(renumbered | {state: _unused(state, after) for state in lost})
+    wanted = Counter(key for key, _ in new.placed({}))
+    return max(choices, key=lambda c: (Counter(k for k, _ in old.placed(c)) & wanted).total())
+
+
+def _has_cycle(names: Mapping[str, str]) -> bool:
+    moves = _changed_only(names)
+    for name in moves.keys() - moves.values():
+        while name in moves:
+            name = moves.pop(name)
+    return bool(moves)
+
+
+def _match_variables(old: _Shapes, new: _Shapes, states: Mapping[str, str]) -> dict[str, str]:
+    """Pairs a variable that went with one that came, where they fill the same blanks."""
+    before, after = (
+        grouped(
+            ((key, position), name)
+            for key, each in shapes.placed(names)
+            for position, name in enumerate(shapes.blanked[each.id])
+        )
+        for shapes, names in ((old, states), (new, {}))
+    )
+    votes: Counter[tuple[str, str]] = Counter()
+    for blank, names in before.items():
+        if len(names) * len(after.get(blank, ())) <= MAX_PAIRS_PER_CLUE:
+            votes.update(product(names, after.get(blank, ())))
+    renamed: dict[str, str] = {}
+    taken = set()
+    for (gone, come), _ in votes.most_common():
+        if gone not in renamed and come not in taken:
+            renamed[gone] = come
+            taken.add(come)
+    return renamed
+
+
+def _match_transitions(old: list[Transition], new: Machine) -> dict[str, str]:
+    """The same content comes first, then the same id; without ids, the most parts in common."""
+    ids: dict[str, str] = {}
+    free = dict(new.by_id)
+
+    def pair_by(clue: Callable[[Transition], Hashable], *, guess: bool = False) -> None:
+        """Pair transitions between the same states that give the same clue, other than None."""
+        candidates = grouped(((t.source, t.target, clue(t)), t) for t in reversed(free.values()))
+        for each in old:
+            if each.id in ids or (key := clue(each)) is None:
+                continue
+            alike = candidates.get((each.source, each.target, key))
+            if alike and not (guess and each.named and alike[-1].named):
+                ids[each.id] = free.pop(alike.pop().id).id
+
+    pair_by(lambda t: (t.id, content_of(t)))
+    pair_by(content_of)
+    pair_by(lambda t: t.id if t.named else None)
+    pair_by(lambda t: (t.event, t.guard), guess=True)
+    pair_by(lambda t: (t.event, t.body), guess=True)
+    pair_by(lambda t: t.event, guess=True)
+    pair_by(lambda t: (t.parameters, t.guard, t.body), guess=True)
+    in_use = {*new.by_id, *(each.id for each in old)}
+    for each in old:
+        if each.id not in ids and each.id in new.by_id:
+            ids[each.id] = _unused(each.id, in_use)
+    return ids
+
+
+def _unused(name: str, in_use: Collection[str]) -> str:
+    while name in in_use:
+        name += "@old"
+    return name
+
+
+def _changed_only(names: Mapping[str, str]) -> dict[str, str]:
+    return {before: after for before, after in names.items() if before != after}
+
+
+def _moved(each: Transition, states: Mapping[str, str], variables: Mapping[str, str]) -> Transition:
+    if variables:
+        each = _with_variables(each, lambda name: variables.get(name, name))
+    if states:
+        source, target = (states.get(state, state) for state in (each.source, each.target))
+        each = replace(each, source=source, target=target)
+    return each
+
+
+def _with_variables(transition: Transition, rename: Callable[[str], str]) -> Transition:
+    def expression(whole: Expression) -> Expression:
+        return transform(
+            whole, lambda e: Variable(rename(e.name)) if isinstance(e, Variable) else e
+        )
+
+    def block(statements: Iterable[Statement]) -> tuple[Statement, ...]:
+        return tuple(map(statement, statements))
+
+    def statement(each: Statement) -> Statement:
+        if isinstance(each, Assign):
+            return Assign(rename(each.variable), expression(each.value))
+        if isinstance(each, Emit):
+            return Emit(each.name, tuple(map(expression, each.arguments)))
+        return If(expression(each.test), block(each.then), block(each.otherwise))
+
+    return replace(
+        transition,
+        parameters=tuple(map(rename, transition.parameters)),
+        guard=expression(transition.guard),
+        action=block(transition.action),
+        output=block(transition.output),
+    )

@@ -1,0 +1,1 @@
+"""Data and control dependences between the transitions of one machine."""

@@ -1,0 +1,1 @@
+"""Suites that the user already has: check, reduce, keep, and try against mutants."""

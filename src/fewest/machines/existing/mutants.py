@@ -1,0 +1,136 @@
+"""Which small faults in the model a suite would notice."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fewest.machines.existing.mutation import Mutant, mutants_of, mutated
+from fewest.machines.grouping import grouped
+from fewest.machines.model import Machine, Transition
+from fewest.machines.scenario import Step, show_call
+from fewest.progress import report_progress
+from fewest.results import counted, percent
+
+# A witness or a proof is sought for this many survivors, divided by the number of transitions.
+EXAMINATION_WORK = 30_000
+MIN_EXAMINED = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Survivor:
+    """`witness` is a test that would notice it; without one, it may be equivalent after all."""
+
+    mutant: Mutant
+    witness: Sequence[Step] | None
+
+    @property
+    def hint(self) -> str:
+        if self.witness is None:
+            return "it is not known whether any test could notice it"
+        return "try " + ", ".join(show_call(step.event, step.inputs) for step in self.witness)
+
+
+@dataclass(frozen=True, slots=True)
+class MutationScore:
+    noticed: int
+    survivors: list[Survivor]
+    equivalent: list[Mutant]
+    """Those that are proved to behave like the model."""
+
+    @property
+    def possible(self) -> int:
+        return self.noticed + len(self.survivors)
+
+    def summary(self) -> str:
+        text = (
+            f"The suite notices {self.noticed:,} of {counted(self.possible, 'mutant')} "
+            f"({percent(self.noticed, self.possible)})."
+        )
+        if self.equivalent:
+            text += f" {counted(len(self.equivalent), 'other is', 'others are')} proved equivalent."
+        return text
+
+    def to_json(self) -> dict[str, Any]:
+        def described(mutant: Mutant) -> dict[str, Any]:
+            return {
+                "transition": mutant.transition.id,
+                "kind": mutant.kind,
+                "description": mutant.description,
+            }
+
+        return {
+            "total": self.possible + len(self.equivalent),
+            "noticed": self.noticed,
+            "survivors": [
+                described(each.mutant)
+                | {"witness": [step.to_json() for step in each.witness] if each.witness else None}
+                for each in self.survivors
+            ],
+            "equivalent": list(map(described, self.equivalent)),
+        }
+
+
+Run = tuple[Machine, Sequence[Step]]
+"""A test with the model's answers, after the model as that test configures it."""
+
+
+def score(
+    machine: Machine, transitions: Iterable[Transition], runs: Sequence[Run], *, states: bool
+) -> MutationScore:
+    """Try each mutant of `transitions`. With `states`, tests observe the state after each step."""
+    mutants = [mutant for each in transitions for mutant in mutants_of(machine, each)]
+    unnoticed = survivors_of(machine, mutants, runs, states=states)
+    models = list(dict.fromkeys(model for model, _ in runs)) or [machine]
+    examined = unnoticed[: max(MIN_EXAMINED, EXAMINATION_WORK // len(machine.transitions))]
+    survivors, equivalent = [], []
+    for number, mutant in enumerate(examined):
+        report_progress("Examining the survivors", number / len(examined))
+        if survivor := _examine(machine, mutant, models, states):
+            survivors.append(survivor)
+        else:
+            equivalent.append(mutant)
+    survivors += (Survivor(mutant, None) for mutant in unnoticed[len(examined) :])
+    return MutationScore(len(mutants) - len(unnoticed), survivors, equivalent)
+
+
+def _examine(
+    machine: Machine, mutant: Mutant, models: Sequence[Machine], states: bool
+) -> Survivor | None:
+    """None if the mutant is proved equivalent in every configuration that the suite uses."""
+    from fewest.machines.search.difference import find_difference
+
+    faulty = mutated(machine, mutant)
+    for model in models:
+        difference = find_difference(model, _configured_as(model, faulty), states=states)
+        if difference.status != "impossible":
+            return Survivor(mutant, difference.steps or None)
+    return None
+
+
+def survivors_of(
+    machine: Machine, mutants: Sequence[Mutant], runs: Sequence[Run], *, states: bool
+) -> list[Mutant]:
+    """The mutants that could pass every test."""
+    from fewest.machines.replay import fails_on
+
+    # A mutant can show only in a test that sends its event in its source state.
+    reaching = grouped((place, run) for run in runs for place in _places(machine, run[1]))
+    survivors = []
+    for number, mutant in enumerate(mutants):
+        report_progress("Trying mutants", number / len(mutants))
+        tests = reaching.get((mutant.transition.source, mutant.transition.event), ())
+        faulty = mutated(machine, mutant) if tests else machine
+        if not any(
+            fails_on(_configured_as(model, faulty), steps, states=states) for model, steps in tests
+        ):
+            survivors.append(mutant)
+    return survivors
+
+
+def _configured_as(model: Machine, faulty: Machine) -> Machine:
+    return faulty if model.constants == faulty.constants else faulty.with_constants(model.constants)
+
+
+def _places(machine: Machine, steps: Sequence[Step]) -> set[tuple[str, str]]:
+    sources = (machine.start, *(step.state for step in steps))
+    return {(source, step.event) for source, step in zip(sources, steps, strict=False)}

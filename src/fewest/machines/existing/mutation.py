@@ -1,0 +1,183 @@
+"""Small faults that a transition could have: the mutants that a good suite notices."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import TypeVar
+
+from fewest.machines.interpreter import bind
+from fewest.machines.language.expressions import (
+    COMPARISONS,
+    DIVISIONS,
+    TRUE,
+    Assign,
+    Emit,
+    Expression,
+    If,
+    Literal,
+    Operation,
+    Statement,
+    Variable,
+    all_of,
+    negation,
+    show,
+    show_block,
+    substitute,
+    variables_in,
+)
+from fewest.machines.language.typecheck import expression_kind
+from fewest.machines.model import Machine, Transition
+
+_Part = TypeVar("_Part")
+
+# Each keeps the kind of its result, so that every mutant is a well-typed machine.
+_SWAPS = {"+": "-", "-": "+", "*": "+", "/": "*", "//": "*", "%": "//"}
+_SWAPS |= {"and": "or", "or": "and", "min": "max", "max": "min"}
+_SWAPS |= {"startswith": "endswith", "endswith": "startswith"}
+# Wrong targets are all much alike, and would otherwise outnumber every other fault.
+MAX_WRONG_TARGETS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Mutant:
+    """`transition` has the fault, and the id of the one that it replaces."""
+
+    transition: Transition
+    kind: str
+    description: str
+
+    def __str__(self) -> str:
+        return f"{self.transition.id}: {self.description}"
+
+
+def mutants_of(machine: Machine, transition: Transition) -> list[Mutant]:
+    """Every distinct mutant of one transition."""
+    found = {transition: None} | {
+        each.transition: each for each in _Mutator(machine).mutants(transition)
+    }
+    return [mutant for faulty, mutant in found.items() if mutant and faulty != transition]
+
+
+def mutated(machine: Machine, mutant: Mutant) -> Machine:
+    """The machine with the fault.
+
+    Where a faulty guard lets in an input that belongs to another transition, the faulty one takes
+    it. In a system that tries the other one first, that fault has no effect to notice.
+    """
+    faulty = mutant.transition
+    original = machine.by_id[faulty.id]
+    changed = {faulty.id: faulty}
+    if faulty.guard != original.guard:
+        let_in = all_of((faulty.guard, negation(original.guard)))
+        for other in machine.leaving[faulty.source]:
+            if other is not original and (stolen := seen_by(other, faulty, let_in)):
+                changed[other.id] = replace(other, guard=all_of((other.guard, negation(stolen))))
+    transitions = tuple(changed.get(each.id, each) for each in machine.transitions)
+    return replace(machine, transitions=transitions, declared_states=machine.states)
+
+
+def seen_by(other: Transition, owner: Transition, condition: Expression) -> Expression | None:
+    """A condition on the input of `owner`, in the parameters of `other`, if that takes it too."""
+    bound = bind(owner.parameters, {name: Variable(name) for name in other.parameters})
+    if other.event != owner.event or bound is None:
+        return None
+    hidden = set(variables_in(condition)).intersection(other.parameters) - set(owner.parameters)
+    return None if hidden else substitute(condition, bound)
+
+
+class _Mutator:
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+
+    def mutants(self, original: Transition) -> Iterator[Mutant]:
+        if original.guard != TRUE:
+            for kind, guard in self._expressions(original.guard):
+                yield Mutant(replace(original, guard=guard), kind, f"guard `{show(guard)}`")
+            yield Mutant(replace(original, guard=TRUE), "dropped-condition", "no guard")
+        for kind, description, action in self._blocks(original.action):
+            yield Mutant(replace(original, action=action), kind, description)
+        for kind, description, output in self._blocks(original.output):
+            yield Mutant(replace(original, output=output), kind, description)
+        for state in islice(self._wrong_targets(original), MAX_WRONG_TARGETS):
+            description = f"goes to {state}, not {original.target}"
+            yield Mutant(replace(original, target=state), "target", description)
+
+    def _wrong_targets(self, original: Transition) -> Iterator[str]:
+        """Staying put, a sibling's target, one step too far, or the start."""
+        leaving = self.machine.leaving
+        near = (each.target for each in leaving[original.source] + leaving[original.target])
+        states = dict.fromkeys((original.source, *near, self.machine.start))
+        return (state for state in states if state != original.target)
+
+    def _blocks(
+        self, block: Sequence[Statement]
+    ) -> Iterator[tuple[str, str, tuple[Statement, ...]]]:
+        for index, statement in enumerate(block):
+            kind = "dropped-output" if isinstance(statement, Emit) else "dropped-action"
+            yield kind, f"without `{_headline(statement)}`", _spliced(block, index)
+            for kind, faulty in self._statements(statement):
+                description = f"`{_headline(faulty)}` for `{_headline(statement)}`"
+                yield kind, description, _spliced(block, index, faulty)
+            if isinstance(statement, If):
+                for kind, description, side in self._blocks(statement.then):
+                    yield kind, description, _spliced(block, index, replace(statement, then=side))
+                for kind, description, side in self._blocks(statement.otherwise):
+                    faulty = replace(statement, otherwise=side)
+                    yield kind, description, _spliced(block, index, faulty)
+
+    def _statements(self, statement: Statement) -> Iterator[tuple[str, Statement]]:
+        if isinstance(statement, Assign):
+            for kind, value in self._expressions(statement.value):
+                yield kind, replace(statement, value=value)
+        elif isinstance(statement, If):
+            for kind, test in self._expressions(statement.test):
+                yield kind, replace(statement, test=test)
+        else:
+            for index, argument in enumerate(statement.arguments):
+                for kind, faulty in self._expressions(argument):
+                    yield kind, Emit(statement.name, _spliced(statement.arguments, index, faulty))
+
+    def _expressions(self, whole: Expression) -> Iterator[tuple[str, Expression]]:
+        if isinstance(whole, Literal):
+            yield from (("constant", other) for other in self._near(whole))
+        if not isinstance(whole, Operation):
+            return
+        name, operands = whole.operator, whole.operands
+        yield from (("operator", Operation(other, operands)) for other in self._operators(whole))
+        if name in ("not", "neg", "abs"):
+            yield "operator", operands[0]
+        for index, operand in enumerate(operands):
+            if name in ("and", "or"):
+                rest = _spliced(operands, index)
+                yield "dropped-condition", Operation(name, rest) if rest[1:] else rest[0]
+            for kind, faulty in self._expressions(operand):
+                is_zero_divisor = index and name in DIVISIONS and faulty == Literal(0)
+                if not (is_zero_divisor or (index and name == "**")):
+                    yield kind, Operation(name, _spliced(operands, index, faulty))
+
+    def _operators(self, operation: Operation) -> Sequence[str]:
+        name = operation.operator
+        on_numbers = expression_kind(operation.operands[0], self.machine.variables).is_number
+        if name in COMPARISONS:
+            return [other for other in COMPARISONS[: None if on_numbers else 2] if other != name]
+        return [_SWAPS[name]] if name in _SWAPS and (on_numbers or name != "+") else []
+
+    def _near(self, literal: Literal) -> list[Literal]:
+        value = literal.value
+        if isinstance(value, bool):
+            return [Literal(not value)]
+        if not isinstance(value, str):
+            return [Literal(value - 1), Literal(value + 1)]
+        for symbols in (each.symbols for each in self.machine.variables.values()):
+            if value in symbols:
+                following = symbols[(symbols.index(value) + 1) % len(symbols)]
+                return [Literal(following, following if literal.name else None)]
+        return [Literal(value + "?")]
+
+
+def _spliced(parts: Sequence[_Part], index: int, *replacements: _Part) -> tuple[_Part, ...]:
+    return (*parts[:index], *replacements, *parts[index + 1 :])
+
+
+def _headline(statement: Statement) -> str:
+    return show_block([statement]).partition("\n")[0]

@@ -1,0 +1,111 @@
+"""Follows a given test through a machine's graph, without regard to guards."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from fewest.errors import did_you_mean
+from fewest.machines.change.comparison import Change
+from fewest.machines.existing.given_suite import GivenStep
+from fewest.machines.model import Machine, Transition
+
+
+class Finding(NamedTuple):
+    """Something to say of a test, at the step with this index."""
+
+    position: int
+    reason: str
+
+    def __str__(self) -> str:
+        return f"step {self.position + 1}: {self.reason}"
+
+
+class Route(NamedTuple):
+    """A test's transitions, as far as they form a path. None is an input that takes none."""
+
+    transitions: list[Transition | None]
+    end: str
+    first_jump: int | None
+    """The first step that follows a deleted transition to its old target."""
+    stays: frozenset[int]
+    """The steps that send a deleted transition's input, and go on from its source."""
+    fault: Finding | None
+    old_names: bool
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        return tuple(each.id for each in self.transitions if each)
+
+    @property
+    def jump_in_path(self) -> int | None:
+        if self.first_jump is None:
+            return None
+        return sum(each is not None for each in self.transitions[: self.first_jump])
+
+
+class Router:
+    """A test may name transitions as the new model does or, after a change, as the old one did."""
+
+    def __init__(self, machine: Machine, change: Change | None) -> None:
+        self.machine, self.change = machine, change
+        known = change.transitions if change else machine.by_id
+        self._namings = [_in_any_case(known)]
+        if change and change.renaming.transitions:
+            original = {after: before for before, after in change.renaming.transitions.items()}
+            old = {original.get(name, name): known[name] for name in change.old.by_id}
+            self._namings.append(_in_any_case(old))
+        self._unknown: dict[str, str] = {}
+
+    def route(self, steps: Sequence[GivenStep]) -> Route:
+        """The path that the steps take, or else the one that they follow furthest."""
+        attempts = []
+        for number, naming in enumerate(self._namings):
+            attempts.append(self._follow(steps, naming, old_names=bool(number)))
+            if attempts[-1].fault is None:
+                return attempts[-1]
+        return max(attempts, key=lambda route: len(route.transitions))
+
+    def _follow(
+        self, steps: Sequence[GivenStep], naming: Mapping[str, Transition], *, old_names: bool
+    ) -> Route:
+        found = [
+            (naming.get(name) or naming.get(name.casefold())) if (name := step.transition) else None
+            for step in steps
+        ]
+        state, first_jump, stays, fault = self.machine.start, None, set(), None
+        for index, (step, transition) in enumerate(zip(steps, found, strict=True)):
+            if step.transition is None:
+                continue
+            if step.deleted and not self.change:
+                # Without the old model, no more is known than that the test leaves this one.
+                found[index:], first_jump = [None] * (len(steps) - index), index
+                break
+            if reason := self._obstacle(step, transition, state):
+                found, fault = found[:index], Finding(index, reason)
+                break
+            assert transition is not None
+            if transition.id not in self.machine.by_id:
+                following = next(filter(None, found[index + 1 :]), None)
+                if state in (transition.target, following and following.source):
+                    stays.add(index)
+                    continue
+                first_jump = index if first_jump is None else first_jump
+            state = transition.target
+        return Route(found, state, first_jump, frozenset(stays), fault, old_names)
+
+    def _obstacle(self, step: GivenStep, transition: Transition | None, state: str) -> str | None:
+        name = str(step.transition)
+        if transition is None:
+            if name not in self._unknown:
+                hint = "" if self.change else " If it was deleted, name the old model with --since."
+                nearest = did_you_mean(name, self.machine.by_id) if len(self._unknown) < 20 else ""
+                self._unknown[name] = f"{name} does not exist.{nearest}{hint}".removesuffix(".")
+            return self._unknown[name]
+        if transition.source != state:
+            return f"{name} leaves {transition.source}, but the machine is in {state}"
+        if step.event and step.event.casefold() != transition.event.casefold():
+            return f"{name} takes {transition.input or 'no input'}, but the test sends {step.event}"
+        return None
+
+
+def _in_any_case(transitions: Mapping[str, Transition]) -> dict[str, Transition]:
+    return {name.casefold(): each for name, each in transitions.items()} | dict(transitions)

@@ -1,0 +1,164 @@
+"""Runs a given test's inputs on a machine, and compares the answers with what the test expects."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import lru_cache
+
+from fewest.errors import FewestError, SuiteError, did_you_mean
+from fewest.machines.existing.given_suite import GivenStep, GivenTest
+from fewest.machines.existing.routes import Route
+from fewest.machines.interpreter import Output, Reaction, bind, enabled, fire, react, start
+from fewest.machines.language.expressions import Fault
+from fewest.machines.language.values import Kind, Value, kind_of, to_value
+from fewest.machines.model import Machine, Transition
+from fewest.machines.scenario import Step
+
+# A real that went through JSON or a spreadsheet keeps about this many digits.
+RELATIVE_TOLERANCE = 1e-12
+
+
+def settings_of(machine: Machine, test: GivenTest) -> dict[str, object]:
+    """The configuration that a test runs under."""
+    cells = test.other_cells
+    return {name: cells[name] for name in cells if name in machine.constants} | {
+        **test.configuration
+    }
+
+
+def configured(machine: Machine, test: GivenTest) -> Machine:
+    """The machine with the constants that the test's configuration sets."""
+    values = {
+        name: _value(given, kind_of(machine.constants[name]), test.steps[0])
+        for name, given in settings_of(machine, test).items()
+        if name in machine.constants and test.steps
+    }
+    return _with_constants(machine, tuple(values.items())) if values else machine
+
+
+@lru_cache(maxsize=64)
+def _with_constants(machine: Machine, values: tuple[tuple[str, Value], ...]) -> Machine:
+    return machine.with_constants(dict(values))
+
+
+def with_variables_of(machine: Machine, other: Machine) -> Machine:
+    """The machine, also knowing the variables that only `other` has."""
+    only_theirs = {n: v for n, v in other.initial.items() if n not in machine.variables}
+    return replace(
+        machine,
+        variables={**other.variables, **machine.variables},
+        initial={**only_theirs, **machine.initial},
+    )
+
+
+def typed_inputs(machine: Machine, step: GivenStep, taker: Transition | None) -> dict[str, Value]:
+    """A step's inputs, named and typed as the parameters of `taker` where they fit them."""
+    given = step.inputs
+    parameters = taker.parameters if taker else ()
+    spelt = {name.casefold(): name for name in parameters}
+    given = {n if n in parameters else spelt.get(n.casefold(), n): v for n, v in given.items()}
+    typed = {}
+    for name, raw in (bind(parameters, given) or given).items():
+        wanted = machine.variables.get(name)
+        value = _value(raw, wanted.kind if wanted else None, step)
+        if wanted and isinstance(value, str) and not wanted.holds(value):
+            value = next((s for s in wanted.symbols if s.casefold() == value.casefold()), value)
+        typed[name] = value
+    return typed
+
+
+def _value(raw: object, kind: Kind | None, step: GivenStep) -> Value:
+    try:
+        return to_value(raw, kind, step.location)
+    except FewestError as error:
+        raise SuiteError(error.cause, error.location) from None
+
+
+def taker_of(machine: Machine, event: str | None) -> Transition | None:
+    """Some transition that takes an event, however its name is capitalised."""
+    by_event = _by_event(machine)
+    return by_event.get(event or "") or by_event.get((event or "").casefold())
+
+
+@lru_cache(maxsize=4)
+def _by_event(machine: Machine) -> Mapping[str, Transition]:
+    exact = {each.event: each for each in reversed(machine.transitions)}
+    return {event.casefold(): each for event, each in exact.items()} | exact
+
+
+def with_transitions(machine: Machine, test: GivenTest) -> Sequence[GivenStep]:
+    """The steps, with the transition that the model takes wherever only an event is given."""
+    if all(step.transition or step.refused for step in test.steps):
+        return test.steps
+    machine, steps = configured(machine, test), list(test.steps)
+    snapshot = start(machine)
+    for index, step in enumerate(steps):
+        named = machine.by_id.get(step.transition or "")
+        taker = named or taker_of(machine, step.event)
+        if taker is None:
+            continue
+        inputs = typed_inputs(machine, step, taker)
+        choices = [named] if named else enabled(machine, snapshot, taker.event, inputs)
+        try:
+            reactions = [fire(machine, each, snapshot, inputs) for each in choices]
+        except Fault:
+            steps[index] = step._replace(transition=step.transition or choices[0].id)
+            break
+        if reactions and not step.refused:
+            chosen = max(reactions, key=lambda each: _fit(step, each))
+            snapshot = chosen.after
+            steps[index] = step._replace(transition=_id_of(chosen))
+    return steps
+
+
+def _id_of(reaction: Reaction) -> str | None:
+    return reaction.transition.id if reaction.transition else None
+
+
+def _fit(step: GivenStep, reaction: Reaction) -> int:
+    return same_outputs(step.outputs or (), reaction.outputs) + (step.state == reaction.after.state)
+
+
+def unknown_event(machine: Machine, event: str) -> str:
+    hint = did_you_mean(event, _by_event(machine))
+    return f"no transition takes the event {event}.{hint}".removesuffix(".")
+
+
+def messages(machine: Machine, steps: Sequence[GivenStep], route: Route) -> list[Step]:
+    """What the test sends, with nothing expected yet."""
+    sent = []
+    for step, planned in zip(steps, route.transitions, strict=False):
+        taker = planned or taker_of(machine, step.event)
+        event = taker.event if taker else step.event or ""
+        name = planned.id if planned else None
+        preferred = step.taken or name or step.transition
+        sent.append(Step(name, event, typed_inputs(machine, step, taker), (), "", preferred))
+    return sent
+
+
+def answers(machine: Machine, sent: Sequence[Step]) -> Iterator[Step]:
+    """Each step with what the machine does. Of several transitions it prefers `taken`.
+
+    May raise `Fault`.
+    """
+    snapshot = start(machine)
+    for step in sent:
+        reaction = react(machine, snapshot, step.event, step.inputs, step.taken)
+        snapshot, taken = reaction.after, _id_of(reaction)
+        yield Step(
+            step.transition, step.event, step.inputs, reaction.outputs, snapshot.state, taken
+        )
+
+
+def same_outputs(expected: Sequence[Output], actual: Sequence[Output]) -> bool:
+    return len(expected) == len(actual) and all(
+        len(ours) == len(theirs) and all(map(_same_value, ours, theirs))
+        for ours, theirs in zip(expected, actual, strict=True)
+    )
+
+
+def _same_value(expected: Value, actual: Value) -> bool:
+    if isinstance(actual, Fraction) and not isinstance(expected, str):
+        return math.isclose(expected, actual, rel_tol=RELATIVE_TOLERANCE)
+    return expected == actual

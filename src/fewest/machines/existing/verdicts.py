@@ -1,0 +1,213 @@
+"""Judges each test of a given suite: whether it can run, and whether its expectations hold."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from fewest.machines.change.comparison import Change
+from fewest.machines.existing import bare_paths
+from fewest.machines.existing.given_suite import GivenStep, GivenTest
+from fewest.machines.existing.routes import Finding, Route, Router
+from fewest.machines.existing.running import (
+    answers,
+    configured,
+    messages,
+    same_outputs,
+    taker_of,
+    unknown_event,
+    with_transitions,
+    with_variables_of,
+)
+from fewest.machines.interpreter import Snapshot, bind, fire, holds, start
+from fewest.machines.language.expressions import (
+    Fault,
+    show,
+    variables_in,
+)
+from fewest.machines.language.values import show_value
+from fewest.machines.model import Machine, Transition
+from fewest.machines.scenario import Step, show_inputs, show_outputs
+
+# Steps of bare paths that go to the solver, in one suite. Each costs a fraction of a millisecond.
+MAX_SOLVED_STEPS = 20_000
+
+
+@dataclass(slots=True)
+class Verdict:
+    """`run` has the new model's answer to each input; it is None until the test has been run."""
+
+    test: GivenTest
+    steps: Sequence[GivenStep]
+    route: Route
+    invalid: Finding | None = None
+    stale: Finding | None = None
+    """The first step that expects something other than what the new model does."""
+    takeovers: list[Finding] = field(default_factory=list)
+    run: list[Step] | None = None
+    has_inputs: bool = False
+    is_tried: bool = False
+    """Whether its guards were looked at."""
+
+    def describe(self, finding: Finding) -> str:
+        return f"test {self.test.id}, {finding}"
+
+    def to_json(self, finding: Finding) -> dict[str, Any]:
+        return {"id": self.test.id, "step": finding.position + 1, "reason": finding.reason}
+
+
+class Judge:
+    def __init__(self, machine: Machine, change: Change | None) -> None:
+        self.change = change
+        self.router = Router(machine, change)
+        self.new = with_variables_of(machine, change.old) if change else machine
+        self.old = change and with_variables_of(change.old, machine)
+        self._steps_left = MAX_SOLVED_STEPS
+
+    def follow(self, test: GivenTest) -> Verdict:
+        """Whether the test is a path. No guard is looked at, unless it names only events."""
+        steps = with_transitions(self.new, test)
+        route = self.router.route(steps)
+        verdict = Verdict(test, steps, route, route.fault)
+        for index, step in enumerate(steps[: len(route.transitions)]):
+            if step.transition or step.refused or taker_of(self.new, step.event):
+                continue
+            verdict.invalid = Finding(index, unknown_event(self.new, str(step.event)))
+            break
+        verdict.has_inputs = any(step.raw_inputs for step in steps) or not any(
+            each.parameters for each in route.transitions if each
+        )
+        return verdict
+
+    def run(self, verdict: Verdict, *, choose_inputs: bool = False) -> Verdict:
+        """Run a test on its inputs. Of one that has none, ask whether any would do."""
+        if verdict.invalid:
+            return verdict
+        machine = configured(self.new, verdict.test)
+        if not verdict.has_inputs:
+            return self._try_path(verdict, machine, choose_inputs)
+        verdict.is_tried = True
+        sent = messages(machine, verdict.steps, verdict.route)
+        verdict.invalid = self._obstacle(verdict, machine, sent)
+        run: list[Step] = []
+        try:
+            run.extend(answers(machine, sent))
+        except Fault as fault:
+            verdict.invalid = verdict.invalid or Finding(len(run), f"the model {fault}")
+        if verdict.invalid:
+            self._name_the_taker(verdict, verdict.invalid, run)
+            return verdict
+        verdict.run = run
+        verdict.takeovers = list(self._takeovers(verdict.route, run))
+        self._compare(verdict, run)
+        return verdict
+
+    def _try_path(self, verdict: Verdict, machine: Machine, choose_inputs: bool) -> Verdict:
+        if self._steps_left <= 0:
+            return verdict
+        self._steps_left -= len(verdict.steps)
+        route, verdict.is_tried = verdict.route, True
+        verdict.invalid = bare_paths.obstacle(machine, route)
+        if verdict.invalid:
+            return verdict
+        verdict.takeovers = list(bare_paths.takeovers(machine, route))
+        if choose_inputs:
+            sent = bare_paths.with_inputs(machine, route, messages(machine, verdict.steps, route))
+            with suppress(Fault):
+                verdict.run = list(answers(machine, sent)) if sent else None
+        return verdict
+
+    def differences(self, verdict: Verdict) -> Iterator[tuple[int, Step]]:
+        """The steps at which the old version answers otherwise, each with its answer."""
+        if not (self.old and verdict.run):
+            return
+        sent = [replace(step, taken=step.transition or step.taken) for step in verdict.run]
+        with suppress(Fault):
+            for index, was in enumerate(answers(configured(self.old, verdict.test), sent)):
+                now = verdict.run[index]
+                if (was.outputs, was.state) != (now.outputs, now.state):
+                    yield index, was
+
+    def _name_the_taker(self, verdict: Verdict, fault: Finding, run: list[Step]) -> None:
+        if fault.position < len(run):
+            step = run[fault.position]
+            if step.taken not in (None, step.transition):
+                verdict.invalid = fault._replace(reason=f"{fault.reason}; {step.taken} answers")
+
+    def _obstacle(self, verdict: Verdict, machine: Machine, sent: list[Step]) -> Finding | None:
+        """The first step that cannot take the transition that it names."""
+        snapshot, route = start(machine), verdict.route
+        for index, step in enumerate(sent):
+            if step.transition is None:
+                continue
+            owner = machine
+            if self.old and step.transition not in machine.by_id:
+                owner = configured(self.old, verdict.test)
+            transition = owner.by_id[step.transition]
+            try:
+                if reason := _refusal(owner, transition, snapshot, step):
+                    return Finding(index, reason)
+                if index not in route.stays:
+                    snapshot = fire(owner, transition, snapshot, step.inputs).after
+            except Fault as fault:
+                return Finding(index, f"{transition.id} {fault}")
+            except TypeError:
+                return Finding(index, f"{transition.id} uses a variable whose type has changed")
+        return None
+
+    def _compare(self, verdict: Verdict, run: list[Step]) -> None:
+        renamed = self.change.renaming.states if self.change else {}
+        deleted: Finding | None = None
+        for index, (step, answer) in enumerate(zip(verdict.steps, run, strict=True)):
+            if answer.transition and answer.transition not in self.new.by_id and not step.deleted:
+                if verdict.test.as_before:
+                    return
+                deleted = deleted or Finding(index, f"{answer.transition} is deleted")
+            expected, state = step.outputs, step.state
+            if expected is not None and not same_outputs(expected, answer.outputs):
+                reason = f"expects {_shown(expected)}, but the model gives {_shown(answer.outputs)}"
+            elif state and answer.state.casefold() not in (
+                state.casefold(),
+                renamed.get(state, "").casefold(),
+            ):
+                reason = f"expects the state {state}, but the model goes to {answer.state}"
+            elif step.refused and answer.taken:
+                reason = f"expects a refusal, but {answer.taken} takes the input"
+            else:
+                continue
+            if deleted:
+                verdict.invalid, verdict.run = deleted, None
+            else:
+                verdict.stale = Finding(index, reason)
+            return
+
+    def _takeovers(self, route: Route, run: list[Step]) -> Iterator[Finding]:
+        """The first deleted step, up to a jump, whose input another transition answers."""
+        for index, step in enumerate(run):
+            if step.transition is None or step.transition in self.new.by_id:
+                continue
+            if step.taken:
+                yield Finding(index, f"{step.taken} answers for the deleted {step.transition}")
+            if step.taken or index == route.first_jump:
+                return
+
+
+def _refusal(machine: Machine, transition: Transition, before: Snapshot, step: Step) -> str | None:
+    bound = bind(transition.parameters, step.inputs)
+    if bound is None:
+        given = show_inputs(step.inputs) or "no values"
+        return f"{transition.id} takes {transition.input}, but the test gives {given}"
+    for name, value in bound.items():
+        if not machine.variables[name].holds(value):
+            return f"{name}={show_value(value)} is not in its type, {machine.variables[name]}"
+    values = {**before.variables, **bound}
+    if holds(transition.guard, values):
+        return None
+    read = show_inputs({name: values[name] for name in variables_in(transition.guard)})
+    return f"the guard of {transition.id}, `{show(transition.guard)}`, is false" + (
+        f" for {read}" if read else ""
+    )
+
+
+def _shown(outputs: Sequence[Any]) -> str:
+    return show_outputs(outputs) or "no output"

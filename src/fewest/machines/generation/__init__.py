@@ -1,0 +1,1 @@
+"""The stages between a planned path and a finished suite."""

@@ -1,0 +1,229 @@
+"""Gives each modification a test that the old version fails, and fails for that modification.
+
+Dependences alone miss `w < b` becoming `w <= b`. A witness is fitted into a planned test where
+the data allows, and only otherwise gets a test of its own.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from fewest.machines.change.comparison import Change
+from fewest.machines.goals.goal import Subject
+from fewest.machines.interpreter import bind
+from fewest.machines.language.expressions import (
+    FALSE,
+    Expression,
+    Variable,
+    all_of,
+    any_of,
+    negation,
+    substitute,
+    variables_in,
+)
+from fewest.machines.model import Machine, Transition
+from fewest.machines.replay import fails_on
+from fewest.machines.scenario import Step
+from fewest.machines.search.difference import differing, search_difference
+from fewest.machines.search.draft import Draft
+from fewest.machines.search.planner import Options
+from fewest.machines.search.space import Stride
+from fewest.machines.suite import Outcome, Status
+from fewest.machines.symbolic.lowering import Lowered
+from fewest.progress import report_progress
+
+# Planned tests that are tried for one witness, before it is searched for.
+MAX_HOSTS = 6
+# Once this much work has gone into witnesses, each further search gets only its first round.
+SEARCH_WORK = 500_000
+
+_SAME = "no inputs make the two versions give different outputs"
+_REASONS = {
+    "impossible": "undoing it changes the outputs of no test",
+    "unknown": "no inputs were found on which it changes the outputs, and no proof that none exist",
+}
+
+
+def undone(change: Change, name: str) -> Machine:
+    """The new machine, but doing what the old one did with each input that `name` takes or took."""
+    new, old = change.new, change.old
+    versions = [each.by_id[name] for each in (old, new) if name in each.by_id]
+    source, events = versions[0].source, {each.event for each in versions}
+    restored = [each for each in old.leaving.get(source, ()) if each.event in events]
+    for state in (lost := [each.target for each in restored]):
+        if state not in new.leaving and not any(each.source == state for each in restored):
+            restored += old.leaving[state]
+            lost += (each.target for each in old.leaving[state])
+    read = (name for each in restored for part in each.expressions for name in variables_in(part))
+    used = set(read).union(*(each.writes for each in restored)) & new.variables.keys()
+    if len(change.modifications) == 1 or any(
+        (old.variables[each], old.start_values[each])
+        != (new.variables[each], new.start_values[each])
+        for each in used
+    ):
+        return old
+
+    def limited(transition: Transition, *, inside: bool) -> Transition:
+        if transition.source != source or transition.event not in events:
+            return transition
+        region = any_of(_guard_for(each, transition) for each in versions)
+        guard = all_of((transition.guard, region if inside else negation(region)))
+        return replace(transition, guard=guard)
+
+    kept = (limited(each, inside=False) for each in new.transitions if each.id != name)
+    back = (replace(limited(each, inside=True), id=f"{each.id}@undone") for each in restored)
+    return replace(
+        new,
+        transitions=(*kept, *back),
+        variables={**old.variables, **new.variables},
+        initial={**old.initial, **new.start_values},
+    )
+
+
+def _guard_for(owner: Transition, other: Transition) -> Expression:
+    """The guard of `owner`, on the input of `other`."""
+    bound = bind(owner.parameters, {name: Variable(name) for name in other.parameters})
+    if bound is None or owner.event != other.event:
+        return FALSE
+    return substitute(owner.guard, bound)
+
+
+class Witnesses:
+    def __init__(self, change: Change, lowered: Lowered, options: Options) -> None:
+        self.change = change
+        self.lowered = lowered
+        self.options = options
+        self.drafts: list[Draft] = []
+        # The modifications that change no output, and so are looked for in the states.
+        self.by_state: set[str] = set()
+        self._undone: dict[str, Machine] = {}
+        self._searched: dict[str, Status] = {}
+        self._versions_agree = False
+
+    def find(self, drafts: Sequence[Draft], finished: Sequence[Sequence[Step]]) -> list[Draft]:
+        """The drafts, strengthened and added to, for what the `finished` tests do not show."""
+        self.drafts, work = list(drafts), self.lowered.solver.work
+        names = [name for name in self.change.modifications if name not in self.change.marked]
+        deadline = work.used + SEARCH_WORK * max(self.options.effort, 1)
+
+        def settle(name: str, rounds: int) -> Status:
+            if any(self._shows(steps, name) for steps in finished) or self._fit(name):
+                return "covered"
+            return self._search(name, rounds)
+
+        for done, name in enumerate(names):
+            report_progress("Looking for differences", done / len(names))
+            if work.stopped:
+                return self.drafts
+            self._undone[name] = undone(self.change, name)
+            self._searched[name] = settle(name, rounds=2 if work.used < deadline else 1)
+        self._find_joint(names)
+        for name in names:
+            if self._searched[name] != "covered" and not work.stopped:
+                self.by_state.add(name)
+                settle(name, rounds=1)
+        return self.drafts
+
+    def shown_by(self, steps: Sequence[Step]) -> set[str]:
+        """The modifications that the interpreter confirms the test to be a witness of."""
+        return {name for name in self._undone if self._shows(steps, name)}
+
+    def _shows(self, steps: Sequence[Step], name: str) -> bool:
+        versions = (each.by_id.get(name) for each in (self.change.old, self.change.new))
+        touched = {(each.source, each.event) for each in versions if each}
+        sources = (self.change.new.start, *(step.state for step in steps))
+        sent = zip(sources, (step.event for step in steps), strict=False)
+        return not touched.isdisjoint(sent) and all(
+            fails_on(other, steps, states=name in self.by_state)
+            for other in {self._undone[name]: None, self.change.old: None}
+        )
+
+    def failure(self, name: str) -> Outcome:
+        """What to say of a modification that no test shows in its outputs."""
+        subject = Subject("difference", name)
+        if name in self.change.marked:
+            return Outcome(subject, "impossible", "only its bug-fix mark has changed")
+        if self._versions_agree:
+            return Outcome(subject, "impossible", _SAME)
+        status: Status = "impossible" if self._searched.get(name) == "impossible" else "unknown"
+        return Outcome(subject, status, _REASONS[status])
+
+    def _visits(self, draft: Draft, name: str) -> list[int]:
+        """The positions at which the test is in the modification's source state."""
+        source = self.change.transitions[name].source
+        return [index for index, stride in enumerate(draft.strides) if stride.move.source == source]
+
+    def _hosts(self, name: str) -> list[Draft]:
+        """The tests that pass the modification's source, first those that take it."""
+        passing = (draft for draft in self.drafts if self._visits(draft, name))
+        return sorted(passing, key=lambda d: all(s.move.letter != name for s in d.strides))[
+            :MAX_HOSTS
+        ]
+
+    def _fit(self, name: str) -> bool:
+        hosts = self._hosts(name)
+        for variants in (lambda draft: [draft], lambda draft: self._with_refusal(draft, name)):
+            for host in hosts:
+                for variant in variants(host):
+                    if witness := self._strengthened(variant, name):
+                        self.drafts[self.drafts.index(host)] = witness
+                        return True
+        return False
+
+    def _strengthened(self, draft: Draft, name: str) -> Draft | None:
+        old, alone = self.change.old, self._undone[name]
+        found = differing(draft, alone, name in self.by_state)
+        if found and alone is not old:
+            found = differing(found, old, name in self.by_state)
+        if found is None:
+            return None
+        found.witnessed += (name,)
+        return found
+
+    def _with_refusal(self, draft: Draft, name: str) -> Iterator[Draft]:
+        """The test with one more step: an input that the old version took and the new refuses."""
+        before, lowered = self.change.old.by_id.get(name), self.lowered
+        if before is None or len(draft.strides) >= self.options.max_steps:
+            return
+        inputs = Lowered(self.change.old, lowered.solver).inputs(before)
+        refusal = lowered.refusal(before.source, before, inputs)
+        for index in self._visits(draft, name)[:3] if lowered.can_fire(refusal) else ():
+            strides = [*draft.strides[:index], Stride(refusal), *draft.strides[index:]]
+            longer: Draft | None = Draft(draft.machine, lowered.initial, lowered.solver, strides)
+            if longer and lowered.solver.satisfiable(step.condition for step in longer.trace):
+                for earlier in draft.witnessed:
+                    longer = longer and self._strengthened(longer, earlier)
+                if longer:
+                    yield longer
+
+    def _search(self, name: str, rounds: int) -> Status:
+        found = search_difference(
+            self.lowered,
+            self._undone[name],
+            states=name in self.by_state,
+            effort=self.options.effort,
+            rounds=rounds,
+        )
+        if not isinstance(found, Draft):
+            self._versions_agree |= found == "impossible" and self._undone[name] is self.change.old
+            return found
+        if witness := self._strengthened(found, name):
+            self.drafts.append(witness)
+        return "covered" if witness else "unknown"
+
+    def _find_joint(self, names: Sequence[str]) -> None:
+        """Modifications may change outputs only together. Then they share one witness."""
+        old = self.change.old
+        if self._versions_agree or len(names) < 2:
+            return
+        if "covered" in self._searched.values():
+            return
+        found = search_difference(self.lowered, old, effort=self.options.effort)
+        if isinstance(found, Draft):
+            self.drafts.append(found)
+            for name in names:
+                alone, self._undone[name] = self._undone[name], old
+                if found.steps and self._shows(found.steps, name):
+                    self._searched[name] = "covered"
+                else:
+                    self._undone[name] = alone
+        self._versions_agree = found == "impossible"

@@ -1,0 +1,121 @@
+"""The goals of `--cover inputs`: every combination of t classes of a transition's parameters.
+
+Each combination is a goal of its own, so that any suite can be measured by them. They are listed
+row by row of a covering array, and the search, which meets as many as it can in a step, follows.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import combinations, pairwise, product
+
+from fewest.arrays.problem import Budget, Group, Problem, Value
+from fewest.errors import LimitError
+from fewest.machines.goals.data_goals import DataGoal
+from fewest.machines.goals.goal import Subject
+from fewest.machines.goals.input_classes import Classifier, Factor
+from fewest.machines.language.expressions import all_of, show, variables_in
+from fewest.machines.model import Machine, Transition
+from fewest.machines.symbolic.effects import condition_of, effect_of
+from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.terms import unknown
+from fewest.machines.symbolic.work import Work
+
+MAX_COMBINATIONS = 50_000
+# An array here has tens of rows, and is made again each time that the guard rules one out.
+_BUDGET = Budget(effort=0.05)
+
+# Some factors, each with one of its classes.
+Combination = tuple[Value, ...]
+
+
+def input_goals(
+    machine: Machine, transitions: Iterable[Transition], strength: int
+) -> list[DataGoal]:
+    classifier, solver = Classifier(machine), Solver(Work())
+    goals: list[DataGoal] = []
+    for transition in transitions:
+        guard = _Guard(machine, transition, classifier.factors(transition), solver)
+        if len(goals) + _count(guard.sizes, strength) > MAX_COMBINATIONS:
+            raise LimitError(
+                f"At -t {strength} the inputs have more than {MAX_COMBINATIONS:,} combinations.",
+                transition.location,
+            )
+        rows = filter(None, _rows(guard, strength))
+        found = (each for row in rows for each in combinations(row, min(strength, len(row))))
+        for combination in dict.fromkeys(found):
+            condition = all_of(guard.factors[factor][chosen] for factor, chosen in combination)
+            subject = Subject("inputs", transition=transition.id, detail=show(condition))
+            goals.append(DataGoal(subject, transition, condition))
+    return goals
+
+
+class _Guard:
+    """Which classes a transition accepts together, whatever the other variables hold."""
+
+    def __init__(
+        self, machine: Machine, transition: Transition, factors: list[Factor], solver: Solver
+    ) -> None:
+        names = transition.writes.union(*map(variables_in, transition.expressions))
+        before = {name: unknown(name, 0, machine.variables[name]) for name in names}
+        inputs = {name: unknown(name, 1, machine.variables[name]) for name in transition.parameters}
+        self._solver = solver
+        self._accepts = effect_of(machine, transition, before, inputs).completes
+        self._terms = {
+            condition: condition_of(machine, condition, before, inputs)
+            for factor in factors
+            for condition in factor
+        }
+        possible = [[each for each in factor if self._allows([each])] for factor in factors]
+        # A test that the guard settles adds nothing to the parameters' own classes.
+        own = len(transition.parameters)
+        self.factors = possible[:own] + [factor for factor in possible[own:] if len(factor) > 1]
+        self.sizes = tuple(map(len, self.factors))
+
+    def _allows(self, conditions: Factor) -> bool:
+        terms = [self._accepts, *(self._terms[each] for each in conditions)]
+        return self._solver.satisfiable(terms) is not False
+
+    def allows(self, combination: Iterable[Value]) -> bool:
+        return self._allows([self.factors[factor][chosen] for factor, chosen in combination])
+
+    def conflict_in(self, row: Combination) -> Combination:
+        """A part of a refused row that is refused too, and from which nothing can be spared."""
+        for value in row:
+            rest = tuple(other for other in row if other != value)
+            row = row if self.allows(rest) else rest
+        return row
+
+
+def _count(sizes: Sequence[int], strength: int) -> int:
+    """How many combinations there are, allowed or not."""
+    counts = [1] + [0] * min(strength, len(sizes))
+    for size in sizes:
+        counts = [1, *(count + fewer * size for fewer, count in pairwise(counts))]
+    return counts[-1]
+
+
+def _rows(guard: _Guard, strength: int) -> list[Combination]:
+    """A covering array of rows that the guard allows. Its refusals are learnt as they come up."""
+    if len(guard.sizes) <= strength or 0 in guard.sizes:
+        rows = (tuple(enumerate(row)) for row in product(*map(range, guard.sizes)))
+        return list(filter(guard.allows, rows))
+    conflicts: set[Combination] = set()
+    while True:
+        array = _array(guard.sizes, strength, tuple(sorted(conflicts)))
+        found = {guard.conflict_in(row) for row in array if not guard.allows(row)}
+        if not found:
+            return array
+        conflicts |= found
+
+
+@lru_cache(maxsize=256)
+def _array(
+    sizes: tuple[int, ...], strength: int, conflicts: tuple[Combination, ...]
+) -> list[Combination]:
+    from fewest.arrays.engine import solve
+
+    free = Problem(sizes, [Group(range(len(sizes)), strength)])
+    clauses = [[-free.variable(*value) for value in conflict] for conflict in conflicts]
+    rows = solve(replace(free, clauses=clauses), _BUDGET).rows
+    return [tuple(enumerate(row)) for row in rows]

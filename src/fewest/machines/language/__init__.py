@@ -1,0 +1,1 @@
+"""The typed language of guards and actions."""

@@ -1,0 +1,127 @@
+"""Extra moves that can be taken exactly when a machine goes wrong, for the search to aim at."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fewest.machines.grouping import grouped
+from fewest.machines.language.values import Kind, Type, show_value
+from fewest.machines.model import Machine, Transition
+from fewest.machines.symbolic.lowering import Lowered
+from fewest.machines.symbolic.system import VARIABLE, Move, System
+from fewest.machines.symbolic.terms import Node, Term, conjoin, disjoin, negate, unknown
+
+# Where every probe leads: a place that is no state.
+_FAULT = ()
+
+
+@dataclass(frozen=True)
+class Probe:
+    """`condition` is on the input of `transition`, and on the variables in its source state."""
+
+    kind: str
+    about: dict[str, Any]
+    claim: str
+    transition: Transition
+    condition: Term
+
+
+class Probes:
+    """`system` is the machine without its exits, with a move for each probe of `by_letter`."""
+
+    def __init__(self, lowered: Lowered) -> None:
+        self.lowered = lowered
+        machine = lowered.machine
+        self._unwritten = _maybe_unwritten(machine)
+        suspects = {
+            name
+            for each in machine.transitions
+            for name in self._unwritten.get(each.source, set()).intersection(each.exposed_reads)
+        }
+        self._flags = {
+            name: unknown(f"{name} is written", VARIABLE, Type(Kind.BOOL))
+            for name in sorted(suspects)
+        }
+        self.by_letter: dict[str, Probe] = {}
+        moves = [self._flagging(move) for move in lowered.system().moves]
+        for transition in machine.transitions:
+            for probe in self._probes(transition):
+                letter = f"probe of {transition.id} #{len(self.by_letter)}"
+                inputs = lowered.inputs(transition)
+                move = Move(
+                    letter, transition.source, _FAULT, transition, inputs, probe.condition, {}
+                )
+                if lowered.can_fire(move):
+                    self.by_letter[letter] = probe
+                    moves.append(move)
+        initial = {**lowered.initial, **dict.fromkeys(self._flags.values(), False)}
+        self.system = System(machine.start, moves, initial)
+
+    def _flagging(self, move: Move) -> Move:
+        written = self.lowered.effect(move.transition, move.inputs).written
+        flags: dict[Node, Term] = {
+            self._flags[name]: disjoin((self._flags[name], condition))
+            for name, condition in written.items()
+            if name in self._flags
+        }
+        return replace(move, updates={**move.updates, **flags})
+
+    def _probes(self, transition: Transition) -> Iterator[Probe]:
+        lowered, machine, name = self.lowered, self.lowered.machine, transition.id
+        inputs = lowered.inputs(transition)
+        effect = lowered.effect(transition, inputs)
+        if lowered.move(transition).alone is not True or effect.hazards:
+            acceptors = list(lowered.acceptors(transition.source, transition.event, inputs).items())
+            own = [other for other, _ in acceptors].index(name)
+            for position, (other, accepts) in enumerate(acceptors):
+                # The earlier of two asks, unless its input is too short for the later one.
+                is_longer = len(inputs) > len(machine.by_id[other].parameters)
+                if position > own or is_longer:
+                    sent = transition.input or "no input"
+                    claim = f"{name} and {other} both accept {sent} in {transition.source}"
+                    about: dict[str, Any] = {
+                        "transitions": [name, other],
+                        "state": transition.source,
+                    }
+                    yield Probe(
+                        "overlap", about, claim, transition, conjoin((effect.accepts, accepts))
+                    )
+
+        safe: Term = True
+        hazards = []
+        for hazard in effect.hazards:
+            hazards.append(((hazard.kind, hazard.what), conjoin((safe, hazard.condition))))
+            safe = conjoin((safe, negate(hazard.condition)))
+        for (kind, what), conditions in grouped(hazards).items():
+            about = {"transition": name, "expression": what}
+            claim = f"{name} can divide by zero in `{what}`"
+            if kind == "out-of-range":
+                about = {"transition": name, "variable": what}
+                claim = f"{name} can set {what} to a value outside {machine.variables[what]}"
+            yield Probe(kind, about, claim, transition, disjoin(conditions))
+
+        unwritten = self._unwritten.get(transition.source, set()).intersection(self._flags)
+        reads = (
+            (variable, conjoin((reached, negate(covered), negate(self._flags[variable]))))
+            for variable, reached, covered in effect.reads
+            if variable in unwritten
+        )
+        for variable, conditions in grouped(reads).items():
+            default = show_value(machine.start_values[variable])
+            claim = f"{name} can read {variable} before it is written, and then finds {default}"
+            about = {"transition": name, "variable": variable}
+            yield Probe("read-before-write", about, claim, transition, disjoin(conditions))
+
+
+def _maybe_unwritten(machine: Machine) -> Mapping[str, set[str]]:
+    """For each state, the variables with no initial value that a path there leaves unwritten."""
+    unwritten = {machine.start: machine.variables.keys() - machine.initial.keys()}
+    waiting = {machine.start: None}
+    while waiting:
+        del waiting[state := next(iter(waiting))]
+        for transition in machine.leaving[state]:
+            held = unwritten.setdefault(transition.target, set())
+            if new := unwritten[state] - transition.always_writes - held:
+                held |= new
+                waiting[transition.target] = None
+    return unwritten

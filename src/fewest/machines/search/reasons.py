@@ -1,0 +1,88 @@
+"""Says why a goal is impossible, in the model's own words."""
+
+from collections.abc import Mapping
+
+from fewest.machines.goals.data_goals import AnyGoal, DataGoal
+from fewest.machines.language.expressions import TRUE, show
+from fewest.machines.model import Transition
+from fewest.machines.search.explorer import Finding
+from fewest.machines.symbolic.lowering import Lowered
+from fewest.machines.symbolic.system import System
+
+
+class Reasons:
+    def __init__(
+        self, lowered: Lowered, system: System, transitions: Mapping[str, Transition]
+    ) -> None:
+        self.lowered = lowered
+        self.system = system
+        self.transitions = transitions
+        self.possible = {move.letter for move in system.moves}
+        self.no_run = "no run from the start to an exit" if system.exits else "no run"
+
+    def of(self, goal: AnyGoal, finding: Finding) -> str:
+        if isinstance(goal, DataGoal):
+            steps = [goal.transition] if goal.answer == "fire" else []
+            state: str | None = goal.transition.source
+        else:
+            steps = [self.transitions[min(each)] for each in goal.milestones if len(each) == 1]
+            state = goal.subject.state
+        plain = (*map(self._never_taken, steps), state and self._never_visited(state))
+        if reason := next(filter(None, plain), None):
+            return reason
+        if finding.dead:
+            return self._blocked(self.transitions[finding.dead], stranded=False)
+        if isinstance(goal, DataGoal):
+            return self._no_data(goal, finding)
+        if state:
+            return f"the guards let {self.no_run} enter {state}"
+        if len(goal.milestones) == 1 and steps:
+            return self._blocked(steps[0], finding.stranded)
+        order = " and then ".join(step.id for step in steps)
+        variable = goal.subject.variable
+        order += f" with no other write of {variable} in between" if variable else ""
+        order += " at once" if goal.adjacent else ""
+        if finding.pathless:
+            return f"no path takes {order}"
+        guard = (
+            f"; {steps[-1].id} needs `{show(steps[-1].guard)}`" if steps[-1].guard != TRUE else ""
+        )
+        return f"the guards let {self.no_run} take {order}{guard}"
+
+    def _never_taken(self, transition: Transition) -> str | None:
+        name, guard = transition.id, transition.guard
+        if name not in self.possible:
+            if name not in self.lowered.machine.by_id:
+                return f"no values let the deleted {name} run"
+            effect = self.lowered.effect(transition, self.lowered.inputs(transition))
+            if self.lowered.solver.satisfiable([effect.accepts]) is False:
+                return f"the guard of {name}, `{show(guard)}`, is never true"
+            return f"{name} always divides by zero or sets a value outside its range"
+        return self._never_visited(transition.source) or self._never_visited(transition.target)
+
+    def _never_visited(self, state: str) -> str | None:
+        if state not in self.system.from_start:
+            return f"no path that can be taken leads from {self.system.start} to {state}"
+        if state not in self.system.to_exit:
+            return f"no path that can be taken leads from {state} to an exit, where a test must end"
+        return None
+
+    def _blocked(self, transition: Transition, stranded: bool) -> str:
+        if stranded:
+            return f"after {transition.id} the guards let no run reach an exit"
+        if transition.guard == TRUE:
+            return f"the guards and ranges let {self.no_run} take {transition.id}"
+        return (
+            f"{self.no_run} reaches {transition.source} with the guard of {transition.id}, "
+            f"`{show(transition.guard)}`, true"
+        )
+
+    def _no_data(self, goal: DataGoal, finding: Finding) -> str:
+        transition = goal.transition
+        if goal.answer == "refuse":
+            return f"in {transition.source}, every {transition.input} is accepted in every run"
+        if finding.pathless:
+            by = f"the guard of {transition.id} and " if goal.answer == "fire" else ""
+            return f"{by}the types allow no step with `{show(goal.condition)}`"
+        verb = f"takes {transition.id}" if goal.answer == "fire" else f"is in {transition.source}"
+        return f"{self.no_run} {verb} with `{show(goal.condition)}`"
