@@ -121,9 +121,11 @@ class Census:
 
     def first_holders(self) -> Longs:
         """For each row, the number of tuples that it holds and no earlier row does."""
-        tally = np.zeros(len(self.cells), np.int64)
+        self.sweep.tally = tally = np.zeros(len(self.cells), np.int64)
+        self.sweep.tallying = not any(self.overlaps)
         for _, holders in self.find(self.mask(slice(None)), ANY_NUMBER):
             tally += np.bincount(holders, minlength=len(tally))
+        self.sweep.tallying = False
         return tally
 
 

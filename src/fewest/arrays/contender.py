@@ -22,7 +22,8 @@ from fewest.progress import report_progress
 # The widest parameters form a core when they alone need this part of the rows. The core is quick to
 # search, and the other parameters mostly fit into its rows afterwards.
 CORE_ROWS = (0.85, 0.97)
-FIRST_CORE_SHARE = 0.3
+# The core is first extended after the lesser of these, so that an early stop has something to show.
+FIRST_CORE_SHARE, FIRST_CORE_WORK = 0.3, 200_000_000
 
 # Bounds are tried once the search has been stuck for this much work, and then ever more rarely.
 FIRST_BOUND_AFTER = 20_000_000
@@ -113,17 +114,20 @@ class Contender:
         return core, self.best[: rows_by_size[narrowest]]
 
     def _from_core(self, space: Space, cells: Ints) -> Shrinking:
-        """Shrink the core and extend it; and again, if the core is what holds the suite back."""
+        """Shrink the core and extend it; and again, while the core is what holds the suite back."""
         allowance, given = self.task.allowance, len(self.task.given)
         core = self._shrinking(cells, space)
         floor = max(self.least, given + len(densest_projection(space, cells, given)))
-        self._shrink_core(core, floor, FIRST_CORE_SHARE)
+        until = min(FIRST_CORE_SHARE, FIRST_CORE_WORK / max(1, allowance.work))
+        self._shrink_core(core, floor, until)
         before = allowance.spent(self.work)
         whole = self._extend(core)
-        extending = allowance.spent(self.work) - before
-        self._shrink_core(core, floor, 0.98 - 2 * extending)
-        if core.rows < whole.rows and not self.proved and allowance.spent(self.work) < 1:
-            whole = self._extend(core)
+        last_call = 0.98 - 2 * (allowance.spent(self.work) - before)
+        while not self.proved and max(until, allowance.spent(self.work)) < last_call:
+            until = min(4 * until, last_call)
+            self._shrink_core(core, floor, until)
+            if core.rows < whole.rows:
+                whole = self._extend(core)
         return whole
 
     def _shrink_core(self, core: Shrinking, floor: int, until: float) -> None:

@@ -6,7 +6,7 @@ a tuple is its context.
 
 from fewest.arrays.chance import below
 from fewest.arrays.draft import Draft, clear_spare_row, put, take_spare_row, try_values
-from fewest.arrays.holdings import NONE, clear_bit, has_bit, holders_in, rows_of
+from fewest.arrays.holdings import NONE, all_holders, clear_bit, has_bit, holders_in, rows_of
 from fewest.arrays.native import Bytes, Ints, Longs, State, entry, ints, kernel, longs
 from fewest.arrays.native.primitives import at, bit_count, lowest_bit
 from fewest.arrays.repair import IMPOSSIBLE, POSSIBLE
@@ -120,9 +120,10 @@ def grow_across(pool: Pool, parameter: int) -> None:
     draft, found, width = pool.draft, pool.sweep.found, pool.sweep.width
     first, end = draft.formula.first_value[parameter], draft.formula.first_value[parameter + 1]
     for index in range(pool.sweep.found_count):
-        chances = 0
+        context = all_holders(draft.holdings, at(found, index * width + 1), width - 1)
+        admitting, chances = rows_of(draft.admitting, found[index * width]), 0
         for word in range(draft.holdings.words):
-            chances += bit_count(_takers(pool, at(found, index * width), word))
+            chances += bit_count(context[word] & admitting[word])
         pool.chances[index] = chances
         if chances:
             _wait(pool, index, 0)

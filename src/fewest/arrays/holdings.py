@@ -68,8 +68,8 @@ def holders_in(holdings: Holdings, values: Ints, width: int, word: int) -> int:
 
 
 @kernel
-def list_holders(holdings: Holdings, values: Ints, width: int, rows: Ints, most: int) -> int:
-    """Write the first `most` rows that hold all of `values`, and return how many there were."""
+def all_holders(holdings: Holdings, values: Ints, width: int) -> Longs:
+    """The rows that hold all of `values`, until the next call."""
     shared, words = holdings.scratch, holdings.words
     for word in range(words):
         shared[word] = -1
@@ -78,8 +78,14 @@ def list_holders(holdings: Holdings, values: Ints, width: int, rows: Ints, most:
             bits = rows_of(holdings, values[place])
             for word in range(words):
                 shared[word] &= bits[word]
-    count = 0
-    for word in range(words):
+    return shared
+
+
+@kernel
+def list_holders(holdings: Holdings, values: Ints, width: int, rows: Ints, most: int) -> int:
+    """Write the first `most` rows that hold all of `values`, and return how many there were."""
+    shared, count = all_holders(holdings, values, width), 0
+    for word in range(holdings.words):
         holders = shared[word]
         while holders:
             rows[count] = word * 64 + lowest_bit(holders)

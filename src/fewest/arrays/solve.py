@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from random import Random
 from time import monotonic
 
+import numpy as np
+
 from fewest.arrays.allowance import Allowance
 from fewest.arrays.bounds import binary_bound, densest_projection
 from fewest.arrays.construct import Construction, construct
 from fewest.arrays.held import Held
+from fewest.arrays.holdings import NONE
 from fewest.arrays.limits import refuse_what_cannot_fit
 from fewest.arrays.native import Ints
 from fewest.arrays.problem import FREE, Budget, Problem, Row, Solution
@@ -90,7 +93,11 @@ def _refuse_if_too_large(space: Space) -> None:
 def _with_algebra(space: Space, built: Construction, least: int, random: Random) -> Construction:
     nothing = built.cells[:0]
     for advice in Shape(space).exact_arrays(len(built.cells)):
-        if len(built.cells) > least:
+        # Building again pays only if these parameters are to blame for a good part of the excess.
+        rows = max(
+            built.rows_after[p] for p in np.flatnonzero((advice != NONE).any(axis=0)).tolist()
+        )
+        if 3 * (rows - len(advice)) >= len(built.cells) - len(advice) and len(built.cells) > least:
             other = construct(space, nothing, nothing, random, advice)
             built = min(built, other, key=lambda each: (each.unknown, len(each.cells)))
     return built

@@ -57,6 +57,8 @@ class Sweep(State):
     width: int
     capacity: int
     passed_over: int  # tuples with more holders than `most`
+    tallying: bool  # then tuples are not recorded, but counted by their first holder
+    tally: Longs
     work: int
 
     def __init__(self, holdings: Holdings, values: int, width: int, capacity: int) -> None:
@@ -222,6 +224,20 @@ def _finish_prefix(sweep: Sweep, level: int) -> None:
 
 
 @kernel
+def _tally_prefix(sweep: Sweep, level: int) -> None:
+    start, size = level * sweep.holdings.stride, sweep.prefix_size[level]
+    prefix, words = at(sweep.prefix, start), at(sweep.prefix_word, start)
+    lanes, pitch, tally = sweep.lanes, sweep.pitch, sweep.tally
+    for place in range(sweep.cursor[level], sweep.size):
+        for i in range(size):
+            rows = lanes[words[i] * pitch + place] & prefix[i]
+            if rows:
+                tally[words[i] * 64 + lowest_bit(rows)] += 1
+                break
+    sweep.work += 20 + 3 * (sweep.size - sweep.cursor[level])
+
+
+@kernel
 def _finish_head(sweep: Sweep) -> None:
     """At depth zero the head is the only tuple."""
     holders, holder = 0, NONE
@@ -248,6 +264,8 @@ def proceed(sweep: Sweep, work_limit: int) -> bool:
                 return False
             if last < 0:
                 _finish_head(sweep)
+            elif sweep.tallying:
+                _tally_prefix(sweep, level)
             else:
                 _finish_prefix(sweep, level)
             level -= 1
