@@ -5,11 +5,13 @@ from random import Random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewest.cover import exact
+from fewest.cover import kernel
 from fewest.cover.exact import minimum_cover
-from fewest.cover.greedy import greedy_cover
+from fewest.cover.greedy import greedy_choices, greedy_cover
 from fewest.cover.holders import holders_of, mask_of, members
+from fewest.cover.matrix import Matrix
 from fewest.cover.stand_ins import stand_ins
+from fewest.cover.swaps import shrink_cover
 
 families = st.lists(st.frozensets(st.integers(0, 11), max_size=5), max_size=10)
 
@@ -74,8 +76,8 @@ def test_a_spent_budget_gives_a_cover_and_claims_no_proof():
     assert cover == minimum_cover(holders_of(sets), effort=0.01)
 
 
-def test_items_that_the_search_never_saw_are_still_covered(monkeypatch):
-    monkeypatch.setattr(exact, "SEARCH_ENTRIES", 4)
+def test_an_instance_too_large_to_shrink_is_still_covered(monkeypatch):
+    monkeypatch.setattr(kernel, "WORK", 4)
     sets = random_sets(2, count=14, items=14, size=4)
     cover = minimum_cover(holders_of(sets))
     assert union(sets, cover.chosen) == union(sets, range(len(sets)))
@@ -93,3 +95,13 @@ def test_stand_ins_hold_all_that_a_dropped_set_held(sets):
         assert sets[dropped] <= union(sets, kept)
         if any(sets[dropped] <= sets[index] for index in chosen):
             assert len(kept) <= 1
+
+
+def test_the_search_finds_a_planted_cover_that_the_greedy_rule_misses():
+    planted = [frozenset(range(start, 120, 12)) for start in range(12)]
+    sets = random_sets(3, count=60, items=120, size=13) + planted
+    matrix = Matrix(list(holders_of(sets)))
+    start = greedy_choices(matrix)
+    chosen = shrink_cover(matrix, start, floor=0, effort=1)
+    assert len(chosen) <= len(planted) < len(start)
+    assert union(sets, chosen) == set(range(120))

@@ -5,16 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from fewest.cover.greedy import greedy_cover
+from fewest.cover.greedy import greedy_choices, greedy_cover
 from fewest.cover.highs import solve_cover
 from fewest.cover.holders import Holders, mask_of, members
-from fewest.cover.kernel import kernel, take_forced
+from fewest.cover.kernel import kernel
 from fewest.progress import report_progress
 
-# An item with many holders is nearly always covered in passing. So the search sees the rarest
-# items, up to this many entries of the matrix, and the others only once a cover misses them.
-SEARCH_ENTRIES = 1_500_000
-MAX_ROUNDS = 3
 # HiGHS cannot be stopped inside its first linear program, so that must be small.
 PROOF_ENTRIES = 30_000
 
@@ -36,34 +32,23 @@ def minimum_cover(
 ) -> Cover:
     """The fewest sets that hold every item; where that is proved, the cheapest as few."""
     report_progress("Choosing the fewest tests")
-    forced, wanted = take_forced(list(holders))
-    seen: list[int] = []
-    missed, chosen, bound = wanted, 0, 0
-    for _ in range(MAX_ROUNDS):
-        if not missed:
-            break
-        seen += _rarest(missed, SEARCH_ENTRIES)
-        chosen, proved = _solve(seen, costs, effort)
-        bound = max(bound, proved)
-        missed = [mask for mask in wanted if not mask & chosen]
-    chosen |= mask_of(greedy_cover(dict.fromkeys(missed, 1)))
-    cover = Cover(members(forced | chosen), forced.bit_count() + bound)
-    if cover.optimal or len(seen) < len(wanted):
+    taken, left = kernel(list(holders), costs)
+    chosen, bound = _solve(left, costs, effort) if left else ([], 0)
+    cover = Cover(members(taken | mask_of(chosen)), taken.bit_count() + bound)
+    if cover.optimal or len(left) == len(holders) == sum(holders.values()):
         return cover
-    # A search that is cut short must not lose to the plain rule.
+    # A search that is cut short must not lose to the plain rule, whose weights were others.
     return Cover(min(cover.chosen, sorted(greedy_cover(holders)), key=len), cover.lower_bound)
 
 
-def _solve(masks: list[int], costs: Sequence[int] | None, effort: float) -> tuple[int, int]:
-    taken, left = kernel(masks, costs)
-    if not left:
-        return taken, taken.bit_count()
-    bound = _disjoint_items(left)
-    chosen = greedy_cover(dict.fromkeys(left, 1))
-    if len(chosen) > bound:
-        from fewest.cover.swaps import shrink_cover
+def _solve(left: list[int], costs: Sequence[int] | None, effort: float) -> tuple[list[int], int]:
+    """A cover of items that come rarest first, and a lower bound."""
+    from fewest.cover.matrix import Matrix
+    from fewest.cover.swaps import shrink_cover
 
-        chosen = shrink_cover(left, chosen, bound, effort)
+    matrix = Matrix(left)
+    bound = _disjoint_items(left)
+    chosen = shrink_cover(matrix, greedy_choices(matrix), bound, effort)
     provable = _rarest(left, effort * PROOF_ENTRIES)
     if len(chosen) > bound:
         found, proved = solve_cover(provable, chosen, effort)
@@ -73,7 +58,7 @@ def _solve(masks: list[int], costs: Sequence[int] | None, effort: float) -> tupl
             chosen = found
     if costs and len(provable) == len(left) and len(chosen) <= bound:
         chosen, _ = solve_cover(left, chosen, effort / 2, costs)
-    return taken | mask_of(chosen), taken.bit_count() + bound
+    return chosen, bound
 
 
 def _rarest(masks: list[int], entries: float) -> list[int]:

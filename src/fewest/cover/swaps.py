@@ -4,86 +4,95 @@ from collections.abc import Sequence
 from random import Random
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fewest.cover.holders import contents_of, members
+from fewest.cover.matrix import Matrix, Numbers
 
 # Counted in entries of the matrix visited, of which NumPy does some 100 million a second.
 WORK = 200_000_000
 # What one step costs besides, in the same unit.
-STEP_WORK = 12_000
+STEP_WORK = 8_000
 # A small instance has shown all that it has long before the work runs out.
-STEPS_PER_SET = 40
-
-Numbers = NDArray[np.int64]
+STEPS_PER_SET = 30
 
 
 class _Search:
     """A choice of sets, with weights on the items that grow while they stay uncovered."""
 
-    def __init__(self, masks: Sequence[int]) -> None:
-        self.holders = [np.array(members(mask)) for mask in masks]
-        self.sizes = np.array([len(holders) for holders in self.holders])
-        self.contents = {index: np.array(items) for index, items in contents_of(masks).items()}
-        self.weights = np.ones(len(masks), np.int64)
-        self.counts = np.zeros(len(masks), np.int64)
-        # The sum of an item's chosen holders names the holder whenever there is only one.
-        self.sums = np.zeros(len(masks), np.int64)
-        self.sets = max(self.contents) + 1
-        self.chosen: list[int] = []
-        self.moved = np.zeros(self.sets, np.int64)
-        self.work = 0
+    def __init__(self, matrix: Matrix, start: Sequence[int]) -> None:
+        self.matrix = matrix
+        self.weights = np.ones(matrix.items, np.int64)
+        # Each chosen holder adds `matrix.sets` plus its index. So an item's tally is 0 while it
+        # has none, and names the holder whenever there is only one.
+        self.tallies = np.zeros(matrix.items, np.int64)
+        # The weight that each chosen set alone covers.
+        self.losses = np.zeros(matrix.sets, np.int64)
+        self.chosen = np.zeros(matrix.sets, np.bool_)
+        self.moved = np.zeros(matrix.sets, np.int64)
+        self.uncovered = np.zeros(0, np.int64)
+        self.size = self.work = 0
+        for index in start:
+            self.add(index, step=0)
 
-    def flip(self, index: int, change: int, step: int) -> None:
-        """Add a set (`change` is 1) or remove it (-1)."""
-        (self.chosen.append if change > 0 else self.chosen.remove)(index)
-        self.counts[self.contents[index]] += change
-        self.sums[self.contents[index]] += change * index
-        self.moved[index] = step
+    def add(self, index: int, step: int) -> None:
+        items = self.matrix.contents(index)
+        others = self.tallies[items]
+        self.tallies[items] = others + (self.matrix.sets + index)
+        self.losses[index] = self.weights[self._share(items, others, -1)].sum()
+        self.uncovered = self.uncovered[self.tallies[self.uncovered] == 0]
+        self.chosen[index], self.moved[index] = True, step
+        self.size += 1
 
-    def uncovered(self) -> Numbers:
-        return np.flatnonzero(self.counts == 0)
+    def remove(self, index: int, step: int) -> None:
+        items = self.matrix.contents(index)
+        self.tallies[items] = others = self.tallies[items] - (self.matrix.sets + index)
+        self.uncovered = np.concatenate([self.uncovered, self._share(items, others, 1)])
+        self.chosen[index], self.moved[index] = False, step
+        self.size -= 1
+
+    def _share(self, items: Numbers, others: Numbers, change: int) -> Numbers:
+        """Change the loss of each item's only other holder. Returns the items that have none."""
+        self.work += len(items)
+        rare = (others < 2 * self.matrix.sets).nonzero()[0]
+        items, holders = items[rare], others[rare] - self.matrix.sets
+        shared = holders >= 0
+        np.add.at(self.losses, holders[shared], change * self.weights[items[shared]])
+        alone: Numbers = items[~shared]
+        return alone
 
     def cheapest(self, spared: int) -> int:
         """The chosen set that alone covers the least weight."""
-        sole = self.counts == 1
-        losses = np.bincount(self.sums[sole], self.weights[sole], self.sets)
-        self.work += STEP_WORK + len(sole) + self.sets + 8 * len(self.chosen)
-        return self._best(np.array(self.chosen), -losses, spared)
+        sets = self.chosen.nonzero()[0]
+        self.work += STEP_WORK + self.matrix.sets // 8 + len(sets)
+        return self._best(sets, -self.losses[sets], spared)
 
-    def richest(self, item: int, uncovered: Numbers, barred: int) -> int:
+    def richest(self, item: int, barred: int) -> int:
         """The holder of an item that holds the most uncovered weight."""
-        holders = np.concatenate([self.holders[each] for each in uncovered.tolist()])
-        weights = np.repeat(self.weights[uncovered], self.sizes[uncovered])
-        self.work += len(holders) + 20 * len(uncovered)
-        return self._best(self.holders[item], np.bincount(holders, weights, self.sets), barred)
+        sets = self.matrix.holders(item)
+        self.work += len(self.uncovered) * (len(sets) + self.matrix.sets // 64) // 4
+        gains = self.weights[self.uncovered] @ self.matrix.held(self.uncovered, sets)
+        return self._best(sets, gains, barred)
 
-    def _best(self, sets: Numbers, scores: NDArray[np.number], barred: int) -> int:
+    def _best(self, sets: Numbers, scores: Numbers, barred: int) -> int:
         """On a tie, the one that has rested longest."""
-        own = np.where(sets == barred, -np.inf, scores[sets])
-        tied = sets[own == own.max()]
+        scores[sets == barred] = np.iinfo(np.int64).min
+        tied = sets[scores == scores.max()]
         return int(tied[self.moved[tied].argmin()])
 
 
-def shrink_cover(
-    masks: Sequence[int], start: Sequence[int], floor: int, effort: float
-) -> list[int]:
+def shrink_cover(matrix: Matrix, start: Sequence[int], floor: int, effort: float) -> list[int]:
     """A cover no larger than `start`. The search stops at `floor` sets."""
-    search, random = _Search(masks), Random(0)
-    for index in start:
-        search.flip(index, 1, step=0)
+    search, random = _Search(matrix, start), Random(0)
     best, added = sorted(start), -1
-    for step in range(1, int(effort * STEPS_PER_SET * len(search.contents))):
-        if search.counts.all():
-            best = sorted(search.chosen)
+    for step in range(1, int(effort * STEPS_PER_SET * matrix.sets)):
+        if not len(search.uncovered):
+            best = search.chosen.nonzero()[0].tolist()
         if len(best) <= max(floor, 1) or search.work > effort * WORK:
             break
         removed = search.cheapest(spared=added)
-        search.flip(removed, -1, step)
-        uncovered = search.uncovered()
-        if len(uncovered) and len(search.chosen) < len(best) - 1:
-            item = int(uncovered[random.randrange(len(uncovered))])
-            added = search.richest(item, uncovered, barred=removed)
-            search.flip(added, 1, step)
-        search.weights[search.uncovered()] += 1
+        search.remove(removed, step)
+        if len(search.uncovered) and search.size < len(best) - 1:
+            item = int(search.uncovered[random.randrange(len(search.uncovered))])
+            added = search.richest(item, barred=removed)
+            search.add(added, step)
+        search.weights[search.uncovered] += 1
     return best
