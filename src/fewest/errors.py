@@ -1,6 +1,7 @@
 """The one family of errors that Fewest raises for bad input."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 
@@ -47,6 +48,17 @@ class UsageError(FewestError):
 
 class LimitError(FewestError):
     """The input or the request is past a stated limit."""
+
+
+@contextmanager
+def errors_at(location: Location) -> Iterator[None]:
+    """Give a location to the errors of code that does not know where its input was written."""
+    try:
+        yield
+    except FewestError as error:
+        if error.location == NOWHERE:
+            error.location = location
+        raise
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

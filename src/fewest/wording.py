@@ -23,3 +23,9 @@ def section(title: str, lines: Sequence[str], total: int | None = None) -> list[
     if rest := (total or len(lines)) - len(shown):
         shown.append(f"  and {rest:,} more (-f json lists more)")
     return ["", f"{title}:", *shown] if lines else []
+
+
+def shortened(text: str, length: int) -> str:
+    """One line of at most `length` characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= length else line[: length - 1] + "\N{HORIZONTAL ELLIPSIS}"

@@ -76,7 +76,7 @@ def test_time_counts_from_the_start_of_the_process(monkeypatch):
         lambda **keywords: given.update(keywords) or commands.check("tree.yaml"),
     )
     main(["generate", "tree.yaml", "--time", "10"], started=100)
-    assert 6.5 < given["time"] < 7
+    assert 6 < given["time"] < 7
 
 
 def test_the_compiling_notice_is_said_once_even_into_a_pipe(capsys):

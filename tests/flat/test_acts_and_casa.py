@@ -89,7 +89,7 @@ def test_casa():
         ("2\n1\n2 2", "0", "m:3: Expected nothing after the last parameter"),
         ("2\n1\n2", "1\n1\n- 2", "c:3: There is no value 2"),
         ("2\n1\n2", "2\n1\n- 1", "c:3: Expected the length of a clause"),
-        ("2\n1\n999999999999", "0", "more than 1,000,000 values"),
+        ("2\n1\n999999999999", "0", "more than 300,000 values"),
     ],
 )
 def test_casa_faults(sizes, clauses, message):
@@ -101,9 +101,11 @@ def test_casa_faults(sizes, clauses, message):
 def implies(one, other):
     """Whether every test case of a model is one of another with the same values."""
     premise, conclusion = encode(one), encode(other)
-    assert all(abs(v) <= sum(conclusion.sizes) for clause in conclusion.clauses for v in clause)
+    clauses, diagrams = conclusion.for_engine()
+    assert not diagrams
+    assert all(abs(v) <= sum(conclusion.sizes) for clause in clauses for v in clause)
     with Minisat22(bootstrap_with=premise.hard) as solver:
-        return not any(solver.solve([-v for v in clause]) for clause in conclusion.clauses)
+        return not any(solver.solve([-v for v in clause]) for clause in clauses)
 
 
 def test_each_benchmark_means_the_same_as_its_pict_form(shared):

@@ -140,7 +140,7 @@ def test_dimacs():
         ("p cnf 2 1\n1 3 0", "m:2: There is no variable 3"),
         ("p cnf 2 1\n1 x 0", "m:2: 'x' is not a literal"),
         ("c 1 A\nc 2 A\np cnf 2 0", "m:2: Two variables are named 'A'"),
-        ("p cnf 99999999999 0", "more than 333,333 variables"),
+        ("p cnf 99999999999 0", "more than 100,000 variables"),
     ],
 )
 def test_dimacs_faults(text, message):

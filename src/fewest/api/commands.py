@@ -5,9 +5,11 @@ object. A suite is a path, an earlier result, or plain data. `since` is a model,
 of the model's file. `from_format`, `with_files` and `encoding` say how files are read.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
-from fewest.api import machines, trees
+from fewest.api import trees
 from fewest.api.inputs import GivenModel, GivenSuite, Inputs, kind_of
 from fewest.api.options import Options, Strength, refuse
 from fewest.errors import Location, UsageError
@@ -15,8 +17,8 @@ from fewest.formats.files import FilePath, write_file
 from fewest.formats.format_names import by_name, for_writing
 from fewest.formats.outputs import OUTPUT_FORMATS
 from fewest.formats.registry import WRITABLE, Model
-from fewest.machines.model import Machine
 from fewest.results import Result, Suite
+from fewest.trees.model import TreeModel
 
 
 def load(
@@ -63,11 +65,13 @@ def generate(
     )
     inputs = Inputs(from_format, with_files, encoding)
     loaded = inputs.model(model)
-    if isinstance(loaded, Machine):
+    if not isinstance(loaded, TreeModel):
+        from fewest.api import machines
+
         if configurations is not None:
             refuse("with --configurations", keep=keep)
         tree = None if configurations is None else load(configurations, encoding=encoding)
-        if isinstance(tree, Machine):
+        if not (tree is None or isinstance(tree, TreeModel)):
             raise UsageError("--configurations needs a tree, not a machine.", Location(tree.file))
         tests = None if keep is None else machines.read_suite(keep, inputs)
         return machines.generate(loaded, inputs.earlier(since, loaded), tests, tree, options)
@@ -95,7 +99,9 @@ def check(
         refuse("without a SUITE", since=since, fail_under=fail_under, mutants=mutants)
     inputs = Inputs(from_format, with_files, encoding)
     loaded = inputs.model(model)
-    if isinstance(loaded, Machine):
+    if not isinstance(loaded, TreeModel):
+        from fewest.api import machines
+
         if suite is None:
             return machines.check_model(loaded, options)
         tests, old = machines.read_suite(suite, inputs), inputs.earlier(since, loaded)
@@ -115,15 +121,21 @@ def reduce(
     cover: str | Sequence[str] = (),
     since: GivenModel | None = None,
     greedy: bool = False,
+    effort: float | None = None,
     from_format: str | None = None,
     with_files: Sequence[FilePath] = (),
     encoding: str | None = None,
 ) -> Suite:
     """Keep the fewest of the suite's tests that meet the same goals."""
-    options = Options(strength=strength, cover=cover)
+    options = Options(strength=strength, cover=cover, effort=effort)
+    if greedy:
+        refuse("with --greedy", effort=effort)
     inputs = Inputs(from_format, with_files, encoding)
     loaded = inputs.model(model)
-    if isinstance(loaded, Machine):
+    if not isinstance(loaded, TreeModel):
+        from fewest.api import machines
+
+        refuse("to reducing a machine's suite", effort=effort)
         tests = machines.read_suite(suite, inputs)
         return machines.reduce(loaded, tests, inputs.earlier(since, loaded), options, greedy=greedy)
     table = trees.read_suite(suite, loaded, inputs)
@@ -144,7 +156,9 @@ def diff(
     options = Options(strength=strength, cover=cover)
     inputs = Inputs(from_format, with_files, encoding)
     loaded = inputs.model(new)
-    if isinstance(loaded, Machine):
+    if not isinstance(loaded, TreeModel):
+        from fewest.api import machines
+
         return machines.diff(inputs.old_version(old, loaded), loaded, options)
     return trees.diff(inputs.old_version(old, loaded), loaded, options)
 
@@ -160,7 +174,7 @@ def convert(
     """The model as text in another format."""
     target = by_name(WRITABLE, format, "convert writes")
     loaded = Inputs(from_format, with_files, encoding).model(model)
-    if target.trees_only and isinstance(loaded, Machine):
+    if target.trees_only and not isinstance(loaded, TreeModel):
         cause = f"The {target.name} format cannot express a state machine."
         raise UsageError(cause, Location(loaded.file))
     return target.write(loaded)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from fewest.errors import Location, UsageError
 from fewest.formats.files import FilePath, decode, read_bytes, read_text
@@ -15,18 +15,20 @@ from fewest.formats.registry import (
     format_of,
     require_model_extension,
 )
-from fewest.machines.model import Machine
 from fewest.results import ReadTable, Result
 from fewest.trees.model import TreeModel
 
-GivenModel: TypeAlias = FilePath | TreeModel | Machine | Mapping[Any, Any] | list[Any]
+if TYPE_CHECKING:
+    from fewest.machines.model import Machine
+
+GivenModel: TypeAlias = "FilePath | TreeModel | Machine | Mapping[Any, Any] | list[Any]"
 GivenSuite: TypeAlias = FilePath | Result | ReadTable | Mapping[str, Any] | Iterable[Any]
 
-M = TypeVar("M", bound=TreeModel | Machine)
+M = TypeVar("M", bound="TreeModel | Machine")
 
 
 def kind_of(model: Model) -> str:
-    if isinstance(model, Machine):
+    if not isinstance(model, TreeModel):
         return "a machine"
     return "a feature model" if model.is_feature_model else "a tree"
 
@@ -40,17 +42,21 @@ class Inputs:
     encoding: str | None = None
 
     def model(self, given: GivenModel) -> Model:
-        if isinstance(given, TreeModel | Machine):
-            return given
         if isinstance(given, str | os.PathLike):
             return self._from_disk(os.fspath(given), self._further_files)
+        if isinstance(given, TreeModel):
+            return given
+        from fewest.machines.model import Machine
+
+        if isinstance(given, Machine):
+            return given
         if not isinstance(given, Mapping | list):
             raise UsageError(f"A model is a path, a dict or a loaded model, not {given!r:.60}.")
         from fewest.formats.model_yaml import read_data
 
         return read_data(given)
 
-    def earlier(self, given: GivenModel | None, new: M) -> M | None:
+    def earlier(self, given: "GivenModel | None", new: M) -> M | None:
         return None if given is None else self.old_version(given, new)
 
     def old_version(self, given: GivenModel, new: M) -> M:

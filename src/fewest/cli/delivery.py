@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from fewest.cli.console import emit, say
+from fewest.cli.options import Clock
 from fewest.errors import UsageError
 from fewest.formats.files import Content, reserved_for_output, write_file
 from fewest.formats.outputs import for_people, output_format_for
@@ -17,9 +18,10 @@ from fewest.results import Result
 SHORTFALL = 1
 
 
-def deliver(command: str, arguments: dict[str, Any]) -> int:
+def deliver(command: str, arguments: dict[str, Any], clock: Clock | None = None) -> int:
     """Call the public function that mirrors `command`, and return the exit status."""
     from fewest.api import commands
+    from fewest.api.options import MAX_COUNT
 
     output, output_format = file_of(arguments.pop("output")), arguments.pop("output_format")
     on_terminal = output is None and sys.stdout.isatty()
@@ -31,6 +33,9 @@ def deliver(command: str, arguments: dict[str, Any]) -> int:
     with reserving(output):
         if chosen.machines_only:
             _require_machine(chosen.name, arguments)
+        if clock and 0 < (arguments["time"] or 0) <= MAX_COUNT:
+            chosen.load_writer()
+            arguments["time"] = clock.left_for_work(arguments["time"])
         result: Result = getattr(commands, command)(**arguments)
     if on_terminal and chosen.name == "table":
         emit(for_people(result, shutil.get_terminal_size().columns))

@@ -7,10 +7,6 @@ import click
 from fewest.cli import options
 from fewest.cli.delivery import deliver
 
-# Left of `--time` for importing the library, writing the suite and ending the process.
-_SECONDS_TO_FINISH = 0.15
-_LEAST_SECONDS = 0.001
-
 
 @click.command(
     "generate",
@@ -32,13 +28,7 @@ Examples:
 @options.cover
 @options.since
 @click.option("--keep", metavar="SUITE", help="Keep this suite's tests, and add the fewest to it.")
-@click.option(
-    "--effort",
-    type=float,
-    metavar="N",
-    help="How hard to search, as a multiple of the usual work; 0 only constructs. "
-    "The result is the same on every machine.  [default: 1]",
-)
+@options.effort
 @click.option(
     "--time", type=float, metavar="SECONDS", help="Search for this long instead, on every core."
 )
@@ -63,6 +53,4 @@ def command(clock: options.Clock, /, **arguments: Any) -> int:
 
     The search stops early at a proved minimum. Ctrl-C writes the best suite so far.
     """
-    if (seconds := arguments["time"]) is not None and seconds > 0:
-        arguments["time"] = max(seconds - clock.elapsed - _SECONDS_TO_FINISH, _LEAST_SECONDS)
-    return deliver("generate", arguments)
+    return deliver("generate", arguments, clock)

@@ -11,6 +11,11 @@ from fewest.formats.outputs import formats_for
 
 Command = Callable[..., Any]
 
+# Left of `--time` for writing the suite and ending the process. A longer search is usually for a
+# larger suite, so it leaves a share as well.
+_SECONDS_TO_FINISH = 0.2
+_SHARE_TO_FINISH = 0.03
+
 
 @dataclass(frozen=True)
 class Clock:
@@ -18,9 +23,10 @@ class Clock:
 
     started: float
 
-    @property
-    def elapsed(self) -> float:
-        return time.monotonic() - self.started
+    def left_for_work(self, seconds: float) -> float:
+        """What the work may take, if the whole process is to take `seconds`."""
+        spare = _SECONDS_TO_FINISH + _SHARE_TO_FINISH * seconds
+        return max(seconds - (time.monotonic() - self.started) - spare, 0)
 
 
 def parse_strength(_context: click.Context, _option: click.Parameter, text: str | None) -> Any:
@@ -41,6 +47,13 @@ strength = click.option(
     metavar="N",
     callback=parse_strength,
     help="Cover every combination of N values.  [default: the model's own, or 2]",
+)
+effort = click.option(
+    "--effort",
+    type=float,
+    metavar="N",
+    help="How hard to search, as a multiple of the usual work; 0 only constructs. "
+    "The result is the same on every machine.  [default: 1]",
 )
 cover = click.option(
     "--cover",

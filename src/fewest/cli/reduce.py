@@ -21,6 +21,7 @@ Examples:
 @options.cover
 @options.since
 @click.option("--greedy", is_flag=True, help="Use Rampone's greedy rule, not an exact minimum.")
+@options.effort
 @options.writing_result("reduce")
 @options.reading
 def command(**arguments: Any) -> int:

@@ -15,6 +15,7 @@ SEPARATORS = ("\t", ",", ";", "|")
 
 # What a spreadsheet would run. Such a cell behind apostrophes gets one more, to read back exactly.
 _FORMULA = re.compile(r"'*\s*(=|[-+@].*[(|!])", re.DOTALL)
+_FORMULA_SIGN = re.compile(r"[=(|!]")
 _DECLARED_SEPARATOR = re.compile(r'"?sep=([^\r\n])"?[ \t,;]*(?=[\r\n]|$)', re.IGNORECASE)
 # No text holds a NUL, so this is a row of its own unless a quote was left open.
 _END = "\0"
@@ -22,7 +23,9 @@ _END = "\0"
 
 def csv_chunks(table: Table) -> Iterator[str]:
     for cells in chain([table.header], table.rows):
-        yield _line([f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells], ",")
+        if _FORMULA_SIGN.search("".join(cells)):
+            cells = [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells]
+        yield _line(cells, ",")
 
 
 def tsv_chunks(table: Table) -> Iterator[str]:
@@ -52,7 +55,8 @@ def parse_delimited(text: str, file: str | None, names: Names) -> ReadTable:
         separator, text = declared[1], text[declared.end() :]
     else:
         usual = "," if file and file.lower().endswith(".csv") else "\t"
-        separator = max((usual, *SEPARATORS), key=lambda each: _score(text, each, names))
+        candidates = dict.fromkeys([usual, *(each for each in SEPARATORS if each in text)])
+        separator = max(candidates, key=lambda each: _score(text, each, names))
     rows = list(_rows(f"{text}\n{_END}", separator))
     line, last = rows.pop()
     if last != [_END]:

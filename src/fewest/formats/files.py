@@ -38,7 +38,8 @@ def read_bytes(path: FilePath) -> bytes:
     """The file's content, or one error that says why it cannot be had."""
     location = Location(os.fspath(path))
     if (output := _output.get()) and _is_same_file(path, output):
-        raise UsageError("This file is an input, so -o may not overwrite it.", location)
+        cause = "This file is an input, so -o may not overwrite it. Write to another file first."
+        raise UsageError(cause, location)
     try:
         with open(path, "rb") as file:
             too_large = os.fstat(file.fileno()).st_size > MAX_FILE_BYTES

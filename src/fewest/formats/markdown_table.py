@@ -13,7 +13,8 @@ _MARKUP = re.compile(r"[\\|*`\[\]~$]|(?<![^\W_])_|_(?![^\W_])")
 _INVISIBLE = re.compile(r"^\s|\s\Z|[^\S \n]|[\x00-\x08\x0e-\x1f]")
 _ESCAPE = re.compile(r"\\([^\w\s]|_)|&#(\d{1,5});|(<br ?/?>)|&\w+;")
 _CELL = re.compile(r"((?:\\.?|[^\\|])*+)(?:\||$)")
-_RULE = re.compile(r"^ *\|? *:?-+:? *(\| *:?-+:? *)*+\|? *\r?$", re.MULTILINE)
+_RULE = re.compile(r"^ *\|? *:?-+:? *(\| *:?-+:? *)*+\|? *$", re.MULTILINE)
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 def markdown_chunks(table: Table) -> Iterator[str]:
@@ -34,12 +35,12 @@ def _escaped(cell: str) -> str:
 
 def has_markdown_table(text: str) -> bool:
     """Whether some line is the rule under a table's header."""
-    return "|" in text and any("|" in rule[0] for rule in _RULE.finditer(text))
+    return "|" in text and any("|" in rule[0] for rule in _RULE.finditer(_LINE_END.sub("\n", text)))
 
 
 def markdown_rows(text: str) -> Iterator[GridRow]:
     """The rows of the first table in a document."""
-    lines = [line.strip() for line in text.split("\n")]
+    lines = [line.strip() for line in _LINE_END.split(text)]
     rule = next(i for i, line in enumerate(lines) if "|" in line and _RULE.match(line))
     for index in range(max(rule - 1, 0), len(lines)):
         if lines[index] and "|" not in lines[index]:

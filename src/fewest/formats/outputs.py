@@ -1,9 +1,9 @@
 """The formats that a result can be written in. A writer is imported only when it is used."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Literal
+from typing import Any, Literal
 
 from fewest.formats.files import Content, FilePath
 from fewest.formats.format_names import for_writing
@@ -26,8 +26,11 @@ class OutputFormat:
 
     def write(self, result: Result) -> Content:
         given = result.table() if self.takes == "table" else result
-        content: Content = resolve_name(f"fewest.{self.writer}")(given)
-        return content
+        return self.load_writer()(given)
+
+    def load_writer(self) -> Callable[[Any], Content]:
+        writer: Callable[[Any], Content] = resolve_name(f"fewest.{self.writer}")
+        return writer
 
 
 OUTPUT_FORMATS = (

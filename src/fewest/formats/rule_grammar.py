@@ -7,7 +7,7 @@ from itertools import accumulate, compress
 from operator import eq
 from typing import TYPE_CHECKING, Any, cast
 
-from fewest.errors import LimitError, Location, ModelError
+from fewest.errors import LimitError, Location, ModelError, errors_at
 from fewest.trees.arithmetic import compare
 from fewest.trees.formulas import (
     And,
@@ -31,6 +31,7 @@ from fewest.trees.formulas import (
     negation,
 )
 from fewest.trees.nodes import Node
+from fewest.wording import shortened
 
 if TYPE_CHECKING:
     from lark import Lark
@@ -65,7 +66,7 @@ class Operand:
 
 
 def excerpt(text: str) -> str:
-    return text if len(text) <= EXCERPT_LENGTH else text[:EXCERPT_LENGTH] + "..."
+    return shortened(text, EXCERPT_LENGTH)
 
 
 def values_where(column: ValueOf, test: Callable[[Any], bool]) -> Formula:
@@ -132,9 +133,10 @@ class RuleBuilder:
             branches.append(waiting.pop())
             waiting += (child for child in branches[-1].children if not isinstance(child, Token))
         built: dict[int, Any] = {}
-        for branch in reversed(branches):
-            parts = [str(c) if isinstance(c, Token) else built[id(c)] for c in branch.children]
-            built[id(branch)] = getattr(self, branch.data)(*parts)
+        with errors_at(location):
+            for branch in reversed(branches):
+                parts = [str(c) if isinstance(c, Token) else built[id(c)] for c in branch.children]
+                built[id(branch)] = getattr(self, branch.data)(*parts)
         return built[id(tree)]
 
     def syntax_error(self, text: str, position: int | None) -> ModelError:

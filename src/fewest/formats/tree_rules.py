@@ -11,7 +11,7 @@ from typing import Any, cast
 from fewest.errors import Location, ModelError
 from fewest.formats.rule_grammar import Operand, RuleBuilder, excerpt
 from fewest.trees import arithmetic
-from fewest.trees.arithmetic import errors_at, parse_number
+from fewest.trees.arithmetic import parse_number
 from fewest.trees.formulas import (
     FALSE,
     TRUE,
@@ -80,6 +80,11 @@ _RELATION = re.compile(r"(?<=\s)(req|mex)(?=\s)")
 
 _SPELLINGS = {"<>": "!=", "==": "="}
 _CONSTANTS: dict[str, Formula] = {"true": TRUE, "false": FALSE}
+# The values of a parameter that people take for a condition, and the one that they mean.
+_SWITCHES = {
+    frozenset(pair): pair[0]
+    for pair in map(str.split, ["true false", "on off", "yes no", "y n", "enabled disabled", "1 0"])
+}
 _MIRRORED: dict[Comparison, Comparison] = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 
 
@@ -155,8 +160,13 @@ class TreeRules(RuleBuilder):
         return self.implication(*sides) if pieces[1] == "req" else self.exclusion(*sides)
 
     def parse(self, text: str, location: Location) -> Any:
-        with errors_at(location):
-            return super().parse(_RUN.sub(self._protected, text), location)
+        return super().parse(_RUN.sub(self._protected, text), location)
+
+    def syntax_error(self, text: str, position: int | None) -> ModelError:
+        error = super().syntax_error(text, position)
+        if re.match(r"\s*if\b.*\bthen\b", text, re.IGNORECASE | re.DOTALL):
+            return self.error(f"{error.cause} Write 'if A then B' as 'A -> B'.")
+        return error
 
     def _protected(self, run: re.Match[str]) -> str:
         """Put quotes on a name of the tree that would otherwise be read as arithmetic."""
@@ -178,10 +188,10 @@ class TreeRules(RuleBuilder):
         node = self.names.node(part.segments, self.location)
         parameter = self.names.model.parameter_of.get(node)
         labels = {label.casefold(): label for label in parameter.labels} if parameter else {}
-        if labels.keys() == {"true", "false"} and self.names.model.deciding_values(node) is None:
+        if (yes := _SWITCHES.get(frozenset(labels))) and not self.names.model.deciding_values(node):
             self._warn(
                 f"'{part.text}' alone says that this parameter is present, as it always is. "
-                f"To test its value, write {part.text} = {labels['true']}."
+                f"To test its value, write {part.text} = {labels[yes]}."
             )
         return node
 

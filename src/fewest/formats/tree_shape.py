@@ -6,6 +6,7 @@ from fewest.errors import Location, ModelError
 from fewest.formats import yaml_nodes
 from fewest.formats.yaml_nodes import ListNode, MapNode, Scalar, is_empty, name_of
 from fewest.trees.nodes import Kind, Node
+from fewest.wording import shortened
 
 
 def read_shape(body: yaml_nodes.Node) -> Node:
@@ -23,13 +24,24 @@ def _named(key: Scalar, body: yaml_nodes.Node | None) -> Node:
     elif body is None or isinstance(body, MapNode) or is_empty(body):
         kind, children = Kind.LEAF, []
     else:
-        kind, children = (
-            Kind.XOR,
-            _alternatives(body.items if isinstance(body, ListNode) else [body]),
-        )
+        items = body.items if isinstance(body, ListNode) else [body]
+        _require_brackets(key, items)
+        kind, children = Kind.XOR, _alternatives(items)
         if not children:
             raise ModelError(f"'{key.text or 'tree'}' has an empty list of values.", key.location)
     return Node(key.text, kind, children, location=key.location, data=key.value)
+
+
+def _require_brackets(key: Scalar, items: list[yaml_nodes.Node]) -> None:
+    """YAML takes `OS: linux, mac` for one value, which would leave the choice untested."""
+    match items:
+        case [Scalar(text, location, quoted=False)] if "," in text and location.line:
+            values = shortened(text, 60)
+            raise ModelError(
+                f"A list needs brackets: write {key.text or 'tree'}: [{values}]. "
+                "If this is one value, put it in quotes.",
+                location,
+            )
 
 
 def _alternatives(items: list[yaml_nodes.Node]) -> list[Node]:

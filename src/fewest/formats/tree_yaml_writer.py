@@ -4,10 +4,10 @@ from collections import Counter
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from fewest.errors import ModelError
+from fewest.errors import ModelError, errors_at
 from fewest.formats.tree_rule_text import RuleText
 from fewest.formats.tree_rules import quoted
-from fewest.trees.arithmetic import errors_at, number_text
+from fewest.trees.arithmetic import number_text
 from fewest.trees.formulas import TRUE, Rule
 from fewest.trees.model import Expectation, IncludedTest, TreeModel
 from fewest.trees.nodes import Kind, Node

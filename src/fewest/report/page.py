@@ -91,9 +91,3 @@ def alarm(count: int, label: str, tone: Tone = "bad") -> Figure:
 def share(covered: int, required: int, noun: str) -> Figure:
     label = f"of {counted(required, noun)}"
     return Figure(percent(covered, required), label, "good" if covered >= required else "warn")
-
-
-def shortened(text: str, length: int) -> str:
-    """One line of at most `length` characters."""
-    line = " ".join(text.split())
-    return line if len(line) <= length else line[: length - 1] + "\N{HORIZONTAL ELLIPSIS}"

@@ -14,7 +14,8 @@ from fewest.machines.dependence.flow import flow_of
 from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine, Transition
 from fewest.report.graphviz import best_svg
-from fewest.report.page import Section, first_of, shortened
+from fewest.report.page import Section, first_of
+from fewest.wording import shortened
 
 # Past this many arrows nobody can follow one, and the layout takes seconds.
 MAX_ARROWS = 120

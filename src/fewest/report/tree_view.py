@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fewest.arrays.problem import Row
-from fewest.report.page import MAX_ROWS, Section, first_of, shortened
+from fewest.report.page import MAX_ROWS, Section, first_of
 from fewest.trees.model import TreeModel
 from fewest.trees.nodes import Kind, Node
+from fewest.wording import shortened
 
 MAX_LEAVES = 400
 # All in pixels. Labels are measured by a typical character, as no font is at hand.

@@ -2,14 +2,13 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from fractions import Fraction
 from functools import partial, reduce
 from math import trunc
 from typing import Any
 
-from fewest.errors import NOWHERE, FewestError, LimitError, Location, ModelError
+from fewest.errors import LimitError, ModelError
 from fewest.trees.formulas import Arithmetic, Comparison, Number, Operator, Scalar, Term, ValueOf
 
 # About 1,200 decimal digits; the largest double has 309.
@@ -114,14 +113,3 @@ def evaluate(term: Term, index_of: Callable[[ValueOf], int]) -> Scalar | None:
         values = [evaluate(operand, index_of) for operand in term.operands]
         return reduce(partial(calculate, term.operator), values)
     return term
-
-
-@contextmanager
-def errors_at(location: Location) -> Iterator[None]:
-    """Give a location to the errors of code that does not know where its input was written."""
-    try:
-        yield
-    except FewestError as error:
-        if error.location == NOWHERE:
-            error.location = location
-        raise

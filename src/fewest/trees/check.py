@@ -105,9 +105,8 @@ class ModelCheck(Result):
 
     @property
     def warnings(self) -> Sequence[str]:
-        if self.suite is not None:
-            return self.suite.warnings
-        return [*self.model.warnings, *dead_warnings(self.dead)]
+        notes = () if self.suite is None else self.suite.notes
+        return [*self.model.warnings, *notes, *dead_warnings(self.dead, in_full=True)]
 
     @property
     def shortfall(self) -> bool:

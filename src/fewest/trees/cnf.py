@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from fewest.arrays.problem import ACCEPT, REJECT, Diagram, Problem
 from fewest.cover.holders import members
-from fewest.trees.arithmetic import errors_at
+from fewest.errors import errors_at
 from fewest.trees.constraints import Clause, Compiler, Constraint
 from fewest.trees.decisions import Decision, decisions_in
 from fewest.trees.model import TreeModel

@@ -9,9 +9,13 @@ from fewest.results import counted
 from fewest.trees.formulas import Rule
 from fewest.trees.nodes import Node
 from fewest.trees.oracle import Oracle, listed
+from fewest.wording import listing
 
 # Finding the rules takes many calls to the solver, so warnings explain only the first nodes.
 DEAD_NODES_SHOWN = 10
+# Where the job is not to check the model, fewer are named, and long reasons only by their lines.
+DEAD_NODES_IN_BRIEF = 3
+LONGEST_BRIEF_REASON = 120
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,16 +71,26 @@ def _dead_values(oracle: Oracle, values: Sequence[Value], rows: Sequence[Row]) -
     return dead
 
 
-def dead_warnings(dead: Sequence[DeadNode]) -> list[str]:
+def dead_warnings(dead: Sequence[DeadNode], *, in_full: bool = False) -> list[str]:
     """A sentence for each dead node whose parent lives."""
     nodes = {entry.node for entry in dead}
     topmost = [entry for entry in dead if entry.node.parent not in nodes]
+    shown = DEAD_NODES_SHOWN if in_full else DEAD_NODES_IN_BRIEF
     warnings = []
-    for entry in topmost[:DEAD_NODES_SHOWN]:
+    for entry in topmost[:shown]:
         beneath = [node.name for node in entry.node.walk()][1:]
         names = ", ".join(beneath) if len(beneath) < 5 else counted(len(beneath), "node")
         also = f" (and {names} beneath it)" if beneath else ""
-        warnings.append(f"No test can hold {entry.name}{also}, because of: {listed(entry.rules)}.")
-    if rest := topmost[DEAD_NODES_SHOWN:]:
+        reason = _reason(entry.rules, in_full)
+        warnings.append(f"No test can hold {entry.name}{also}, because of{reason}.")
+    if rest := topmost[shown:]:
         warnings.append(f"No test can hold {len(rest):,} more; `check -f json` lists them all.")
     return warnings
+
+
+def _reason(rules: Sequence[Rule], in_full: bool) -> str:
+    text, lines = listed(rules), [rule.location.line or 0 for rule in rules]
+    if in_full or len(text) <= LONGEST_BRIEF_REASON or not all(lines):
+        return f": {text}"
+    numbers = [str(line) for line in sorted(set(lines))]
+    return f" line{'s' * (len(numbers) > 1)} {listing(numbers)}"

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fewest.errors import LimitError, ModelError
-from fewest.trees.arithmetic import errors_at
+from fewest.errors import LimitError, ModelError, errors_at
 from fewest.trees.constraints import ARITHMETIC_STEPS
 from fewest.trees.decisions import Decision, TooLargeError, decisions_in
 from fewest.trees.flatten_steps import Flattening, Relation, Vertex

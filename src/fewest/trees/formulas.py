@@ -7,9 +7,13 @@ from typing import Literal, TypeAlias
 
 from fewest.errors import NOWHERE, LimitError, Location
 from fewest.trees.nodes import Node
+from fewest.wording import shortened
 
 # Written rules nest a few levels, generated ones some dozens.
 MAX_NESTING = 100
+MAX_TERMS = 5000
+# Characters of a rule that a message quotes.
+LONGEST_QUOTED = 300
 
 # A float stands only for an infinity or for "not a number"; every other number is exact.
 Number: TypeAlias = int | Fraction | float
@@ -94,7 +98,8 @@ class Rule:
     location: Location = NOWHERE
 
     def __str__(self) -> str:
-        return f"{self.text} (line {self.location.line})" if self.location.line else self.text
+        text = shortened(self.text, LONGEST_QUOTED)
+        return f"{text} (line {self.location.line})" if self.location.line else text
 
 
 def negation(formula: Formula) -> Formula:
@@ -134,6 +139,8 @@ def excludes(one: Formula, other: Formula) -> Formula:
 def calculation(operator: Operator, left: Term, right: Term) -> Arithmetic:
     """`left operator right`, with a long chain of one operator kept shallow."""
     if isinstance(left, Arithmetic) and left.operator == operator:
+        if len(left.operands) >= MAX_TERMS:
+            raise LimitError(f"This calculation has more than {MAX_TERMS:,} terms.")
         return Arithmetic(operator, (*left.operands, right))
     return Arithmetic(operator, (left, right))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from time import monotonic
 
 from fewest.arrays.problem import FREE, Budget, Problem, Row, Solution, Value
-from fewest.errors import ModelError, UsageError
+from fewest.errors import Location, ModelError, UsageError, errors_at
 from fewest.results import counted
 from fewest.trees.dead import dead_nodes
 from fewest.trees.goals import Goals
@@ -123,7 +123,8 @@ class _Part:
         if self.problem.groups:
             from fewest.arrays.engine import solve
 
-            self.solution = solve(self.problem, budget, seeds=self.seeds, given=self.given)
+            with errors_at(Location(goals.model.file)):
+                self.solution = solve(self.problem, budget, seeds=self.seeds, given=self.given)
         else:
             # With nothing to combine, one test will do.
             blank = [] if self.given else [[FREE] * len(self.problem.sizes)]
@@ -204,14 +205,8 @@ def _impossible(problem: Problem, complete: Sequence[Row], not_impossible: int) 
     """How many full-size tuples no test can hold. The goals also count tests that are too short."""
     if not problem.groups:
         return 0
-    from fewest.arrays.engine import count_candidates
+    from fewest.arrays.census import Census, count_candidates
+    from fewest.arrays.space import numbered
 
-    short = set()
-    for group in problem.groups if problem.uncounted else ():
-        for row in complete:
-            held = tuple(
-                (p, row[p]) for p in group.parameters if (p, row[p]) not in problem.uncounted
-            )
-            if 0 < len(held) < group.strength:
-                short.add(held)
+    short = Census(problem, numbered(problem, complete)).short_tuples if problem.uncounted else ()
     return max(count_candidates(problem) - not_impossible + len(short), 0)

@@ -7,6 +7,7 @@ from itertools import chain, combinations, islice, product
 
 from fewest.arrays.problem import Group, Problem, Row, Value
 from fewest.errors import LimitError, UsageError, did_you_mean
+from fewest.results import counted, percent
 from fewest.trees.model import TreeModel
 from fewest.trees.oracle import Oracle
 from fewest.trees.parameters import Parameter
@@ -82,6 +83,17 @@ class Goals:
         (strength,) = strengths
         return _NOUNS.get(strength, f"{strength}-tuple")
 
+    def phrase(self, covered: int, required: int, *, new: bool = False) -> str:
+        """`all 12 possible pairs`, `9 of 12 new pairs (75.0%)`."""
+        goals = counted(required, f"{'new' if new else 'possible'} {self.noun}")
+        if covered < required:
+            return f"{covered:,} of {goals} ({percent(covered, required)})"
+        return f"{'the' if required == 1 else 'all'} {goals}"
+
+    @property
+    def nothing_new(self) -> str:
+        return f"The change brings no new {self.noun}s."
+
     def labelled(self, values: Iterable[Value]) -> dict[str, str]:
         """A tuple as the label of its value in each column."""
         parameters = self.model.parameters
@@ -122,19 +134,9 @@ def _groups(model: TreeModel, covered: Sequence[Parameter], strength: int) -> li
     if len(wanted) > MAX_GROUPS:
         cause = f"The groups of lower strength split the model in over {MAX_GROUPS:,} ways."
         raise LimitError(cause, model.location)
-    distinct = dict.fromkeys((tuple(part), min(level, len(part))) for part, level in wanted)
-    groups = [Group(part, level) for part, level in distinct if level > 0]
-    # A group inside another that is at least as strong adds nothing.
-    widest = max(groups, key=lambda group: (len(group.parameters), group.strength), default=None)
-    inside = set(widest.parameters if widest else ())
-    return [
-        group
-        for group in groups
-        if widest is None
-        or group is widest
-        or group.strength > widest.strength
-        or not inside.issuperset(group.parameters)
-    ]
+    from fewest.arrays.layers import essential_groups
+
+    return essential_groups([Group(part, level) for part, level in wanted])
 
 
 def _split(members: Sequence[int], strength: int, limits: Sequence[Group]) -> Iterator[list[int]]:

@@ -8,7 +8,7 @@ from fewest.errors import NOWHERE, Location
 
 # For readers. Real trees are about ten levels deep, and the largest have thousands of nodes.
 MAX_DEPTH = 100
-MAX_NODES = 1_000_000
+MAX_NODES = 300_000
 
 
 class Kind(Enum):

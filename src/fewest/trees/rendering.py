@@ -8,7 +8,8 @@ from typing import Any
 
 from fewest.arrays.problem import Row, Value
 from fewest.cover.holders import members
-from fewest.trees.arithmetic import errors_at, number_text
+from fewest.errors import errors_at
+from fewest.trees.arithmetic import number_text
 from fewest.trees.formulas import Scalar, mentioned
 from fewest.trees.model import Expectation, TreeModel
 from fewest.trees.nodes import Kind, Node

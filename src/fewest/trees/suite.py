@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, overload
+from typing import Any, ClassVar, overload
 
 from fewest.arrays.problem import Value
-from fewest.results import JSON_FORMAT, Suite, Table, counted, percent
+from fewest.results import JSON_FORMAT, Suite, Table, counted
 from fewest.trees.dead import DeadNode, dead_warnings
 from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel
@@ -35,6 +35,10 @@ class TreeSuite(Suite, Sequence[TestCase]):
     left_out: Sequence[tuple[Value, ...]] = ()
     interrupted: bool = False
     notes: Sequence[str] = ()
+    # Whether the goals are only those that an older version of the model did not have.
+    only_new: bool = False
+    # What `lower_bound` is a bound on.
+    _bounded: ClassVar[str] = "suite"
 
     @property
     def model(self) -> TreeModel:
@@ -92,24 +96,20 @@ class TreeSuite(Suite, Sequence[TestCase]):
         return result | {"tests": [test.to_json() for test in self.tests]}
 
     def summary(self) -> str:
-        noun = self.goals.noun
+        if self.only_new and not (self.required or self.unknown):
+            held = f" The suite holds {counted(len(self), 'test')}." if len(self) else ""
+            return self.goals.nothing_new + held
         subject = counted(len(self), "test") + (" covers" if len(self) == 1 else " cover")
-        possible = counted(self.required, f"possible {noun}")
+        goals = self.goals.phrase(self.covered, self.required, new=self.only_new)
+        sentences = [f"{subject} {goals}."]
         if self.covered < self.required:
-            share = percent(self.covered, self.required)
-            sentences = [f"{subject} {self.covered:,} of {possible} ({share}).", self._losses()]
-        elif self.unknown:
-            sentences = [
-                f"{subject} {possible}.",
-                f"Whether {self.unknown:,} more are possible could not be decided.",
-            ]
-        else:
-            sentences = [
-                f"{subject} {'the' if self.required == 1 else 'all'} {possible}.",
-                "No smaller suite exists."
-                if self.minimal
-                else f"No suite can have fewer than {self.lower_bound:,}.",
-            ]
+            sentences.append(self._losses())
+        elif self.minimal:
+            sentences.append(f"No smaller {self._bounded} exists.")
+        elif not self.unknown:
+            sentences.append(f"No {self._bounded} can have fewer than {self.lower_bound:,}.")
+        if self.unknown:
+            sentences.append(f"Whether {self.unknown:,} more are possible could not be decided.")
         if negative := sum(
             map(self.goals.is_negative, self.rows if self.model.invalid_values else ())
         ):

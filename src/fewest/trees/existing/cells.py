@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from fewest.arrays.problem import FREE
 from fewest.errors import Location, SuiteError
 from fewest.trees.arithmetic import parse_number
-from fewest.trees.existing.spelling import Lexicon, as_written, folded, same_digits
+from fewest.trees.existing.spelling import Lexicon, as_written, compatible, folded, same_digits
 from fewest.trees.formulas import Number
 from fewest.trees.model import TreeModel
 from fewest.trees.parameters import ABSENT, Parameter
@@ -21,6 +21,7 @@ _MEANS_BLANK = {"", ABSENT, "absent", "-", "\N{EN DASH}", "\N{EM DASH}", "n/a"}
 _SELECTED = ("1", "yes", "y", "x", "+", "on", "selected")
 _NOT_SELECTED = ("0", "no", "n", "-", "off", "")
 _TYPO_LIKENESS = 0.8
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([,.'\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +35,9 @@ class Cell:
 def as_number(text: str) -> list[Number]:
     """The numbers that a spreadsheet may mean by this text, as it writes 3.10 as 3.1 or 3,1."""
     readings = {text, text.replace(",", ".")}
-    if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text):
-        readings.add(text.replace(",", ""))
+    # One point alone is a decimal point.
+    if (grouped := _THOUSANDS.fullmatch(text)) and parse_number(text) is None:
+        readings.add(text.replace(grouped[1], "").replace(",", "."))
     return [number for each in sorted(readings) if (number := parse_number(each)) is not None]
 
 
@@ -45,7 +47,8 @@ class CellReader:
     def __init__(self, model: TreeModel, parameter: Parameter) -> None:
         self._parameter = parameter
         self._marker = model.invalid_marker or "~"
-        self._read: dict[str, Cell] = {}
+        # Each text that has been read.
+        self.known: dict[str, Cell] = {}
         names = []
         for index, (node, label) in enumerate(zip(parameter.values, parameter.labels, strict=True)):
             marker = model.invalid_marker if parameter.is_invalid(index) else ""
@@ -58,13 +61,13 @@ class CellReader:
                 names += [(word, Cell(index, parameter.labels[index])) for word in words]
         # A value may be there twice, once valid and once not; then the marker tells which.
         self._shown = {cell.text: cell for _, cell in names}
-        self._names = Lexicon(names, (as_written, folded, as_number))
+        self._names = Lexicon(names, (as_written, folded, compatible, as_number))
 
     def read(self, exact: str, location: Location) -> Cell:
         """The value that a cell names. Raises SuiteError if it could be either of two."""
-        if exact not in self._read:
-            self._read[exact] = self._cell(exact, location)
-        return self._read[exact]
+        if exact not in self.known:
+            self.known[exact] = self._cell(exact, location)
+        return self.known[exact]
 
     def knows(self, exact: str) -> bool:
         return bool(self._candidates(exact))
@@ -96,7 +99,7 @@ class CellReader:
 
     def lookalikes(self) -> list[tuple[str, str]]:
         """Each value read, with one never read that a spreadsheet would have turned into it."""
-        seen = {cell.value: cell.text for cell in self._read.values() if cell.value >= 0}
+        seen = {cell.value: cell.text for cell in self.known.values() if cell.value >= 0}
         return [
             (text, other.text)
             for text in seen.values()

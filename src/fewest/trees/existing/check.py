@@ -123,7 +123,7 @@ class SuiteCheck(Result):
         tests = counted(count, "valid test" if count < len(self.suite.tests) else "test")
         sentences = [f"{tests} cover{'s' * (count == 1)} {coverage.phrase(self.only_new)}."]
         if self.only_new and not coverage.required:
-            sentences = [f"The change brings no new {coverage.goals.noun}s."]
+            sentences = [coverage.goals.nothing_new]
         if self.below_bar and self.fail_under < 100:
             sentences.append(f"That is under the bar of {self.fail_under:g}%.")
         if self.invalid:

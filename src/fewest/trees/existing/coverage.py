@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fewest.arrays.problem import Problem, Row, Value
-from fewest.results import counted, percent
 from fewest.trees.existing.since import QUICK, earlier_rows
 from fewest.trees.generate import cover_goals
 from fewest.trees.goals import Goals
@@ -88,11 +87,7 @@ class Coverage:
         return sorted(found[:TUPLES_LISTED])
 
     def phrase(self, new: bool) -> str:
-        """`all 12 possible pairs`, `9 of 12 new pairs (75.0%)`."""
-        goals = counted(self.required, f"{'new' if new else 'possible'} {self.goals.noun}")
-        if self.missing_count:
-            return f"{self.covered:,} of {goals} ({percent(self.covered, self.required)})"
-        return f"{'the' if self.required == 1 else 'all'} {goals}"
+        return self.goals.phrase(self.covered, self.required, new=new)
 
     def goal_counts(self) -> dict[str, int]:
         return {

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from time import monotonic
 
 from fewest.arrays.problem import FREE, Budget
@@ -11,7 +11,7 @@ from fewest.trees.existing.faults import InvalidTest, breaking, conflicts, unkno
 from fewest.trees.existing.kept_suite import KeptSuite
 from fewest.trees.existing.matching import ExistingSuite, ExistingTest
 from fewest.trees.existing.repair import Repairer
-from fewest.trees.existing.since import NewGoalsSuite, earlier_rows, suite_fields
+from fewest.trees.existing.since import earlier_rows
 from fewest.trees.generate import DEFAULT_BUDGET, cover_goals
 from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel
@@ -47,16 +47,16 @@ def update_suite(
         budget = replace(budget, seconds=max(budget.seconds - (monotonic() - started), 0))
     rows = [seed.row for seed in seeds]
     suite = cover_goals(goals, budget, seeds=rows, given=earlier, max_tests=max_tests)
+    suite = replace(suite, only_new=since is not None)
     if existing is None:
-        return suite if since is None else NewGoalsSuite(**suite_fields(suite))
+        return suite
     suite, seeds, repeats = _without_repeats(suite, seeds)
     return KeptSuite(
-        **suite_fields(suite),
+        **{field.name: getattr(suite, field.name) for field in fields(suite)},
         existing=existing,
         origins=[seed.test for seed in seeds],
         reasons=[seed.reasons for seed in seeds],
         retired=retired + repeats,
-        only_new=since is not None,
     )
 
 

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from fewest.arrays.problem import FREE
 from fewest.results import Table
 from fewest.trees.existing.faults import InvalidTest, same_result
 from fewest.trees.existing.layout import own_cells, table_like, typed_values
 from fewest.trees.existing.matching import ExistingSuite, ExistingTest, filled_ids
-from fewest.trees.existing.since import as_new
 from fewest.trees.rendering import Rendering, TestCase
 from fewest.trees.suite import TreeSuite
 from fewest.wording import listing, quoted_list, section
@@ -37,7 +36,8 @@ class KeptSuite(TreeSuite):
     # Why each origin could not stay as it was.
     reasons: Sequence[Sequence[str]]
     retired: Sequence[InvalidTest]
-    only_new: bool
+    # The bound takes the tests that stay as given.
+    _bounded: ClassVar[str] = "suite with the old tests"
 
     @cached_property
     def tests(self) -> list[TestCase]:
@@ -133,15 +133,7 @@ class KeptSuite(TreeSuite):
             f"{len(kept):,} kept, {len(changed):,} changed, "
             f"{len(self.retired):,} retired, {len(new):,} new"
         )
-        # The bound takes the tests that stay as given.
-        coverage = (
-            super().summary().replace("No smaller suite", "No smaller suite with the old tests")
-        )
-        coverage = coverage.replace("No suite can", "No suite with the old tests can")
-        lines = [
-            as_new(coverage, self.goals) if self.only_new else coverage,
-            f"{counts} ({listing(new)})." if new else f"{counts}.",
-        ]
+        lines = [super().summary(), f"{counts} ({listing(new)})." if new else f"{counts}."]
         if own := [self.existing.table.header[index] for index in self.existing.columns.own]:
             lines.append(f"Your own columns, carried over as they were: {quoted_list(own)}.")
         changes = [

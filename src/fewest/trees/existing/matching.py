@@ -54,7 +54,13 @@ class ExistingSuite:
         self.table = table
         self.readers = [CellReader(model, parameter) for parameter in model.parameters]
         self.columns: Columns = match_columns(model, table, self.readers)
-        self._conditions = [model.deciding_values(each.node) for each in model.parameters]
+        self._nested = [
+            (each, condition)
+            for each in model.parameters
+            if each.absent is not None and (condition := model.deciding_values(each.node))
+        ]
+        positions = self.columns.parameters
+        self._sources = [(reader, positions.get(i)) for i, reader in enumerate(self.readers)]
         self.tests = list(map(self._test, self._ids(), table.records))
 
     @cached_property
@@ -96,22 +102,20 @@ class ExistingSuite:
         return filled_ids(["" if at is None else record.cells[at] for record in self.table.records])
 
     def _test(self, name: str, record: Record) -> ExistingTest:
-        positions = self.columns.parameters
+        exact, location = record.exact, record.location
         cells = [
-            reader.read(record.exact[positions[index]], record.location)
-            if index in positions
-            else _NO_COLUMN
-            for index, reader in enumerate(self.readers)
+            _NO_COLUMN
+            if at is None
+            else reader.known.get(exact[at]) or reader.read(exact[at], location)
+            for reader, at in self._sources
         ]
-        row = [max(cell.value, FREE) for cell in cells]
-        for parameter, condition in zip(self.model.parameters, self._conditions, strict=True):
-            if not condition or parameter.absent is None:
-                continue
+        row = [cell.value if cell.value >= 0 else FREE for cell in cells]
+        for parameter, condition in self._nested:
             enclosing = condition[0][0], row[condition[0][0]]
             value = cells[parameter.index].value
             may_be_absent = value == BLANK or (value == FREE and enclosing[1] != FREE)
             if may_be_absent and enclosing not in condition:
-                row[parameter.index] = parameter.absent
+                row[parameter.index] = len(parameter.values)
         return ExistingTest(name, row, cells, record)
 
 

@@ -1,11 +1,9 @@
 """The goals that a change of the model has created."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import replace
 
 from fewest.arrays.problem import FREE, Budget
-from fewest.results import counted
 from fewest.trees.existing.correspondence import Correspondence
 from fewest.trees.generate import cover_goals
 from fewest.trees.goals import Goals
@@ -47,23 +45,3 @@ def carried_rows(suite: TreeSuite, goals: Goals) -> list[list[int]]:
         raised |= min(beyond, key=len, default=shared)
     rows = correspondence.carried(suite.rows)
     return [[FREE if p in raised else value for p, value in enumerate(row)] for row in rows]
-
-
-def suite_fields(suite: TreeSuite) -> dict[str, Any]:
-    """What a subclass of TreeSuite is built from."""
-    return {field.name: getattr(suite, field.name) for field in fields(TreeSuite)}
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class NewGoalsSuite(TreeSuite):
-    """Tests for only the goals that an older version of the model did not have."""
-
-    def summary(self) -> str:
-        if self.required or self.unknown:
-            return as_new(super().summary(), self.goals)
-        included = f" The model includes {counted(len(self), 'test')}." if len(self) else ""
-        return f"The change brings no new {self.goals.noun}s.{included}"
-
-
-def as_new(summary: str, goals: Goals) -> str:
-    return summary.replace(f"possible {goals.noun}", f"new {goals.noun}", 1)

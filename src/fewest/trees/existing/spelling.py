@@ -19,6 +19,11 @@ def folded(text: str) -> list[str]:
     return [" ".join(unicodedata.normalize("NFC", text).casefold().split())]
 
 
+def compatible(text: str) -> list[str]:
+    """Also with full-width letters and digits, as an input method types them, made plain."""
+    return folded(unicodedata.normalize("NFKC", text))
+
+
 class Lexicon(Generic[Meaning]):
     """Finds what a text means, by the strictest spelling under which it means anything."""
 
@@ -46,7 +51,7 @@ class Lexicon(Generic[Meaning]):
 
 def without_punctuation(text: str) -> list[str]:
     """`Execution level`, `execution_level` and PICT's `$ExecutionLevel` are one column."""
-    return [re.sub(r"[\W_]+", "", folded(text)[0]) or text]
+    return [re.sub(r"[\W_]+", "", compatible(text)[0]) or text]
 
 
 def same_digits(one: str, other: str) -> bool:
