@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 
 from fewest.arrays.bounds import densest_projection, larger_exclusive_set
-from fewest.arrays.construct import construct
+from fewest.arrays.construct import Construction, construct
 from fewest.arrays.exact import fewer_rows, is_small
 from fewest.arrays.holdings import NONE
 from fewest.arrays.native import Ints
@@ -24,6 +24,10 @@ from fewest.progress import report_progress
 CORE_ROWS = (0.85, 0.97)
 # The core is first extended after the lesser of these, so that an early stop has something to show.
 FIRST_CORE_SHARE, FIRST_CORE_WORK = 0.3, 200_000_000
+
+# An orthogonal array over more symbols than there are values leaves many cells free. It shrinks
+# further than a plain construction does, even when it starts this much larger.
+ROOMY = 1.25
 
 # Bounds are tried once the search has been stuck for this much work, and then ever more rarely.
 FIRST_BOUND_AFTER = 20_000_000
@@ -48,10 +52,9 @@ class Contender:
 
     def race(self) -> None:
         """Shrink until the allowance is over. Progress reports let the caller stop it sooner."""
-        if self.number % 2:
-            self._try_algebra()
-        core = self._core() if self.best is self.task.built.cells else None
-        self._polish(self._from_core(*core) if core else self._shrinking(self.best), 0)
+        start = self._algebraic_start() if self.number % 2 else self.task.built
+        core = self._core(start)
+        self._polish(self._from_core(*core) if core else self._shrinking(start.cells), 0)
         if not (self.proved or self.bounded):
             self._raise_bound()
 
@@ -78,40 +81,47 @@ class Contender:
         if shrinking.space is self.task.space:
             self._offer(shrinking.best)
 
-    def _construct(self, advice: Ints) -> Ints:
-        built = construct(self.task.space, self.task.given, self.task.seeds, self.random, advice)
+    def _construct(self, advice: Ints) -> Construction:
+        task = self.task
+        built = construct(task.space, task.given, task.seeds, self.random, advice)
         self.work += built.work
-        cells = self.best if built.unknown or self.task.built.unknown else built.cells
-        self._offer(cells)
-        return cells
+        if built.unknown or task.built.unknown:
+            return task.built
+        self._offer(built.cells)
+        self.history.append((self.work, len(self.best)))
+        return built
 
-    def _try_algebra(self) -> None:
-        task, allowance = self.task, self.task.allowance
-        if len(task.given) or len(task.seeds) or 3 * task.built.work > allowance.work:
-            return
+    def _algebraic_start(self) -> Construction:
+        task, allowance, start = self.task, self.task.allowance, self.task.built
+        if len(task.given) or len(task.seeds) or 3 * start.work > allowance.work:
+            return start
+        shape, rows = Shape(task.space), len(start.cells)
         work = (
             allowance.work // 10
             if allowance.deadline
             else min(allowance.patience, allowance.work // 6)
         )
-        for advice in Shape(task.space).searched_arrays(len(self.best), work, self.random):
+        for advice in shape.searched_arrays(rows, work, self.random):
             self.work += work
-            self._construct(advice)
-        self.history.append((self.work, len(self.best)))
+            start = min(start, self._construct(advice), key=lambda each: len(each.cells))
+        roomy = [each for each in shape.exact_arrays(int(ROOMY * rows)) if len(each) > rows / ROOMY]
+        wide = roomy and (roomy[-1] != NONE).any(axis=0).sum() > shape.strength + 1
+        return self._construct(roomy[-1]) if wide and start is task.built else start
 
-    def _core(self) -> tuple[Space, Ints] | None:
-        task = self.task
-        space, rows_after = task.space, task.built.rows_after
-        if len(space.groups) > 1 or len(task.seeds) or 5 * task.built.work > task.allowance.work:
+    def _core(self, start: Construction) -> tuple[Space, Ints] | None:
+        task, space = self.task, self.task.space
+        if len(space.groups) > 1 or len(task.seeds) or 5 * start.work > task.allowance.work:
             return None
         sizes = space.per_parameter(space.counted)
-        rows_by_size = {int(sizes[parameter]): rows for parameter, rows in rows_after.items()}
-        enough = CORE_ROWS[self.number % 2] * len(self.best)
-        narrowest = max(size for size, rows in rows_by_size.items() if rows >= enough)
-        if 2 * (sizes >= narrowest).sum() > len(rows_after):
+        last_of_size = {int(sizes[parameter]): parameter for parameter in task.rows_after}
+        enough = CORE_ROWS[self.number % 2] * max(task.rows_after.values())
+        narrowest = max(
+            size for size, last in last_of_size.items() if task.rows_after[last] >= enough
+        )
+        if 2 * (sizes >= narrowest).sum() > len(task.rows_after):
             return None
         core = space.without(sizes[space.formula.owner] < narrowest)
-        return core, self.best[: rows_by_size[narrowest]]
+        return core, start.cells[: start.rows_after[last_of_size[narrowest]]]
 
     def _from_core(self, space: Space, cells: Ints) -> Shrinking:
         """Shrink the core and extend it; and again, while the core is what holds the suite back."""
@@ -142,8 +152,8 @@ class Contender:
 
     def _extend(self, core: Shrinking) -> Shrinking:
         cells = core.best[len(self.task.given) :]
-        whole = self._shrinking(self._construct(np.where(core.space.counted[cells], cells, NONE)))
-        self.history.append((self.work, len(self.best)))
+        advice = np.where(core.space.counted[cells], cells, NONE)
+        whole = self._shrinking(self._construct(advice).cells)
         self._polish(whole, core.rows)
         return whole
 

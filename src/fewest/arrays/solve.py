@@ -61,7 +61,7 @@ def solve(
 
 def _solve(space: Space, given: Ints, seeds: Ints, budget: Budget, started: float) -> Solution:
     random, building = Random(budget.seed), monotonic()
-    built = construct(space, given, seeds, random)
+    built = plain = construct(space, given, seeds, random)
     reserve = AFTERMATH * (monotonic() - building)
     exclusive = densest_projection(space, built.cells, len(given))
     least = len(given) + max(len(exclusive), len(seeds), 0 if len(given) else binary_bound(space))
@@ -72,7 +72,7 @@ def _solve(space: Space, given: Ints, seeds: Ints, budget: Budget, started: floa
     deadline = None if budget.seconds is None else started + budget.seconds - reserve
     if len(cells) > least and (budget.effort if deadline is None else deadline > monotonic()):
         allowance = Allowance.of(budget, deadline, space.width, space.candidates, built.work)
-        task = Task(space, given, seeds, built, exclusive, least, allowance)
+        task = Task(space, given, seeds, built, plain.rows_after, exclusive, least, allowance)
         winner, least, interrupted = race(task, budget.seed)
         cells = winner.best
     if space.problem.weights and not interrupted:

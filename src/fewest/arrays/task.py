@@ -14,6 +14,7 @@ class Task:
     given: Ints
     seeds: Ints
     built: Construction
+    rows_after: dict[int, int]  # as in a construction without algebra
     exclusive: Ints  # tuples that each need a row of their own
     least: int  # rows that are surely needed, the given ones included
     allowance: Allowance
