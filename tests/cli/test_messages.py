@@ -70,7 +70,8 @@ focus: {"A, C, D": 2}
 constraints: [c mex e]
 """
     goals = json.loads(run_on(model, "check m.yaml -f json").out)["goals"]
-    assert goals == {"covered": 13, "impossible": 1, "unknown": 0}
+    # 11 pairs in the group, and 8 values.
+    assert goals == {"covered": 19, "impossible": 1, "unknown": 0}
 
 
 def test_reduce_takes_an_effort(run_on):

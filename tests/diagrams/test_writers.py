@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from fewest.formats.diagrams.dot import write_dot
 from fewest.formats.diagrams.mermaid_writer import write_mermaid
 from fewest.formats.machines.yaml_reader import read_machine
-from fewest.formats.tree_yaml import read_tree_yaml
+from fewest.formats.trees.yaml_reader import read_tree_yaml
 from fewest.machines.build import MachineDeclaration, TransitionDeclaration, build_machine
 from tests.diagrams.support import content, read
 

@@ -4,8 +4,8 @@ from itertools import combinations, product
 
 from hypothesis import strategies as st
 
-from fewest.formats.table_reading import parse_table, table_from_python
-from fewest.formats.tree_yaml import read_tree_yaml, tree_from_nodes
+from fewest.formats.tables.reading import parse_table, table_from_python
+from fewest.formats.trees.yaml_reader import read_tree_yaml, tree_from_nodes
 from fewest.formats.yaml_nodes import from_python
 from fewest.trees.existing.columns import expected_columns
 

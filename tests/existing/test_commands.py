@@ -3,8 +3,8 @@ import json
 import pytest
 
 from fewest.arrays.problem import Budget
-from fewest.formats.pict import read_pict
-from fewest.formats.table_reading import parse_table
+from fewest.formats.flat.pict import read_pict
+from fewest.formats.tables.reading import parse_table
 from fewest.trees.existing.check import check_suite
 from fewest.trees.existing.columns import expected_columns
 from fewest.trees.existing.diff import diff_trees

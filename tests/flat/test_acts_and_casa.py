@@ -5,8 +5,8 @@ from pysat.solvers import Minisat22
 
 import fewest
 from fewest.errors import LimitError, ModelError
-from fewest.formats.acts import read_acts
-from fewest.formats.casa import read_casa
+from fewest.formats.flat.acts import read_acts
+from fewest.formats.flat.casa import read_casa
 from fewest.trees.cnf import encode
 from tests.flat.meaning import valid_rows
 

@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 import fewest
 from fewest.cli import main
 from fewest.errors import LimitError, ModelError
-from fewest.formats.acts import read_acts
-from fewest.formats.acts_writer import write_acts
-from fewest.formats.pict import read_pict
-from fewest.formats.pict_writer import write_pict
-from fewest.formats.uvl import read_uvl
+from fewest.formats.features.uvl import read_uvl
+from fewest.formats.flat.acts import read_acts
+from fewest.formats.flat.acts_writer import write_acts
+from fewest.formats.flat.pict import read_pict
+from fewest.formats.flat.pict_writer import write_pict
 from fewest.trees.formulas import Iff, Rule
 from fewest.trees.model import TreeModel
 from fewest.trees.nodes import Kind, Node

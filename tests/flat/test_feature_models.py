@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import fewest
 from fewest.errors import LimitError, ModelError
-from fewest.formats.dimacs import read_dimacs
-from fewest.formats.uvl import read_uvl
+from fewest.formats.features.dimacs import read_dimacs
+from fewest.formats.features.uvl import read_uvl
 from tests.flat.meaning import selections
 
 OPTIONS = "features\n\tR\n\t\toptional\n\t\t\tA {cost 3}\n\t\t\tB {cost 4.5}\n\t\t\tC\n"

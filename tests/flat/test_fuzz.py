@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewest.errors import FewestError
-from fewest.formats.acts import read_acts
-from fewest.formats.casa import read_casa
-from fewest.formats.dimacs import read_dimacs
-from fewest.formats.pict import read_pict
-from fewest.formats.uvl import read_uvl
+from fewest.formats.features.dimacs import read_dimacs
+from fewest.formats.features.uvl import read_uvl
+from fewest.formats.flat.acts import read_acts
+from fewest.formats.flat.casa import read_casa
+from fewest.formats.flat.pict import read_pict
 from fewest.trees.cnf import encode
 
 # A valid model for each reader, with a space wherever an edit may fall.

@@ -11,8 +11,8 @@ from benchmarks.pict_checker import Model
 from fewest.api.pict import run_pict
 from fewest.arrays.problem import Budget
 from fewest.cli import main
-from fewest.formats.pict import parse_pict
-from fewest.formats.pict_parameters import Dialect
+from fewest.formats.flat.pict import parse_pict
+from fewest.formats.flat.pict_parameters import Dialect
 
 SMALL = "A: 1, 2, 3\nB: x | y, z, ~bad\nC: on, off\n"
 

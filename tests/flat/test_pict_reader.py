@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewest.errors import LimitError, ModelError
-from fewest.formats.pict import parse_pict, read_pict
-from fewest.formats.pict_parameters import Dialect
+from fewest.formats.flat.pict import parse_pict, read_pict
+from fewest.formats.flat.pict_parameters import Dialect
 from tests.flat.meaning import valid_rows
 
 

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewest.errors import ModelError
-from fewest.formats.tree_yaml import read_tree_yaml
-from fewest.formats.tree_yaml_writer import write_tree_yaml
+from fewest.formats.trees.yaml_reader import read_tree_yaml
+from fewest.formats.trees.yaml_writer import write_tree_yaml
 from fewest.trees.counting import count_test_cases
 from fewest.trees.every_case import every_case
 from fewest.trees.flatten import flatten

@@ -7,7 +7,7 @@ from random import Random
 
 from hypothesis import strategies as st
 
-from fewest.formats.tree_yaml import tree_from_nodes
+from fewest.formats.trees.yaml_reader import tree_from_nodes
 from fewest.formats.yaml_nodes import from_python
 
 COMPARISONS = {

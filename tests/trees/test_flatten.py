@@ -2,7 +2,7 @@ from itertools import product
 
 from hypothesis import given, settings
 
-from fewest.formats.tree_yaml import read_tree_yaml
+from fewest.formats.trees.yaml_reader import read_tree_yaml
 from fewest.trees.every_case import every_case
 from fewest.trees.flatten import as_relation, flatten
 from fewest.trees.flatten_steps import Flattening

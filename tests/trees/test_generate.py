@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewest.arrays.problem import FREE, Budget
-from fewest.formats.tree_yaml import read_tree_yaml
+from fewest.formats.trees.yaml_reader import read_tree_yaml
 from fewest.trees.check import check_model
 from fewest.trees.every_case import every_case
 from fewest.trees.generate import cover_goals, generate

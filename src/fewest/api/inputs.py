@@ -74,7 +74,7 @@ class Inputs:
         return old
 
     def table(self, given: GivenSuite, expected: Collection[str]) -> ReadTable:
-        from fewest.formats.table_reading import read_table, table_from_python
+        from fewest.formats.tables.reading import read_table, table_from_python
 
         if isinstance(given, str | os.PathLike):
             return read_table(read_bytes(given), os.fspath(given), expected, self.encoding)

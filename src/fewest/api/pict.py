@@ -8,9 +8,9 @@ from typing import Literal
 from fewest.arrays.problem import Budget, Row
 from fewest.errors import FewestError, Location, ModelError, SuiteError
 from fewest.formats.files import read_text
-from fewest.formats.pict import DEFAULT_STRENGTH, PictModel, parse_pict
-from fewest.formats.pict_parameters import Dialect
-from fewest.formats.pict_seeds import read_seeds
+from fewest.formats.flat.pict import DEFAULT_STRENGTH, PictModel, parse_pict
+from fewest.formats.flat.pict_parameters import Dialect
+from fewest.formats.flat.pict_seeds import read_seeds
 from fewest.results import counted
 from fewest.trees.compounds import compound
 from fewest.trees.generate import cover_goals, included_rows

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from fewest.errors import FewestError
 from fewest.formats.files import Content
-from fewest.formats.terminal_table import printable
+from fewest.formats.tables.terminal import printable
 from fewest.progress import COMPILING, listening
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ from fewest.api.pict import PictOptions, load_pict, run_pict
 from fewest.arrays.problem import Budget
 from fewest.cli.console import emit, say
 from fewest.errors import FewestError, SuiteError, UsageError
-from fewest.formats.pict_constraints import ConstraintError
-from fewest.formats.pict_parameters import Dialect, whole_part
+from fewest.formats.flat.pict_constraints import ConstraintError
+from fewest.formats.flat.pict_parameters import Dialect, whole_part
 from fewest.trees.generate import DEFAULT_BUDGET
 from fewest.trees.oracle import ContradictionError
 

@@ -41,7 +41,7 @@ def read_data(data: object) -> Model:
 
 def write_yaml(model: Model) -> str:
     if isinstance(model, TreeModel):
-        from fewest.formats.tree_yaml_writer import write_tree_yaml
+        from fewest.formats.trees.yaml_writer import write_tree_yaml
 
         return write_tree_yaml(model)
     from fewest.formats.machines.yaml_writer import write_machine
@@ -68,7 +68,7 @@ def _has_edges(transitions: Node) -> bool:
 
 
 def _tree(root: Node) -> Model:
-    from fewest.formats.tree_yaml import tree_from_nodes
+    from fewest.formats.trees.yaml_reader import tree_from_nodes
 
     return tree_from_nodes(root)
 

@@ -35,15 +35,17 @@ class OutputFormat:
 
 OUTPUT_FORMATS = (
     OutputFormat("table", [], "formats.outputs:for_people"),
-    OutputFormat("tsv", [".tsv", ".tab", ""], "formats.delimited:tsv_chunks", "table"),
-    OutputFormat("csv", [".csv"], "formats.delimited:csv_chunks", "table"),
+    OutputFormat("tsv", [".tsv", ".tab", ""], "formats.tables.delimited:tsv_chunks", "table"),
+    OutputFormat("csv", [".csv"], "formats.tables.delimited:csv_chunks", "table"),
     OutputFormat("json", [".json"], "formats.outputs:as_json"),
-    OutputFormat("markdown", [".md"], "formats.markdown_table:markdown_chunks", "table"),
-    OutputFormat("xlsx", [".xlsx"], "formats.xlsx:xlsx_bytes", "table"),
+    OutputFormat("markdown", [".md"], "formats.tables.markdown:markdown_chunks", "table"),
+    OutputFormat("xlsx", [".xlsx"], "formats.tables.xlsx:xlsx_bytes", "table"),
     OutputFormat("html", [".html", ".htm"], "report.html:write_html"),
-    OutputFormat("steps", [], "formats.step_csv:write_steps", commands=_SUITES),
-    OutputFormat("gherkin", [".feature"], "formats.gherkin:write_gherkin", commands=_SUITES),
-    OutputFormat("github", [], "formats.github_matrix:write_matrix", commands=_SUITES),
+    OutputFormat("steps", [], "formats.exports.step_csv:write_steps", commands=_SUITES),
+    OutputFormat(
+        "gherkin", [".feature"], "formats.exports.gherkin:write_gherkin", commands=_SUITES
+    ),
+    OutputFormat("github", [], "formats.exports.github_matrix:write_matrix", commands=_SUITES),
     OutputFormat("text", [".txt"], "formats.outputs:as_text"),
     OutputFormat(
         "paths",
@@ -64,7 +66,7 @@ def output_format_for(command: str, name: str | None, path: FilePath) -> OutputF
 
 
 def for_people(result: Result, width: int | None = None) -> Iterator[str]:
-    from fewest.formats.terminal_table import printable, terminal_chunks
+    from fewest.formats.tables.terminal import printable, terminal_chunks
 
     prose = result.prose()
     if prose is None:
@@ -81,7 +83,7 @@ def as_json(result: Result) -> Iterator[str]:
 
 def as_text(result: Result) -> Content:
     """A suite that was read from lines goes back to lines. Any other is TSV, which reads back."""
-    from fewest.formats.delimited import tsv_chunks
+    from fewest.formats.tables.delimited import tsv_chunks
 
     if getattr(result, "lines", None) is not None:
         return output_format_for("reduce", "paths", "").write(result)

@@ -60,11 +60,15 @@ class ModelFormat:
 MODEL_FORMATS = (
     ModelFormat("yaml", [".yaml", ".yml"], "model_yaml:read_yaml", "model_yaml:write_yaml"),
     ModelFormat("json", [".json"], "model_yaml:read_json"),
-    ModelFormat("pict", [".pict"], "pict:read_pict", "pict_writer:write_pict", trees_only=True),
-    ModelFormat("acts", [".acts"], "acts:read_acts", "acts_writer:write_acts", trees_only=True),
-    ModelFormat("casa", [".citmodel"], "casa:read_casa", companion=".constraints"),
-    ModelFormat("uvl", [".uvl"], "uvl:read_uvl"),
-    ModelFormat("dimacs", [".cnf", ".dimacs"], "dimacs:read_dimacs"),
+    ModelFormat(
+        "pict", [".pict"], "flat.pict:read_pict", "flat.pict_writer:write_pict", trees_only=True
+    ),
+    ModelFormat(
+        "acts", [".acts"], "flat.acts:read_acts", "flat.acts_writer:write_acts", trees_only=True
+    ),
+    ModelFormat("casa", [".citmodel"], "flat.casa:read_casa", companion=".constraints"),
+    ModelFormat("uvl", [".uvl"], "features.uvl:read_uvl"),
+    ModelFormat("dimacs", [".cnf", ".dimacs"], "features.dimacs:read_dimacs"),
     ModelFormat(
         "mermaid",
         [".mmd", ".mermaid", ".md", ".markdown"],
@@ -82,7 +86,7 @@ MODEL_FORMATS = (
     ModelFormat("scxml", [".scxml"], _DIAGRAM_READER, None, _SIDE_FILE),
     ModelFormat("graphwalker", [], _DIAGRAM_READER, None, _SIDE_FILE),
     ModelFormat("dot", [".dot", ".gv"], None, "diagrams.dot:write_dot"),
-    ModelFormat("pytest", [".py"], None, "pytest_skeleton:write_skeleton"),
+    ModelFormat("pytest", [".py"], None, "exports.pytest_skeleton:write_skeleton"),
 )
 READABLE = tuple(each for each in MODEL_FORMATS if each.reader)
 WRITABLE = tuple(each for each in MODEL_FORMATS if each.writer)

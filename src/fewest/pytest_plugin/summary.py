@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from fewest.formats.terminal_table import printable
+from fewest.formats.tables.terminal import printable
 from fewest.pytest_plugin import REPORT_FIELD
 from fewest.pytest_plugin.rows import Plan, Record
 from fewest.pytest_plugin.suspects import Test, count_combinations, suspects

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from fewest.formats.step_texts import StepText, step_text
+from fewest.formats.exports.step_texts import StepText, step_text
 from fewest.machines.change.comparison import Change
 from fewest.machines.model import Machine
 from fewest.report.page import MAX_ROWS, Section, first_of

@@ -4,12 +4,12 @@ import re
 
 from fewest.errors import SuiteError
 from fewest.formats.files import decode
-from fewest.formats.grids import MAX_TITLE_ROWS
 from fewest.formats.json_data import parse_json
 from fewest.formats.machines.suite_data import suite_from_data
 from fewest.formats.machines.suite_lines import suite_from_lines
 from fewest.formats.machines.suite_table import COLUMNS, suite_from_table
-from fewest.formats.table_reading import is_workbook, parse_table, read_table
+from fewest.formats.tables.grids import MAX_TITLE_ROWS
+from fewest.formats.tables.reading import is_workbook, parse_table, read_table
 from fewest.machines.existing.given_suite import GivenSuite
 
 _TABLE_EXTENSIONS = (".csv", ".tsv", ".tab", ".md")

@@ -3,7 +3,7 @@
 import re
 
 from fewest.errors import LimitError, Location, ModelError
-from fewest.formats.rule_grammar import excerpt
+from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.formulas import Formula, Not, Rule, any_of
 from fewest.trees.model import TreeModel
 from fewest.trees.nodes import MAX_NODES, Kind, Node, feature

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from fewest.formats.grids import GridRow
+from fewest.formats.tables.grids import GridRow
 from fewest.results import Table
 
 # An underscore inside a word is not markup, and is common in names.

@@ -6,9 +6,9 @@ Each feature becomes a true-or-false parameter, and the hierarchy becomes rules.
 import re
 
 from fewest.errors import Location, ModelError, did_you_mean
-from fewest.formats.rule_grammar import excerpt
-from fewest.formats.uvl_constraints import NAME, UvlRules, unquoted
-from fewest.formats.uvl_lines import Line, items_of, outline
+from fewest.formats.features.uvl_constraints import NAME, UvlRules, unquoted
+from fewest.formats.features.uvl_lines import Line, items_of, outline
+from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.formulas import Between, Formula, Rule, any_of, implies
 from fewest.trees.model import TreeModel
 from fewest.trees.nodes import Kind, Node, feature

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 
-from fewest.formats.tree_rules import KEYWORDS, meanings_of, numbers_of, quoted
+from fewest.formats.trees.rules import KEYWORDS, meanings_of, numbers_of, quoted
 from fewest.trees.arithmetic import number_text, parse_number
 from fewest.trees.expansion import plain_formula
 from fewest.trees.formulas import (

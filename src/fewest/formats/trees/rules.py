@@ -9,7 +9,7 @@ from math import ceil, floor
 from typing import Any, cast
 
 from fewest.errors import Location, ModelError
-from fewest.formats.rule_grammar import Operand, RuleBuilder, excerpt
+from fewest.formats.trees.rule_grammar import Operand, RuleBuilder, excerpt
 from fewest.trees import arithmetic
 from fewest.trees.arithmetic import parse_number
 from fewest.trees.formulas import (

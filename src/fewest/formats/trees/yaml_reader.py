@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from fewest.errors import ModelError
 from fewest.formats import yaml_nodes
-from fewest.formats.tree_rules import TreeRules, segments_of
-from fewest.formats.tree_shape import read_shape
+from fewest.formats.trees.rules import TreeRules, segments_of
+from fewest.formats.trees.shape import read_shape
 from fewest.formats.yaml_nodes import (
     MapNode,
     Scalar,

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Any
 
 from fewest.errors import NOWHERE
-from fewest.formats.step_texts import machine_of, step_text
+from fewest.formats.exports.step_texts import machine_of, step_text
 from fewest.machines.existing.step_cells import cell_of_inputs
 from fewest.machines.model import Machine
 from fewest.results import Result

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from fewest.errors import Location
-from fewest.formats.pict import PictModel
-from fewest.formats.pict_parameters import Dialect
+from fewest.formats.flat.pict import PictModel
+from fewest.formats.flat.pict_parameters import Dialect
 from fewest.trees.model import IncludedTest
 from fewest.trees.nodes import Node
 

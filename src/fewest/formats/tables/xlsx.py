@@ -20,7 +20,7 @@ from openpyxl.writer.excel import ExcelWriter
 
 from fewest.errors import FewestError, LimitError, Location, SuiteError
 from fewest.formats.files import MAX_FILE_BYTES
-from fewest.formats.grids import GridRow, Names, find_table, header_score
+from fewest.formats.tables.grids import GridRow, Names, find_table, header_score
 from fewest.results import ReadTable, Table
 
 # Excel's own limits.

@@ -5,8 +5,8 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from fewest.errors import ModelError, errors_at
-from fewest.formats.tree_rule_text import RuleText
-from fewest.formats.tree_rules import quoted
+from fewest.formats.trees.rule_text import RuleText
+from fewest.formats.trees.rules import quoted
 from fewest.trees.arithmetic import number_text
 from fewest.trees.formulas import TRUE, Rule
 from fewest.trees.model import Expectation, IncludedTest, TreeModel

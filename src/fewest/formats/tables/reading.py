@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from fewest.errors import Location, SuiteError
-from fewest.formats.delimited import parse_delimited
 from fewest.formats.files import decode
-from fewest.formats.grids import GridRow, Names, find_table
 from fewest.formats.json_data import parse_json
-from fewest.formats.markdown_table import has_markdown_table, markdown_rows
+from fewest.formats.tables.delimited import parse_delimited
+from fewest.formats.tables.grids import GridRow, Names, find_table
+from fewest.formats.tables.markdown import has_markdown_table, markdown_rows
 from fewest.formats.yaml_nodes import name_of
 from fewest.results import ReadTable
 
@@ -31,7 +31,7 @@ def read_table(
         cause = "This workbook is an old .xls, or has a password. Save it as plain .xlsx or CSV."
         raise SuiteError(cause, Location(file))
     if is_workbook(data):
-        from fewest.formats.xlsx import read_xlsx
+        from fewest.formats.tables.xlsx import read_xlsx
 
         return read_xlsx(data, file, Names(expected))
     return parse_table(decode(data, file, encoding, keep_line_ends=True), file, expected)

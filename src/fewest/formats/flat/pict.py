@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fewest.errors import Location, ModelError, did_you_mean
-from fewest.formats.pict_constraints import ConstraintError, read_constraints
-from fewest.formats.pict_parameters import Dialect, ParameterList, whole_part
-from fewest.formats.rule_grammar import excerpt
+from fewest.formats.flat.pict_constraints import ConstraintError, read_constraints
+from fewest.formats.flat.pict_parameters import Dialect, ParameterList, whole_part
+from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.formulas import Rule
 from fewest.trees.model import Focus, TreeModel
 from fewest.trees.nodes import Kind, Node

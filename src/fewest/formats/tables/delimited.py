@@ -8,7 +8,7 @@ from itertools import chain
 
 from fewest.errors import Location, SuiteError
 from fewest.formats.files import MAX_FILE_BYTES
-from fewest.formats.grids import GridRow, Names, find_table, header_score
+from fewest.formats.tables.grids import GridRow, Names, find_table, header_score
 from fewest.results import ReadTable, Table
 
 SEPARATORS = ("\t", ",", ";", "|")

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from fewest.errors import Location, ModelError, did_you_mean
-from fewest.formats.rule_grammar import ARITHMETIC, Operand, RuleBuilder, comparison_of, excerpt
+from fewest.formats.trees.rule_grammar import (
+    ARITHMETIC,
+    Operand,
+    RuleBuilder,
+    comparison_of,
+    excerpt,
+)
 from fewest.trees.arithmetic import parse_number
 from fewest.trees.formulas import FALSE, TRUE, Formula, Iff, ValueOf, any_of, negation
 from fewest.trees.nodes import Node

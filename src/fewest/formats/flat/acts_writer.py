@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
-from fewest.formats.acts import ANY_VALUE, INTEGER, without_comment
-from fewest.formats.rule_writing import RuleWriter, one_line, own_strengths
+from fewest.formats.flat.acts import ANY_VALUE, INTEGER, without_comment
+from fewest.formats.trees.rule_writing import RuleWriter, one_line, own_strengths
 from fewest.trees.flatten import flatten
 from fewest.trees.formulas import Arithmetic, Compare, Term, ValueOf
 from fewest.trees.model import IncludedTest, TreeModel

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from fewest.errors import ModelError
-from fewest.formats.pict import BEGINS_CONSTRAINT, DEFAULT_STRENGTH
-from fewest.formats.pict_parameters import (
+from fewest.formats.flat.pict import BEGINS_CONSTRAINT, DEFAULT_STRENGTH
+from fewest.formats.flat.pict_parameters import (
     MAX_WEIGHT,
     RESULT_PREFIX,
     Dialect,
@@ -15,7 +15,7 @@ from fewest.formats.pict_parameters import (
     parse_value,
     split_strength,
 )
-from fewest.formats.rule_writing import RuleWriter, own_strengths
+from fewest.formats.trees.rule_writing import RuleWriter, own_strengths
 from fewest.trees.flatten import flatten
 from fewest.trees.formulas import Compare, ValueOf, mentioned
 from fewest.trees.model import Focus, TreeModel

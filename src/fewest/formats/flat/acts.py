@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from fewest.errors import Location, ModelError, did_you_mean
-from fewest.formats.acts_constraints import ActsRules
-from fewest.formats.rule_grammar import excerpt
+from fewest.formats.flat.acts_constraints import ActsRules
+from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.model import Focus, IncludedTest, TreeModel
 from fewest.trees.nodes import Kind, Node
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from fewest.errors import did_you_mean
-from fewest.formats.rule_grammar import ARITHMETIC, Operand, RuleBuilder, excerpt
+from fewest.formats.trees.rule_grammar import ARITHMETIC, Operand, RuleBuilder, excerpt
 from fewest.trees.arithmetic import parse_number
 from fewest.trees.formulas import (
     FALSE,

@@ -8,8 +8,14 @@ from itertools import accumulate
 from typing import Any, cast
 
 from fewest.errors import Location, ModelError, did_you_mean
-from fewest.formats.pict_parameters import UNSIGNED_NUMBER, ParameterList, c_number
-from fewest.formats.rule_grammar import ARITHMETIC, Operand, RuleBuilder, excerpt, values_where
+from fewest.formats.flat.pict_parameters import UNSIGNED_NUMBER, ParameterList, c_number
+from fewest.formats.trees.rule_grammar import (
+    ARITHMETIC,
+    Operand,
+    RuleBuilder,
+    excerpt,
+    values_where,
+)
 from fewest.trees.formulas import (
     FALSE,
     Formula,

@@ -1,0 +1,1 @@
+"""Lists of parameters as PICT, ACTS and CASA have them."""

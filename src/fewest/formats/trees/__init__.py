@@ -1,0 +1,1 @@
+"""Fewest's own files for trees, and what the rule languages of all such models share."""
