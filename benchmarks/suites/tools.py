@@ -19,7 +19,10 @@ SUMMARY = re.compile(r"covers? (?:all|the) ([\d,]+)? ?.*?(?:fewer than ([\d,]+)\
 COVERTABLE = """
 import json, sys
 from covertable.pict import PictModel
-print(json.dumps(PictModel(open(sys.argv[1]).read()).make(strength=int(sys.argv[2]))))
+model = PictModel(open(sys.argv[1]).read())
+if model.errors:  # It would go on without the constraints that it cannot read.
+    sys.exit(model.errors[0])
+print(json.dumps(model.make(strength=int(sys.argv[2]))))
 """
 
 
