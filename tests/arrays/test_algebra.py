@@ -3,10 +3,10 @@ from random import Random
 
 import pytest
 
-from fewest.arrays.cyclic import cyclic_array
-from fewest.arrays.fields import field
-from fewest.arrays.hash_families import linear_blocks, rows_in_blocks
-from fewest.arrays.orthogonal import orthogonal_arrays
+from fewest.arrays.algebra.cyclic import cyclic_array
+from fewest.arrays.algebra.fields import field
+from fewest.arrays.algebra.hash_families import linear_blocks, rows_in_blocks
+from fewest.arrays.algebra.orthogonal import orthogonal_arrays
 
 
 def projections(array, strength):

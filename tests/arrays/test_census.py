@@ -5,9 +5,10 @@ from math import prod
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewest.arrays import engine, priority
-from fewest.arrays.layers import essential_groups
+from fewest.arrays import engine
 from fewest.arrays.problem import Budget, Group, Problem
+from fewest.arrays.tuples import priority
+from fewest.arrays.tuples.layers import essential_groups
 from tests.arrays.brute import problems, tuples_of, valid_rows
 
 

@@ -6,9 +6,10 @@ from itertools import combinations
 import pytest
 from hypothesis import given
 
-from fewest.arrays import construct, shrinking
+from fewest.arrays.building import construct
 from fewest.arrays.engine import count_candidates, count_tuples, solve
 from fewest.arrays.problem import Budget, Group, Problem
+from fewest.arrays.racing import shrinking
 from fewest.errors import LimitError
 from fewest.progress import listening
 from tests.arrays.brute import problems, tuples_of, valid_rows

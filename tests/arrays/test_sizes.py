@@ -38,3 +38,8 @@ def test_hard_shapes_get_near_the_best_known(sizes, strength, rows):
     solution = solve(problem, Budget(0.3))
     assert len(solution.rows) <= rows
     assert count_tuples(problem, solution.rows) == count_candidates(problem)
+
+
+def test_the_seed_varies_an_algebraic_suite_too():
+    suites = {str(sorted(solve(free([5] * 6, 2), Budget(seed=seed)).rows)) for seed in range(4)}
+    assert len(suites) == 4

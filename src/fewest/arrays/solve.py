@@ -6,19 +6,19 @@ from time import monotonic
 
 import numpy as np
 
-from fewest.arrays.allowance import Allowance
-from fewest.arrays.bounds import binary_bound, densest_projection
-from fewest.arrays.construct import Construction, construct
-from fewest.arrays.held import Held
-from fewest.arrays.holdings import NONE
+from fewest.arrays.algebra.starts import Shape
+from fewest.arrays.bounds.lower import binary_bound, densest_projection
+from fewest.arrays.building.construct import Construction, construct
 from fewest.arrays.limits import refuse_what_cannot_fit
 from fewest.arrays.native import Ints
 from fewest.arrays.problem import FREE, Budget, Problem, Row, Solution
-from fewest.arrays.race import race
-from fewest.arrays.refine import favour_weights
+from fewest.arrays.racing.allowance import Allowance
+from fewest.arrays.racing.race import race
+from fewest.arrays.racing.task import Task
+from fewest.arrays.search.refine import favour_weights
 from fewest.arrays.space import Space, as_rows, numbered
-from fewest.arrays.starts import Shape
-from fewest.arrays.task import Task
+from fewest.arrays.tuples.held import Held
+from fewest.arrays.tuples.holdings import NONE
 
 DEFAULT_BUDGET = Budget()
 
@@ -92,7 +92,7 @@ def _refuse_if_too_large(space: Space) -> None:
 
 def _with_algebra(space: Space, built: Construction, least: int, random: Random) -> Construction:
     nothing = built.cells[:0]
-    for advice in Shape(space).exact_arrays(len(built.cells)):
+    for advice in Shape(space, random).exact_arrays(len(built.cells)):
         # Building again pays only if these parameters are to blame for a good part of the excess.
         rows = max(
             built.rows_after[p] for p in np.flatnonzero((advice != NONE).any(axis=0)).tolist()

@@ -8,22 +8,11 @@ from random import Random
 import numpy as np
 
 from fewest.arrays.chance import Chance
-from fewest.arrays.formula import Formula
-from fewest.arrays.holdings import NONE
-from fewest.arrays.layers import (
-    Flags,
-    Layer,
-    counted_values,
-    essential_groups,
-    strengths,
-    values_of,
-)
 from fewest.arrays.limits import tuple_count
-from fewest.arrays.native import Ints, Longs, byte_array, entry, ints
-from fewest.arrays.problem import Group, Problem, Row
-from fewest.arrays.referee import Referee, UndecidedError
-from fewest.arrays.repair import IMPOSSIBLE, mend
-from fewest.arrays.solver import (
+from fewest.arrays.logic.formula import Formula
+from fewest.arrays.logic.referee import Referee, UndecidedError
+from fewest.arrays.logic.repair import IMPOSSIBLE, mend
+from fewest.arrays.logic.solver import (
     MOST_CONFLICTS,
     Solver,
     assign,
@@ -33,7 +22,18 @@ from fewest.arrays.solver import (
     examine,
     undo,
 )
-from fewest.arrays.subsumption import forget_redundant_clauses
+from fewest.arrays.logic.subsumption import forget_redundant_clauses
+from fewest.arrays.native import Ints, Longs, byte_array, entry, ints
+from fewest.arrays.problem import Group, Problem, Row
+from fewest.arrays.tuples.holdings import NONE
+from fewest.arrays.tuples.layers import (
+    Flags,
+    Layer,
+    counted_values,
+    essential_groups,
+    strengths,
+    values_of,
+)
 from fewest.errors import LimitError
 
 # The caller has shown that a valid row exists, so finding one may take longer than any other call.

@@ -37,7 +37,7 @@ def _compiled(kernel: Kernel) -> Any:
 
 
 def _entries() -> dict[str, Entry]:
-    modules = pkgutil.iter_modules(arrays.__path__, f"{arrays.__name__}.")
+    modules = pkgutil.walk_packages(arrays.__path__, f"{arrays.__name__}.")
     members = (member for found in modules for member in vars(import_module(found.name)).values())
     return {member.name: member for member in members if isinstance(member, Entry)}
 

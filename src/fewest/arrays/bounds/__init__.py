@@ -1,0 +1,1 @@
+"""Proofs that no suite can be smaller."""

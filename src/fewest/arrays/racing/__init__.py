@@ -1,0 +1,1 @@
+"""Several searches, each with its own plan, within one budget."""

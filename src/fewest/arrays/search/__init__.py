@@ -1,0 +1,1 @@
+"""The local search over a suite."""

@@ -1,0 +1,1 @@
+"""Walking, counting and ranking the tuples that rows hold."""
