@@ -205,8 +205,8 @@ def _impossible(problem: Problem, complete: Sequence[Row], not_impossible: int) 
     """How many full-size tuples no test can hold. The goals also count tests that are too short."""
     if not problem.groups:
         return 0
-    from fewest.arrays.census import Census, count_candidates
     from fewest.arrays.space import numbered
+    from fewest.arrays.tuples.census import Census, count_candidates
 
     short = Census(problem, numbered(problem, complete)).short_tuples if problem.uncounted else ()
     return max(count_candidates(problem) - not_impossible + len(short), 0)

@@ -134,7 +134,7 @@ def _groups(model: TreeModel, covered: Sequence[Parameter], strength: int) -> li
     if len(wanted) > MAX_GROUPS:
         cause = f"The groups of lower strength split the model in over {MAX_GROUPS:,} ways."
         raise LimitError(cause, model.location)
-    from fewest.arrays.layers import essential_groups
+    from fewest.arrays.tuples.layers import essential_groups
 
     return essential_groups([Group(part, level) for part, level in wanted])
 
