@@ -83,3 +83,14 @@ def test_reduce_takes_an_effort(run_on):
 def test_a_markdown_suite_may_have_any_line_ends(run_on):
     Path("s.md").write_bytes(b"| OS | N | TLS |\r| --- | --- | --- |\r| mac | 1 | on |\r")
     assert run_on(TREE, "check m.yaml s.md").err.startswith("1 test covers 3 of 12")
+
+
+@pytest.mark.parametrize("lines", ["  constraints:\n    - mac req TLS.on", "  strength: 3"])
+def test_a_key_that_is_indented_too_far_is_no_parameter(run_on, lines):
+    status, _, err = run_on(TREE + lines)
+    assert status == 2
+    assert err.startswith("Error: m.yaml:5: ") and "belongs beside the key 'tree'" in err
+
+
+def test_a_parameter_may_have_the_name_of_a_key(run_on):
+    assert run_on(f"{TREE}  strength: [1, 2]\n  constraints: [none, many]").status == 0

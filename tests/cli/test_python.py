@@ -1,5 +1,9 @@
+import itertools
+import re
+from enum import Enum
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import fewest
@@ -51,3 +55,46 @@ def test_what_is_no_model_or_no_name():
     with pytest.raises(fewest.UsageError, match="not 3"):
         fewest.load(3)
     assert not hasattr(fewest, "generat")
+
+
+class Colour(Enum):
+    RED = 1
+    BLUE = 2
+
+
+@pytest.mark.parametrize(
+    ("given", "values"),
+    [
+        (Colour, [Colour.RED, Colour.BLUE]),
+        ({"b", "a"}, ["a", "b"]),
+        ({"x": 1, "y": 2}.keys(), ["x", "y"]),
+        (map(str, range(2)), ["0", "1"]),
+        (np.arange(2), [0, 1]),
+        ("a, b", ["a, b"]),
+        (re.I | re.M, [re.I | re.M]),
+    ],
+)
+def test_any_collection_is_a_list_of_values(given, values):
+    assert [case["p"] for case in fewest.generate({"p": given}, strength="all")] == values
+
+
+def test_an_endless_list_of_values_is_refused():
+    with pytest.raises(fewest.LimitError, match="200,000 items"):
+        fewest.generate({"p": itertools.count()})
+
+
+@pytest.mark.parametrize("extra", [{"strength": 3}, {"invalid": ["a.1"]}])
+def test_a_key_of_the_model_is_not_taken_for_a_parameter(extra):
+    with pytest.raises(fewest.ModelError, match="under the key 'tree'"):
+        fewest.generate({"a": [1, 2], "b": [1, 2]} | extra)
+
+
+@pytest.mark.parametrize("copy", [lambda case: case, dict])
+def test_a_list_of_generated_tests_is_a_suite(copy):
+    model = {"a": [None, 2], "b": ["x", {"y": {"c": ["", "z"]}}]}
+    assert not fewest.check(model, list(map(copy, fewest.generate(model)))).shortfall
+
+
+def test_values_that_print_alike_stay_apart_in_a_list_of_tests():
+    model = {"a": [1, "1"], "b": [object(), object()]}
+    assert not fewest.check(model, list(fewest.generate(model))).shortfall

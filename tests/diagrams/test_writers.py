@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from fewest.formats.diagrams.dot import write_dot
 from fewest.formats.diagrams.mermaid_writer import write_mermaid
 from fewest.formats.machines.yaml_reader import read_machine
-from fewest.formats.trees.yaml_reader import read_tree_yaml
+from fewest.formats.model_yaml import read_yaml
 from fewest.machines.build import MachineDeclaration, TransitionDeclaration, build_machine
 from tests.diagrams.support import content, read
 
@@ -89,7 +89,7 @@ def test_dot_takes_attributes_by_name():
 
 def test_a_tree_is_drawn_with_its_alternatives_and_rules():
     text = "tree: {os: [linux, mac], db: [a, b]}\nconstraints: [linux req a]"
-    tree = read_tree_yaml(text, None)
+    tree = read_yaml(text, None)
     assert write_dot(tree).count("dashed") == write_mermaid(tree).count("-.-") == 4
     assert "linux req a" in write_dot(tree)
     assert "linux req a" in write_mermaid(tree)

@@ -4,8 +4,9 @@ from itertools import combinations, product
 
 from hypothesis import strategies as st
 
+from fewest.formats.model_yaml import read_yaml
 from fewest.formats.tables.reading import parse_table, table_from_python
-from fewest.formats.trees.yaml_reader import read_tree_yaml, tree_from_nodes
+from fewest.formats.trees.yaml_reader import tree_from_nodes
 from fewest.formats.yaml_nodes import from_python
 from fewest.trees.existing.columns import expected_columns
 
@@ -25,7 +26,7 @@ constraints:
 def model_of(source):
     if not isinstance(source, str):
         return tree_from_nodes(from_python(source))
-    return read_tree_yaml(source, "model.yaml")
+    return read_yaml(source, "model.yaml")
 
 
 def table_of(model, rows):

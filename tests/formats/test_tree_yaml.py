@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewest.errors import ModelError
-from fewest.formats.trees.yaml_reader import read_tree_yaml
+from fewest.formats.model_yaml import read_yaml
 from fewest.formats.trees.yaml_writer import write_tree_yaml
 from fewest.trees.counting import count_test_cases
 from fewest.trees.every_case import every_case
@@ -16,7 +16,7 @@ from tests.trees.brute import model_of, random_trees
 
 
 def columns(text):
-    return {p.column: p.labels for p in read_tree_yaml(text, "m.yaml").parameters}
+    return {p.column: p.labels for p in read_yaml(text, "m.yaml").parameters}
 
 
 def test_scalars_stay_as_typed():
@@ -58,14 +58,14 @@ def test_a_root_that_is_a_list_is_a_parameter():
 )
 def test_errors_give_file_line_and_cause(text, line, message):
     with pytest.raises(ModelError, match=message) as caught:
-        read_tree_yaml(text, "m.yaml")
+        read_yaml(text, "m.yaml")
     assert str(caught.value).startswith(f"m.yaml:{line}: ")
 
 
 def test_a_contradiction_lists_the_rules_that_conflict():
     text = "tree: {a: [x, y], b: [p, q]}\nconstraints:\n- a req x\n- p req x\n- x mex b"
     with pytest.raises(ContradictionError) as caught:
-        every_case(read_tree_yaml(text, "m.yaml"))
+        every_case(read_yaml(text, "m.yaml"))
     assert str(caught.value) == (
         "m.yaml:3: No test is possible, because of these 2 rules together:\n"
         "  a req x (line 3)\n  x mex b (line 5)"
@@ -89,7 +89,7 @@ def test_a_deep_tree_is_read_and_counted():
 
 
 def rewritten(model):
-    return read_tree_yaml(write_tree_yaml(model), None)
+    return read_yaml(write_tree_yaml(model), None)
 
 
 def rows_of(model):
@@ -160,7 +160,7 @@ expect:
   twice: n * 2
 results: [verdict]
 """
-    assert write_tree_yaml(read_tree_yaml(text, None)) == text
+    assert write_tree_yaml(read_yaml(text, None)) == text
 
 
 def test_repeated_values_cannot_be_written():

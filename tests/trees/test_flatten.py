@@ -2,7 +2,7 @@ from itertools import product
 
 from hypothesis import given, settings
 
-from fewest.formats.trees.yaml_reader import read_tree_yaml
+from fewest.formats.model_yaml import read_yaml
 from fewest.trees.every_case import every_case
 from fewest.trees.flatten import as_relation, flatten
 from fewest.trees.flatten_steps import Flattening
@@ -39,7 +39,7 @@ def test_the_theorem_original_leaves_map_flat_cases_one_to_one_onto_the_trees(tr
 
 
 def test_both_ends_of_mex_are_rewritten():
-    model = read_tree_yaml("tree:\n- G: {P: [v]}\n- w\nconstraints: [w mex P]", None)
+    model = read_yaml("tree:\n- G: {P: [v]}\n- w\nconstraints: [w mex P]", None)
     assert sorted(flattened_cases(model)) == [["G.P.v"], ["w"]]
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewest.arrays.problem import FREE, Budget
-from fewest.formats.trees.yaml_reader import read_tree_yaml
+from fewest.formats.model_yaml import read_yaml
 from fewest.trees.check import check_model
 from fewest.trees.every_case import every_case
 from fewest.trees.generate import cover_goals, generate
@@ -19,7 +19,7 @@ QUICK = Budget(effort=0.001)
 
 
 def read(path):
-    return read_tree_yaml(path.read_text(encoding="utf-8"), path.name)
+    return read_yaml(path.read_text(encoding="utf-8"), path.name)
 
 
 @settings(max_examples=100)

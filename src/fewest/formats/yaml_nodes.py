@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from itertools import islice
 from typing import Any, TypeAlias
 
 from fewest.errors import NOWHERE, LimitError, Location, ModelError, did_you_mean
@@ -16,6 +17,7 @@ from fewest.errors import NOWHERE, LimitError, Location, ModelError, did_you_mea
 # recurse this deep within Python's own limit.
 MAX_DEPTH = 250
 # Nodes that aliases may add. An alias bomb makes billions from a few lines.
+MAX_PYTHON_ITEMS = 200_000
 MAX_ALIASED_NODES = 200_000
 
 
@@ -204,7 +206,7 @@ def _duplicate(key: Scalar, first: Scalar) -> ModelError:
 
 
 def from_python(data: object) -> Node:
-    """Dicts and lists as nodes; a tuple or range counts as a list unless it is a list's item."""
+    """Dicts and lists as nodes; other collections count as lists, except as a list's items."""
     return _from_python(data, 1, is_item=False)
 
 
@@ -216,13 +218,27 @@ def _from_python(data: object, depth: int, *, is_item: bool) -> Node:
             child = Scalar("") if value is None else _from_python(value, depth + 1, is_item=False)
             mapping.entries.append((_python_scalar(key), child))
         return mapping
-    if isinstance(data, list) or (isinstance(data, tuple | range) and not is_item):
+    if isinstance(data, list) or (not is_item and _holds_values(data)):
         _require_shallow(depth, NOWHERE)
         sequence = ListNode(value=data)
-        for item in data:
+        for item in _items_of(data):
             sequence.items.append(_from_python(item, depth + 1, is_item=True))
         return sequence
     return _python_scalar(data)
+
+
+def _holds_values(data: object) -> bool:
+    """A set, an enum, an array or a generator does. Text and a combination of flags do not."""
+    is_one = isinstance(data, str | bytes | bytearray | Enum)
+    return isinstance(data, Collection | Iterator) and not is_one
+
+
+def _items_of(values: Any) -> list[object]:
+    items = list(islice(values, MAX_PYTHON_ITEMS + 1))
+    if len(items) > MAX_PYTHON_ITEMS:
+        raise LimitError(f"A list has more than the limit of {MAX_PYTHON_ITEMS:,} items.")
+    # A set's own order differs from one process to the next.
+    return sorted(items, key=name_of) if isinstance(values, set | frozenset) else items
 
 
 def _python_scalar(data: object) -> Scalar:

@@ -12,6 +12,7 @@ from fewest.formats.tables.grids import GridRow, Names, find_table
 from fewest.formats.tables.markdown import has_markdown_table, markdown_rows
 from fewest.formats.yaml_nodes import name_of
 from fewest.results import ReadTable
+from fewest.trees.rendering import TestCase
 
 _ZIP_MARK = b"PK\x03\x04"
 _OLD_EXCEL_MARK = b"\xd0\xcf\x11\xe0"
@@ -88,6 +89,9 @@ def _grid(tests: list[Any], names: Names, file: str | None) -> Iterator[GridRow]
 
 def _cells(test: Mapping[Any, Any], names: Names) -> Mapping[Any, Any]:
     """A test as Fewest writes it has an id, and mappings of cells; any other is its cells."""
+    if isinstance(test, TestCase):
+        # Objects may print alike, and None may be a value.
+        return test.labels
     if not isinstance(test.get("values"), Mapping):
         return test
     # The test's id must not pass for the value of a parameter that is called "id".

@@ -74,9 +74,13 @@ def values_where(column: ValueOf, test: Callable[[Any], bool]) -> Formula:
     return any_of(compress(column.parameter.children, map(test, column.table)))
 
 
+def comparison_named(symbol: str) -> Comparison:
+    return cast(Comparison, _SPELLINGS.get(symbol, symbol))
+
+
 def comparison_of(symbol: str, left: Term, right: Term) -> Formula:
     """A comparison. That of a parameter with a constant becomes a choice among its values."""
-    comparison = cast(Comparison, _SPELLINGS.get(symbol, symbol))
+    comparison = comparison_named(symbol)
     column, constant = (left, right) if isinstance(left, ValueOf) else (right, left)
     if not (isinstance(column, ValueOf) and isinstance(constant, Scalar)):
         return Compare(comparison, left, right)

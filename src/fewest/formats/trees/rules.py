@@ -9,7 +9,7 @@ from math import ceil, floor
 from typing import Any, cast
 
 from fewest.errors import Location, ModelError
-from fewest.formats.trees.rule_grammar import Operand, RuleBuilder, excerpt
+from fewest.formats.trees.rule_grammar import Operand, RuleBuilder, comparison_named, excerpt
 from fewest.trees import arithmetic
 from fewest.trees.arithmetic import parse_number
 from fewest.trees.formulas import (
@@ -78,7 +78,6 @@ _SEGMENT = re.compile(rf"(?:^|\.)(?:({_QUOTED})(?=\.|\Z)|([^.]*))", re.DOTALL)
 _RUN = re.compile(rf"""(?:{_QUOTED}|(?!->)[^\s"'()\[\]{{}},=<>!&|])+""", re.DOTALL)
 _RELATION = re.compile(r"(?<=\s)(req|mex)(?=\s)")
 
-_SPELLINGS = {"<>": "!=", "==": "="}
 _CONSTANTS: dict[str, Formula] = {"true": TRUE, "false": FALSE}
 # The values of a parameter that people take for a condition, and the one that they mean.
 _SWITCHES = {
@@ -240,7 +239,7 @@ class TreeRules(RuleBuilder):
         return all_of([self.compare(left, symbol, right) for (left, right), symbol in steps])
 
     def compare(self, left: Any, symbol: str, right: Any) -> Formula:
-        comparison = cast(Comparison, _SPELLINGS.get(symbol, symbol))
+        comparison = comparison_named(symbol)
         if isinstance(left, _Count):
             return self._counted(left, comparison, right)
         if isinstance(right, _Count):

@@ -1,12 +1,15 @@
 """The `tree` key: a mapping is an and-node, a list an xor-node, and anything else a leaf."""
 
+import re
 from collections import Counter
 
 from fewest.errors import Location, ModelError
 from fewest.formats import yaml_nodes
-from fewest.formats.yaml_nodes import ListNode, MapNode, Scalar, is_empty, name_of
+from fewest.formats.yaml_nodes import ListNode, MapNode, Scalar, as_list, is_empty, name_of
 from fewest.trees.nodes import Kind, Node
 from fewest.wording import shortened
+
+_RULE = re.compile(r"\s(req|mex|->|=>|<->|[<>!=]?=|[<>])\s")
 
 
 def read_shape(body: yaml_nodes.Node) -> Node:
@@ -19,6 +22,8 @@ def read_shape(body: yaml_nodes.Node) -> Node:
 
 def _named(key: Scalar, body: yaml_nodes.Node | None) -> Node:
     if isinstance(body, MapNode) and body.entries:
+        for entry in body.entries:
+            _refuse_stray_key(*entry)
         kind, children = Kind.AND, [_named(*entry) for entry in body.entries]
         _require_distinct(children)
     elif body is None or isinstance(body, MapNode) or is_empty(body):
@@ -30,6 +35,22 @@ def _named(key: Scalar, body: yaml_nodes.Node | None) -> Node:
         if not children:
             raise ModelError(f"'{key.text or 'tree'}' has an empty list of values.", key.location)
     return Node(key.text, kind, children, location=key.location, data=key.value)
+
+
+def _refuse_stray_key(key: Scalar, body: yaml_nodes.Node) -> None:
+    """Rules or a strength that are indented too far would pass for a parameter, and do nothing."""
+    if key.quoted:
+        return
+    if key.text == "constraints":
+        is_stray = any(isinstance(i, Scalar) and _RULE.search(i.text) for i in as_list(body))
+    else:
+        is_stray = key.text == "strength" and isinstance(body, Scalar) and body.text.isdigit()
+    if is_stray:
+        raise ModelError(
+            f"'{key.text}' belongs beside the key 'tree', and not among the parameters under it. "
+            "If it is a parameter, give it another name.",
+            key.location,
+        )
 
 
 def _require_brackets(key: Scalar, items: list[yaml_nodes.Node]) -> None:

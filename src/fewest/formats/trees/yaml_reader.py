@@ -17,7 +17,6 @@ from fewest.formats.yaml_nodes import (
     as_list,
     as_text,
     is_empty,
-    parse_yaml,
 )
 from fewest.trees.arithmetic import parse_number
 from fewest.trees.formulas import TRUE, Formula, Rule, Term
@@ -44,10 +43,6 @@ MAX_WEIGHT = 1_000_000
 _LISTED_NAME = re.compile(r'(?:"(?:[^"\\]|\\.)*"|[^,])+', re.DOTALL)
 
 
-def read_tree_yaml(text: str, file: str | None) -> TreeModel:
-    return tree_from_nodes(parse_yaml(text, file))
-
-
 def tree_from_nodes(document: yaml_nodes.Node) -> TreeModel:
     fields = _fields(document)
     return _Reader(TreeModel(read_shape(fields["tree"]), file=document.location.file)).read(fields)
@@ -61,6 +56,11 @@ def _fields(document: yaml_nodes.Node) -> dict[str, yaml_nodes.Node]:
         if all(key.text != "tree" for key, _ in document.entries):
             rules = {key.text: body for key, body in document.entries if key.text == "constraints"}
             shape = [entry for entry in document.entries if entry[0].text not in rules]
+            if stray := next((key.text for key, _ in shape if key.text in KEYS), None):
+                raise ModelError(
+                    f"'{stray}' could be a parameter or a key of the model. To tell which, put "
+                    "the parameters under the key 'tree'."
+                )
             return {"tree": MapNode(shape), **rules}
     return as_fields(document, "A tree model", KEYS, required=["tree"])
 

@@ -53,6 +53,9 @@ class CellReader:
         for index, (node, label) in enumerate(zip(parameter.values, parameter.labels, strict=True)):
             marker = model.invalid_marker if parameter.is_invalid(index) else ""
             names += [(name, Cell(index, marker + name)) for name in (label, *node.aliases)]
+            if node.data is None and parameter.absent is None:
+                # A test in Python data gives None as an empty cell.
+                names.append(("", Cell(index, marker + label)))
             inner_path = ".".join(node.names[len(parameter.node.names) :])
             if inner_path != label:
                 names.append((inner_path, Cell(index, marker + label)))

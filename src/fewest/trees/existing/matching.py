@@ -112,10 +112,13 @@ class ExistingSuite:
         row = [cell.value if cell.value >= 0 else FREE for cell in cells]
         for parameter, condition in self._nested:
             enclosing = condition[0][0], row[condition[0][0]]
-            value = cells[parameter.index].value
-            may_be_absent = value == BLANK or (value == FREE and enclosing[1] != FREE)
+            cell = cells[parameter.index]
+            # Empty text may be a value, but only where the parameter is present.
+            unsettled = cell.value == FREE or (cell.value >= 0 and not cell.text)
+            may_be_absent = cell.value == BLANK or (unsettled and enclosing[1] != FREE)
             if may_be_absent and enclosing not in condition:
                 row[parameter.index] = len(parameter.values)
+                cells[parameter.index] = Cell(BLANK, "") if cell.value >= 0 else cell
         return ExistingTest(name, row, cells, record)
 
 

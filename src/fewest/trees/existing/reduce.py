@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
-from fewest.arrays.problem import FREE, Row
+from fewest.arrays.problem import FREE
 from fewest.cover.exact import minimum_cover
 from fewest.cover.greedy import greedy_cover
 from fewest.cover.holders import mask_of, members
-from fewest.results import JSON_FORMAT, ReadTable, Suite, Table, counted
+from fewest.results import JSON_FORMAT, ReadTable, Suite, Table
 from fewest.trees.existing.coverage import Coverage, Pass, measure
 from fewest.trees.existing.faults import InvalidTest, holders_of_included, sort_out
 from fewest.trees.existing.layout import own_cells, typed_row, typed_values
 from fewest.trees.existing.matching import ExistingSuite, ExistingTest
 from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel
-from fewest.wording import section
+from fewest.wording import reduction_summary, section
 
 
 def reduce_suite(
@@ -66,19 +66,18 @@ def _holders(coverage: Coverage, every_goal: bool) -> Counter[int]:
 
 def _stand_ins(each: Pass, chosen: Collection[int]) -> Iterator[tuple[int, list[int]]]:
     """For each row of a pass that is not chosen, a few chosen ones that hold its tuples."""
+    import numpy as np
+
     from fewest.arrays.engine import prioritise
 
     rows = dict(zip(each.indices, each.rows, strict=True))
     kept = [index for index in rows if index in chosen]
+    cells = np.array([*(rows[index] for index in kept), *each.given], np.int32)
 
     @cache
     def covering(dropped: tuple[int, ...]) -> list[int]:
-        def shared(row: Row) -> Row:
-            return [own if own == other else FREE for own, other in zip(dropped, row, strict=True)]
-
-        order, gains = prioritise(
-            each.problem, [shared(rows[i]) for i in kept], given=list(map(shared, each.given))
-        )
+        shared: Any = np.where(cells == dropped, cells, FREE)
+        order, gains = prioritise(each.problem, shared[: len(kept)], given=shared[len(kept) :])
         return sorted(kept[at] for at, gain in zip(order, gains, strict=True) if gain)
 
     for index, row in rows.items():
@@ -161,17 +160,8 @@ class Reduction(Suite):
         }
 
     def summary(self) -> str:
-        if self.optimal:
-            proof = "No smaller subset does."
-        elif self.lower_bound is None:
-            proof = "The greedy rule chose them, so a smaller subset may exist."
-        else:
-            proof = f"That is not proved the fewest; no subset of under {self.lower_bound:,} does."
-        lines = [
-            f"{len(self):,} of {counted(len(self.suite.tests), 'test')} cover"
-            f"{'s' * (len(self) == 1)} as much as the whole suite: "
-            f"{self.coverage.phrase(self.only_new)}. {proof}"
-        ]
+        held = self.coverage.phrase(self.only_new)
+        lines = [reduction_summary(len(self), len(self.suite.tests), held, self.lower_bound)]
         lines += section("Left out as invalid", list(map(str, self.invalid)))[1:]
         return "\n".join(lines)
 
