@@ -7,6 +7,7 @@ from fewest.arrays.algebra.cyclic import cyclic_array
 from fewest.arrays.algebra.fields import field
 from fewest.arrays.algebra.hash_families import linear_blocks, rows_in_blocks
 from fewest.arrays.algebra.orthogonal import orthogonal_arrays
+from fewest.arrays.algebra.pairwise import binary_array, stacked_array
 
 
 def projections(array, strength):
@@ -44,3 +45,17 @@ def test_a_cyclic_array_lacks_only_pairs_of_fixed_symbols():
     assert array.shape == (126, 21)
     wanted = {(a, b) for a in range(8) for b in range(8) if min(a, b) < 6}
     assert all(wanted <= held for _, held in projections(array, 2))
+
+
+@pytest.mark.parametrize(("columns", "rows"), [(3, 4), (4, 5), (10, 6), (11, 7), (35, 8), (36, 9)])
+def test_binary_arrays_have_the_fewest_rows(columns, rows):
+    array = binary_array(columns)
+    assert array.shape == (rows, columns)
+    assert all(len(held) == 4 for _, held in projections(array, 2))
+
+
+@pytest.mark.parametrize(("symbols", "columns", "rows"), [(4, 16, 28), (3, 10, 21)])
+def test_stacked_arrays_hold_every_pair(symbols, columns, rows):
+    array = stacked_array(symbols, columns)
+    assert array.shape == (rows, columns)
+    assert all(len(held) == symbols**2 for _, held in projections(array, 2))

@@ -67,7 +67,7 @@ def _solve(space: Space, given: Ints, seeds: Ints, budget: Budget, started: floa
     least = len(given) + max(len(exclusive), len(seeds), 0 if len(given) else binary_bound(space))
     least = max(least, 1)
     if len(built.cells) > least and not len(given) + len(seeds):
-        built = _with_algebra(space, built, least, random)
+        built = _with_algebra(space, built, random)
     cells, interrupted = built.cells, False
     deadline = None if budget.seconds is None else started + budget.seconds - reserve
     if len(cells) > least and (budget.effort if deadline is None else deadline > monotonic()):
@@ -90,14 +90,14 @@ def _refuse_if_too_large(space: Space) -> None:
         refuse_what_cannot_fit([sizes[p] for p in group.parameters], free, group.strength)
 
 
-def _with_algebra(space: Space, built: Construction, least: int, random: Random) -> Construction:
+def _with_algebra(space: Space, built: Construction, random: Random) -> Construction:
     nothing = built.cells[:0]
-    for advice in Shape(space, random).exact_arrays(len(built.cells)):
+    plain = built
+    for advice in reversed(list(Shape(space, random).exact_arrays(len(plain.cells)))):
         # Building again pays only if these parameters are to blame for a good part of the excess.
-        rows = max(
-            built.rows_after[p] for p in np.flatnonzero((advice != NONE).any(axis=0)).tolist()
-        )
-        if 3 * (rows - len(advice)) >= len(built.cells) - len(advice) and len(built.cells) > least:
+        advised = np.flatnonzero((advice != NONE).any(axis=0)).tolist()
+        excess = max(plain.rows_after[parameter] for parameter in advised) - len(advice)
+        if len(built.cells) > len(advice) and 3 * excess >= len(plain.cells) - len(advice):
             other = construct(space, nothing, nothing, random, advice)
             built = min(built, other, key=lambda each: (each.unknown, len(each.cells)))
     return built

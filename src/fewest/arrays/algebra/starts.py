@@ -14,6 +14,7 @@ from fewest.arrays.algebra.cyclic import cyclic_array
 from fewest.arrays.algebra.fields import field, next_field_size
 from fewest.arrays.algebra.hash_families import linear_blocks, rows_in_blocks
 from fewest.arrays.algebra.orthogonal import WIDEST, orthogonal_arrays
+from fewest.arrays.algebra.pairwise import binary_array, stacked_array, stacked_blocks
 from fewest.arrays.native import Ints
 from fewest.arrays.space import Space
 from fewest.arrays.tuples.holdings import NONE
@@ -33,37 +34,53 @@ class Shape:
         self.parameters = sorted(group.parameters, key=lambda parameter: -sizes[parameter])
         self.sizes = [sizes[parameter] for parameter in self.parameters]
         self.strength = group.strength
+        self.symbols = next_field_size(max(2, self.sizes[0]))
+        # Narrower parameters than these are cheap to add afterwards.
+        self.columns = sum(2 * size > self.sizes[0] + 1 for size in self.sizes)
 
-    def exact_arrays(self, rows_to_beat: int) -> Iterator[Ints]:
-        if 1 < self.strength < len(self.sizes) and prod(self.sizes[: self.strength]) < rows_to_beat:
-            yield from map(self._advice, orthogonal_arrays(self.sizes, self.strength, rows_to_beat))
+    def exact_arrays(self, most_rows: int) -> Iterator[Ints]:
+        """Those with more columns come later."""
+        if (
+            not 1 < self.strength < len(self.sizes)
+            or prod(self.sizes[: self.strength]) >= most_rows
+        ):
+            return
+        yield from map(self._advice, orthogonal_arrays(self.sizes, self.strength, most_rows))
+        if self.strength == 2 == self.sizes[0]:
+            yield self._advice(binary_array(len(self.sizes)))
+        elif self.strength == 2 and self.sizes[0] <= WIDEST and self.columns > self.symbols + 1:
+            blocks = stacked_blocks(self.symbols, self.columns)
+            if rows_in_blocks(self.symbols, 2, blocks) <= most_rows:
+                yield self._advice(stacked_array(self.symbols, self.columns))
 
     def searched_arrays(self, rows_to_beat: int, work: int) -> Iterator[Ints]:
         """Each array may take `work`."""
-        if not 1 < self.strength < len(self.sizes) or not 2 < self.sizes[0] <= WIDEST:
+        if not 2 < self.sizes[0] <= WIDEST or self.columns <= self.strength + 1:
             return
-        # Narrower parameters than these are cheap to add afterwards.
-        columns = sum(2 * size > self.sizes[0] + 1 for size in self.sizes)
-        if columns <= self.strength + 1:
-            return
-        symbols = next_field_size(self.sizes[0])
-        choices = range(2, MOST_BLOCKS + 1)
-        fitting = [n for n in choices if rows_in_blocks(symbols, self.strength, n) < rows_to_beat]
-        for blocks in fitting[-2:]:
-            array = linear_blocks(field(symbols), self.strength, blocks, columns, work, self.random)
-            yield self._advice(array)
-            if array.shape[1] == columns:
-                break
-        if self.strength == 2 and columns <= MOST_STARTER_COLUMNS:
-            cyclic = _smallest_cyclic(self.sizes[0], columns, rows_to_beat, work, self.random)
+        if self.strength == 2 and self.columns <= MOST_STARTER_COLUMNS:
+            cyclic = _smallest_cyclic(self.sizes[0], self.columns, rows_to_beat, work, self.random)
             if cyclic is not None:
                 yield self._advice(cyclic)
+        if self.strength > 2:
+            choices = range(2, MOST_BLOCKS + 1)
+            fitting = [
+                n for n in choices if rows_in_blocks(self.symbols, self.strength, n) < rows_to_beat
+            ]
+            for blocks in fitting[-2:]:
+                numbers = field(self.symbols)
+                array = linear_blocks(
+                    numbers, self.strength, blocks, self.columns, work, self.random
+                )
+                yield self._advice(array)
+                if array.shape[1] == self.columns:
+                    break
 
     def _advice(self, array: Ints) -> Ints:
         formula = self.space.formula
         cells = np.full((len(array), formula.parameters), NONE, np.int32)
         for parameter, symbols in zip(self.parameters, array.T, strict=False):
-            values = np.flatnonzero((formula.owner == parameter) & self.space.counted).tolist()
+            first, end = formula.first_value[parameter : parameter + 2]
+            values = (first + np.flatnonzero(self.space.counted[first:end])).tolist()
             self.random.shuffle(values)
             cells[:, parameter] = np.append(values, NONE)[np.minimum(symbols, len(values))]
         return cells

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import combinations, islice
-from math import comb, prod
+from math import prod
 from random import Random
 
 import numpy as np
 
+from fewest.arrays.algebra.pairwise import binary_rows
 from fewest.arrays.bounds.clique import exclusive_tuples
 from fewest.arrays.native import Ints, ints
 from fewest.arrays.space import Space
@@ -51,7 +52,7 @@ def _widest_first(parameters: list[int], size: int) -> Iterator[list[int]]:
 
 
 def binary_bound(space: Space) -> int:
-    """What free parameters need, by the theorem of Katona, Kleitman and Spencer on pairs.
+    """What free parameters need, even if each had only two values.
 
     Each value of the widest t - 2 parameters needs such rows of its own for the others.
     """
@@ -61,10 +62,7 @@ def binary_bound(space: Space) -> int:
         free = [p for p in group.parameters if sizes[p] > 1 and not space.formula.constrained[p]]
         if 2 <= group.strength <= len(free):
             widest = sorted(sizes[free].tolist(), reverse=True)[: group.strength - 2]
-            rows = 4
-            while comb(rows - 1, (rows + 1) // 2) < len(free) - len(widest):
-                rows += 1
-            bound = max(bound, rows * prod(widest))
+            bound = max(bound, binary_rows(len(free) - len(widest)) * prod(widest))
     return bound
 
 
