@@ -10,8 +10,17 @@ import pytest
 import fewest
 from fewest.formats.machines.suite_data import suite_from_data
 from fewest.machines.generate import generate_tests
+from fewest.machines.goals.goal import Goal, Subject, in_order
+from fewest.machines.language.expressions import Overflow
+from fewest.machines.language.values import Kind, Type
 from fewest.machines.replay import fails_on
+from fewest.machines.search.backward import search_backward
+from fewest.machines.search.explorer import Explorer
 from fewest.machines.search.given_paths import find_inputs
+from fewest.machines.symbolic.lowering import Lowered
+from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.terms import make, unknown
+from fewest.machines.symbolic.work import Work
 from fewest.progress import listening
 from tests.machines.sketches import sketch
 
@@ -273,3 +282,56 @@ def test_the_published_studies_need_few_tests_and_leave_nothing_unknown(shared):
         tests, steps = tests + len(suite), steps + sum(len(test.steps) for test in suite)
     assert 50 <= tests <= 61
     assert steps <= 700
+
+
+def test_the_backward_search_finds_a_value_that_is_copied_along():
+    machine = sketch(
+        "a b | Put(n) | | x = n",
+        "b c | Go() | | y = x",
+        "c a | Back() | | z = y + 1",
+        "a a | Up() | | w += 1",
+        "a e | Try(n) | n < z and n > -9 and z < -5 and w == 3",
+    )
+    lowered = Lowered(machine, Solver(Work()))
+    explorer = Explorer(lowered.system(), lowered.solver)
+    monitors = explorer.monitors([Goal(Subject("transition"), in_order("t5"))])
+    strides = next(search_backward(explorer, monitors, 10_000))
+    assert sorted(each.move.letter for each in strides) == ["t1", "t2", "t3", *["t4"] * 3, "t5"]
+    assert explorer.follow(monitors, strides).progress & monitors.all
+
+
+def test_a_run_that_overflows_still_gives_its_sound_beginning():
+    machine = sketch("a a | Up() | | s = s * s; n += 1", "a b | Go() | n == 60", initial={"s": 3})
+    assert statuses(generate_tests(machine, effort=0))["transition t1"] == "covered"
+
+
+def test_text_that_doubles_is_given_up_before_it_fills_the_memory():
+    text = unknown("s", 0, Type(Kind.STR))
+    for _ in range(9):
+        text = make("+", text, text)
+    with pytest.raises(Overflow):
+        make("+", text, text)
+
+
+def test_a_deleted_transition_is_tested_even_if_its_old_target_leads_nowhere():
+    lines = ["a z | Quit() | n == 0", "b z | Quit() | n == 0"]
+    old = sketch(*lines, "a b | Go() | | n = 1 | Beep()", exit="z")
+    suite = generate_tests(sketch(*lines, exit="z", variables={"n": "int"}), since=old)
+    assert statuses(suite)["modification t3"] == "covered"
+    assert [[step.transition for step in test.steps] for test in suite] == [["t3", "t1"]]
+    assert fails_on(old, suite.tests[0].steps)
+
+
+def test_each_reader_of_a_new_initial_value_has_its_difference_settled():
+    lines = ["a b | One() | | | Show(x)", "a c | Two() | x < 5", "c d | Three() | | | Show(x)"]
+    lines += ["a e | Four() | x < 5"]
+    old, new = (sketch(*lines, initial={"x": value}) for value in (0, 1))
+    found = statuses(generate_tests(new, since=old))
+    assert [found[f"difference t{n}"] for n in (1, 2, 3, 4)] == [*["covered"] * 3, "impossible"]
+
+
+def test_a_misspelt_state_is_pointed_out():
+    suite = generate_tests(sketch("Idle Running | Go()", "Runing Idle | Stop()"))
+    assert suite.outcomes[1].reason.endswith("Runing (is it a misspelling of Running?)")
+    series = generate_tests(sketch("Idle Phase1 | Go()", "Phase2 Idle | Stop()"))
+    assert "misspelling" not in series.outcomes[1].reason

@@ -178,3 +178,17 @@ def test_tests_run_under_their_configurations(bank):
     closed, both = (fewest.check("new.yaml", tests, mutants=True) for tests in (suite[:1], suite))
     assert (closed.counts["impossible"], both.counts["impossible"]) == (1, 0)
     assert "put: guard `d > 0`" in (str(each.mutant) for each in both.mutants.survivors)
+
+
+def test_boundaries_lie_where_the_configuration_puts_them():
+    take = {"from": "a", "to": "a", "input": "Take(n)", "guard": "n <= Limit"}
+    machine = {"start": "a", "constants": {"Limit": 10}, "transitions": {"take": take}}
+
+    def covered(amount):
+        steps = [{"event": "Take", "inputs": {"n": amount}}]
+        suite = [{"steps": steps, "configuration": {"Limit": 50}}]
+        checked = fewest.check(machine, suite, cover="boundaries")
+        return {each.subject.detail for each in checked.coverage if each.status == "covered"}
+
+    assert "n == Limit" in covered(50)
+    assert "n == Limit" not in covered(10)

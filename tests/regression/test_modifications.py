@@ -3,6 +3,7 @@ from random import Random
 
 import pytest
 
+import fewest
 from fewest.errors import ModelError
 from fewest.formats.machines.yaml_reader import read_machine
 from fewest.machines.change.comparison import compare
@@ -196,3 +197,16 @@ def test_a_change_is_reported_per_requirement():
 def test_bad_requirements(edits, message):
     with pytest.raises(ModelError, match=message):
         edited(SHOP + REQUIREMENTS, *edits)
+
+
+@pytest.mark.parametrize(("output", "changed"), [("", []), ("Show(last)", ["t1", "t2"])])
+def test_text_that_no_test_can_see_may_be_renamed(output, changed):
+    def machine(label):
+        transitions = {
+            "t1": {"from": "a", "to": "b", "input": "Go()", "action": f"last = '{label}'"},
+            "t2": {"from": "b", "to": "a", "input": "Back()", "guard": f"last == '{label}'"},
+            "t3": {"from": "b", "to": "b", "input": "Look()", "output": output},
+        }
+        return {"start": "a", "variables": {"last": "str"}, "transitions": transitions}
+
+    assert list(fewest.diff(machine("fast"), machine("quick")).modifications) == changed

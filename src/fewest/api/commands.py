@@ -135,7 +135,6 @@ def reduce(
     if not isinstance(loaded, TreeModel):
         from fewest.api import machines
 
-        refuse("to reducing a machine's suite", effort=effort)
         tests = machines.read_suite(suite, inputs)
         return machines.reduce(loaded, tests, inputs.earlier(since, loaded), options, greedy=greedy)
     table = trees.read_suite(suite, loaded, inputs)

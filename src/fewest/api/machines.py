@@ -84,7 +84,7 @@ def reduce(
     from fewest.machines.existing.reduce import reduce_suite
 
     keywords = _given(since=since, cover=options.criteria, strength=_strength(options))
-    return reduce_suite(machine, suite, greedy=greedy, **keywords)
+    return reduce_suite(machine, suite, greedy=greedy, effort=options.work, **keywords)
 
 
 def diff(old: Machine, new: Machine, options: Options) -> Result:

@@ -15,7 +15,7 @@ from fewest.machines.search.choice import choose_inputs
 from fewest.machines.search.explorer import Explorer
 from fewest.machines.search.planner import DEFAULT_MAX_STEPS, Options, Planner
 from fewest.machines.search.probes import Probe, Probes
-from fewest.machines.search.reasons import Reasons
+from fewest.machines.search.reasons import Reasons, misspelling
 from fewest.machines.search.space import Stride
 from fewest.machines.search.trace import unroll
 from fewest.machines.symbolic.lowering import Lowered
@@ -157,7 +157,7 @@ def _unreached(lowered: Lowered, effort: float) -> Iterator[Problem]:
         mention = next(iter(machine.leaving[state] + machine.entering[state]), None)
         location = mention.location if mention else Location(machine.file)
         if state not in live.from_start:
-            message = f"The state {state} cannot be reached."
+            message = f"The state {state} cannot be reached{misspelling(machine, state)}."
             yield Problem("unreachable-state", {"state": state}, message, location)
         elif state not in live.to_exit:
             message = f"No run leads from {state} to an exit, so no test can enter it."

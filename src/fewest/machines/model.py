@@ -1,7 +1,7 @@
 """A state machine with guards and variables, as every reader delivers it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -20,6 +20,17 @@ from fewest.machines.language.expressions import (
     variables_in,
 )
 from fewest.machines.language.values import Type, Value
+
+
+def constant_setter(values: Mapping[str, Value]) -> Callable[[Expression], Expression]:
+    """For `transform`: gives the named constants these values."""
+
+    def updated(part: Expression) -> Expression:
+        if isinstance(part, Literal) and part.name is not None and part.name in values:
+            return Literal(values[part.name], part.name)
+        return part
+
+    return updated
 
 
 @dataclass(frozen=True)
@@ -78,6 +89,15 @@ class Transition:
     def exposed_reads(self) -> Mapping[str, int]:
         """How often it reads each variable that it may not have written yet."""
         return self._flow[1]
+
+    def with_constants(self, values: Mapping[str, Value]) -> "Transition":
+        updated = constant_setter(values)
+        return replace(
+            self,
+            guard=transform(self.guard, updated),
+            action=transform_block(self.action, updated),
+            output=transform_block(self.output, updated),
+        )
 
     @cached_property
     def _flow(self) -> tuple[frozenset[str], Counter[str]]:
@@ -158,20 +178,7 @@ class Machine:
     def with_constants(self, values: Mapping[str, Value]) -> "Machine":
         """The same machine, with other values of the same kinds for some of its constants."""
 
-        def updated(part: Expression) -> Expression:
-            if isinstance(part, Literal) and part.name is not None and part.name in values:
-                return Literal(values[part.name], part.name)
-            return part
-
-        transitions = tuple(
-            replace(
-                each,
-                guard=transform(each.guard, updated),
-                action=transform_block(each.action, updated),
-                output=transform_block(each.output, updated),
-            )
-            for each in self.transitions
-        )
+        transitions = tuple(each.with_constants(values) for each in self.transitions)
         constants, initial = {**self.constants, **values}, dict(self.initial)
         for name, constant in self.initial_constants.items():
             initial[name] = constants[constant]

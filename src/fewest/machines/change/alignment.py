@@ -5,17 +5,9 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 
+from fewest.machines.change.renaming import Name, Names
 from fewest.machines.change.state_matching import Outline, match_states
 from fewest.machines.grouping import grouped
-from fewest.machines.language.expressions import (
-    Assign,
-    Emit,
-    Expression,
-    If,
-    Statement,
-    Variable,
-    transform,
-)
 from fewest.machines.model import Machine, Transition
 
 # A use that this many pairs of variables share says too little about which is which.
@@ -38,12 +30,15 @@ def content_of(transition: Transition) -> Hashable:
 
 def align(old: Machine, new: Machine) -> tuple[Machine, Renaming]:
     """`old` in the names of `new`. An id that both then have joins the same states in both."""
-    unshared = old.variables.keys() ^ new.variables.keys()
+    old_names, new_names = Names(old), Names(new)
+    unshared = old_names.all ^ new_names.all
     numbers: dict[Hashable, int] = {}
-    old_shapes, new_shapes = (_Shapes(machine, unshared, numbers) for machine in (old, new))
+    old_shapes, new_shapes = (_Shapes(each, unshared, numbers) for each in (old_names, new_names))
     states = _changed_only(_match_states(old_shapes, new_shapes))
-    variables = _match_variables(old_shapes, new_shapes, states)
-    moved = [_moved(each, states, variables) for each in old.transitions]
+    if inner := _match_names(old_shapes, new_shapes, states):
+        old = old_names.renamed_machine(lambda name: inner.get(name, name).text)
+    variables = {gone.text: come.text for gone, come in inner.items() if not gone.is_label}
+    moved = [_moved(each, states) for each in old.transitions]
     ids = _changed_only(_match_transitions(moved, new))
 
     def linked(
@@ -60,8 +55,6 @@ def align(old: Machine, new: Machine) -> tuple[Machine, Renaming]:
         exits=tuple(states.get(state, state) for state in old.exits),
         declared_states=tuple(states.get(state, state) for state in old.declared_states),
         transitions=tuple(replace(t, id=ids[t.id]) if t.id in ids else t for t in moved),
-        variables={variables.get(name, name): of for name, of in old.variables.items()},
-        initial={variables.get(name, name): value for name, value in old.initial.items()},
         requirements=replace(
             old.requirements,
             functions=linked(old.requirements.functions, ()),
@@ -72,22 +65,22 @@ def align(old: Machine, new: Machine) -> tuple[Machine, Renaming]:
 
 
 class _Shapes:
-    """Transitions with the variables that only one version has blanked out."""
+    """Transitions with the variables and labels that only one version has blanked out."""
 
-    def __init__(self, machine: Machine, unshared: set[str], numbers: dict[Hashable, int]) -> None:
-        self.machine = machine
+    def __init__(self, own: Names, unshared: set[Name], numbers: dict[Hashable, int]) -> None:
+        self.machine = own.machine
         self.contents: dict[str, int] = {}
-        self.blanked: dict[str, list[str]] = {}
-        names: list[str] = []
+        self.blanked: dict[str, list[Name]] = {}
+        names: list[Name] = []
 
-        def blank(name: str) -> str:
+        def blank(name: Name) -> str:
             if name not in unshared:
-                return name
+                return name.text
             names.append(name)
             return "?"
 
-        for each in machine.transitions:
-            shape = content_of(_with_variables(each, blank) if unshared else each)
+        for each in own.machine.transitions:
+            shape = content_of(own.renamed(each, blank) if unshared else each)
             self.contents[each.id] = numbers.setdefault(shape, len(numbers))
             self.blanked[each.id] = names.copy()
             names.clear()
@@ -122,8 +115,8 @@ def _has_cycle(names: Mapping[str, str]) -> bool:
     return bool(moves)
 
 
-def _match_variables(old: _Shapes, new: _Shapes, states: Mapping[str, str]) -> dict[str, str]:
-    """Pairs a variable that went with one that came, where they fill the same blanks."""
+def _match_names(old: _Shapes, new: _Shapes, states: Mapping[str, str]) -> dict[Name, Name]:
+    """Pairs a name that went with one that came, where they fill the same blanks."""
     before, after = (
         grouped(
             ((key, position), name)
@@ -132,14 +125,14 @@ def _match_variables(old: _Shapes, new: _Shapes, states: Mapping[str, str]) -> d
         )
         for shapes, names in ((old, states), (new, {}))
     )
-    votes: Counter[tuple[str, str]] = Counter()
+    votes: Counter[tuple[Name, Name]] = Counter()
     for blank, names in before.items():
         if len(names) * len(after.get(blank, ())) <= MAX_PAIRS_PER_CLUE:
             votes.update(product(names, after.get(blank, ())))
-    renamed: dict[str, str] = {}
+    renamed: dict[Name, Name] = {}
     taken = set()
     for (gone, come), _ in votes.most_common():
-        if gone not in renamed and come not in taken:
+        if gone not in renamed and come not in taken and gone.is_label == come.is_label:
             renamed[gone] = come
             taken.add(come)
     return renamed
@@ -184,35 +177,6 @@ def _changed_only(names: Mapping[str, str]) -> dict[str, str]:
     return {before: after for before, after in names.items() if before != after}
 
 
-def _moved(each: Transition, states: Mapping[str, str], variables: Mapping[str, str]) -> Transition:
-    if variables:
-        each = _with_variables(each, lambda name: variables.get(name, name))
-    if states:
-        source, target = (states.get(state, state) for state in (each.source, each.target))
-        each = replace(each, source=source, target=target)
-    return each
-
-
-def _with_variables(transition: Transition, rename: Callable[[str], str]) -> Transition:
-    def expression(whole: Expression) -> Expression:
-        return transform(
-            whole, lambda e: Variable(rename(e.name)) if isinstance(e, Variable) else e
-        )
-
-    def block(statements: Iterable[Statement]) -> tuple[Statement, ...]:
-        return tuple(map(statement, statements))
-
-    def statement(each: Statement) -> Statement:
-        if isinstance(each, Assign):
-            return Assign(rename(each.variable), expression(each.value))
-        if isinstance(each, Emit):
-            return Emit(each.name, tuple(map(expression, each.arguments)))
-        return If(expression(each.test), block(each.then), block(each.otherwise))
-
-    return replace(
-        transition,
-        parameters=tuple(map(rename, transition.parameters)),
-        guard=expression(transition.guard),
-        action=block(transition.action),
-        output=block(transition.output),
-    )
+def _moved(each: Transition, states: Mapping[str, str]) -> Transition:
+    source, target = (states.get(state, state) for state in (each.source, each.target))
+    return replace(each, source=source, target=target) if states else each

@@ -38,14 +38,14 @@ def check_suite(
         change=change,
         suite=suite,
         verdicts=verdicts,
-        coverage=_coverage(goals, change, valid),
+        coverage=_coverage(goals, valid),
         altered=[(each, found) for each in valid if (found := each.stale or _altered(judge, each))],
         fail_under=fail_under,
         mutants=_mutation_score(machine, change, valid) if mutants else None,
     )
 
 
-def _coverage(goals: SuiteGoals, change: Change | None, valid: list[Verdict]) -> list[Coverage]:
+def _coverage(goals: SuiteGoals, valid: list[Verdict]) -> list[Coverage]:
     met: dict[AnyGoal, str] = {}
     for verdict in valid:
         for goal in goals.met_by(verdict):
@@ -56,23 +56,13 @@ def _coverage(goals: SuiteGoals, change: Change | None, valid: list[Verdict]) ->
     }
     found |= {goal.subject: Coverage(goal.subject, "missed") for goal in missed}
     models = dict.fromkeys(configured(goals.machine, each.test) for each in valid)
-    proved = _impossible(list(models) or [goals.machine], change, missed[:MAX_EXAMINED_GOALS])
+    # Impossible are the goals that no test can meet in any configuration that the suite uses.
+    proved = dict.fromkeys(missed[:MAX_EXAMINED_GOALS], "")
+    for model in models or [goals.machine]:
+        proved = goals.impossible(list(proved), model) if proved else proved
     for goal, reason in proved.items():
         found[goal.subject] = Coverage(goal.subject, "impossible", reason=reason)
     return list(found.values())
-
-
-def _impossible(
-    models: list[Machine], change: Change | None, goals: list[AnyGoal]
-) -> dict[AnyGoal, str]:
-    """The goals that no test can meet in any configuration that the suite uses."""
-    proved = dict.fromkeys(goals, "")
-    for model in models:
-        if proved:
-            from fewest.machines.generate import impossible_goals
-
-            proved = impossible_goals(model, list(proved), change)
-    return proved
 
 
 def _altered(judge: Judge, verdict: Verdict) -> Finding | None:

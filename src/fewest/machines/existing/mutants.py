@@ -8,12 +8,15 @@ from fewest.machines.existing.mutation import Mutant, mutants_of, mutated
 from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine, Transition
 from fewest.machines.scenario import Step, show_call
+from fewest.machines.symbolic.lowering import Lowered
+from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.work import Work
 from fewest.progress import report_progress
 from fewest.results import counted, percent
 
-# A witness or a proof is sought for this many survivors, divided by the number of transitions.
-EXAMINATION_WORK = 30_000
-MIN_EXAMINED = 20
+# Work for finding a witness or a proof for the survivors. Once a third of it is spent, only the
+# quick methods are tried.
+EXAMINATION_WORK = 1_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,27 +84,30 @@ def score(
     mutants = [mutant for each in transitions for mutant in mutants_of(machine, each)]
     unnoticed = survivors_of(machine, mutants, runs, states=states)
     models = list(dict.fromkeys(model for model, _ in runs)) or [machine]
-    examined = unnoticed[: max(MIN_EXAMINED, EXAMINATION_WORK // len(machine.transitions))]
+    work = Work()
+    lowered = [Lowered(model, Solver(work)) for model in models]
     survivors, equivalent = [], []
-    for number, mutant in enumerate(examined):
-        report_progress("Examining the survivors", number / len(examined))
-        if survivor := _examine(machine, mutant, models, states):
+    for number, mutant in enumerate(unnoticed):
+        report_progress("Examining the survivors", number / len(unnoticed))
+        if work.used > EXAMINATION_WORK:
+            survivors.append(Survivor(mutant, None))
+        elif survivor := _examine(mutated(machine, mutant), mutant, lowered, states):
             survivors.append(survivor)
         else:
             equivalent.append(mutant)
-    survivors += (Survivor(mutant, None) for mutant in unnoticed[len(examined) :])
     return MutationScore(len(mutants) - len(unnoticed), survivors, equivalent)
 
 
 def _examine(
-    machine: Machine, mutant: Mutant, models: Sequence[Machine], states: bool
+    faulty: Machine, mutant: Mutant, models: Sequence[Lowered], states: bool
 ) -> Survivor | None:
     """None if the mutant is proved equivalent in every configuration that the suite uses."""
     from fewest.machines.search.difference import find_difference
 
-    faulty = mutated(machine, mutant)
     for model in models:
-        difference = find_difference(model, _configured_as(model, faulty), states=states)
+        rounds = 2 if model.solver.work.used < EXAMINATION_WORK / 3 else 1
+        other = _configured_as(model.machine, faulty)
+        difference = find_difference(model, other, states=states, rounds=rounds)
         if difference.status != "impossible":
             return Survivor(mutant, difference.steps or None)
     return None

@@ -36,6 +36,7 @@ def reduce_suite(
     cover: Sequence[str] = (),
     strength: int = 2,
     greedy: bool = False,
+    effort: float = 1,
 ) -> MachineReduction:
     change = compare(since, machine) if since else None
     goals, judge = SuiteGoals(machine, change, cover, strength), Judge(machine, change)
@@ -66,7 +67,7 @@ def reduce_suite(
     if greedy:
         chosen, bound = _greedy(holders_of(shown), holders), None
     else:
-        minimum = _minimum(holders, trials)
+        minimum = _minimum(holders, trials, effort)
         chosen, bound = minimum.chosen, minimum.lower_bound
     unfit = trials.failing(chosen).values()
     reached = {item for items in (*shown, *also) for item in items}
@@ -95,18 +96,19 @@ def _combinations(settings: Mapping[str, object], strength: int) -> Iterator[Has
     return combinations(values, min(strength, len(values)) or 1)
 
 
-def _minimum(holders: Holders, trials: "_Trials") -> Cover:
+def _minimum(holders: Holders, trials: "_Trials", effort: float) -> Cover:
     """The fewest tests. Among as few, those that can run, and then those with the fewest steps."""
     costs = [len(each.steps) for each in trials.verdicts]
     penalty = sum(costs) + 1
-    best = minimum_cover(holders, costs)
+    best = minimum_cover(holders, costs, effort=effort)
     for _ in range(MAX_CHOICES if best.optimal else 0):
         unfit = [index for index in trials.failing(best.chosen) if costs[index] < penalty]
         if not unfit:
             break
         for index in unfit:
             costs[index] += penalty
-        if len((other := minimum_cover(holders, costs)).chosen) == len(best.chosen):
+        other = minimum_cover(holders, costs, effort=effort)
+        if len(other.chosen) == len(best.chosen):
             best = Cover(other.chosen, best.lower_bound)
     return best
 

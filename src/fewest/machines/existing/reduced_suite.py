@@ -14,7 +14,7 @@ from fewest.machines.goals.goal import Subject
 from fewest.machines.model import Machine
 from fewest.machines.requirements import tests_by_requirement
 from fewest.results import JSON_FORMAT, Suite, Table, counted
-from fewest.wording import listing, section
+from fewest.wording import listing, reduction_summary, section
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,20 +97,11 @@ class MachineReduction(Suite):
         return "\n".join(lines)
 
     def summary(self) -> str:
-        if self.optimal:
-            proof = "No smaller subset does."
-        elif self.lower_bound is None:
-            proof = "The greedy rule chose them, so a smaller subset may exist."
-        else:
-            proof = f"That is not proved the fewest; no subset of under {self.lower_bound:,} does."
         met = len(self.subjects) - len(self.never_covered)
         held = f"{met:,} of {counted(len(self.subjects), 'goal')}"
         if self.change:
             held = f"{counted(len(self.patterns), 'interaction pattern')} and {held}"
-        lines = [
-            f"{len(self):,} of {counted(len(self.suite.tests), 'test')} cover"
-            f"{'s' * (len(self) == 1)} as much as the whole suite: {held}. {proof}"
-        ]
+        lines = [reduction_summary(len(self), len(self.suite.tests), held, self.lower_bound)]
         if self.change and not self.change.modifications and not self.subjects:
             lines = ["No transition is modified, so no test needs to be run again."]
         faults = [each.describe(each.invalid) for each in self.invalid if each.invalid]

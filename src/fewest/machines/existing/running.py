@@ -30,7 +30,7 @@ def settings_of(machine: Machine, test: GivenTest) -> dict[str, object]:
 def configured(machine: Machine, test: GivenTest) -> Machine:
     """The machine with the constants that the test's configuration sets."""
     values = {
-        name: _value(given, kind_of(machine.constants[name]), test.steps[0])
+        name: _value(name, given, kind_of(machine.constants[name]), test.steps[0])
         for name, given in settings_of(machine, test).items()
         if name in machine.constants and test.steps
     }
@@ -61,18 +61,18 @@ def typed_inputs(machine: Machine, step: GivenStep, taker: Transition | None) ->
     typed = {}
     for name, raw in (bind(parameters, given) or given).items():
         wanted = machine.variables.get(name)
-        value = _value(raw, wanted.kind if wanted else None, step)
+        value = _value(name, raw, wanted.kind if wanted else None, step)
         if wanted and isinstance(value, str) and not wanted.holds(value):
             value = next((s for s in wanted.symbols if s.casefold() == value.casefold()), value)
         typed[name] = value
     return typed
 
 
-def _value(raw: object, kind: Kind | None, step: GivenStep) -> Value:
+def _value(name: str, raw: object, kind: Kind | None, step: GivenStep) -> Value:
     try:
         return to_value(raw, kind, step.location)
     except FewestError as error:
-        raise SuiteError(error.cause, error.location) from None
+        raise SuiteError(f"In the value of {name}: {error.cause}", error.location) from None
 
 
 def taker_of(machine: Machine, event: str | None) -> Transition | None:

@@ -13,8 +13,7 @@ from fewest.machines.search.planner import Options, Planner
 from fewest.machines.search.reasons import Reasons
 from fewest.machines.search.runs import met_by
 from fewest.machines.search.space import Stride
-from fewest.machines.symbolic.lowering import Lowered, with_jumps
-from fewest.machines.symbolic.system import Move
+from fewest.machines.symbolic.lowering import Lowered, with_deleted
 from fewest.progress import report_progress
 
 # With a time limit, each plan is shortened for this share of the time left.
@@ -32,22 +31,28 @@ class Drafting:
         self.change = change
         self.options = options
         self.impossible: dict[AnyGoal, str] = {}
-        self._ordinary = self._jumping = None
+        self._ordinary: list[Planner] = []
+        self._jumping: list[Planner] = []
         if plain := [goal for goal in goals if not _needs_deleted(goal)]:
             chances = {goal: lowered.chances(goal) for goal in plain if isinstance(goal, DataGoal)}
             refusals = {
                 move: None for way in chances.values() for move, _ in way if not move.letter
             }
             explorer = Explorer(lowered.system(refusals), lowered.solver, chances)
-            self._ordinary = self._settled(explorer, plain)
-        if change and (ghosts := list(filter(_needs_deleted, goals))):
-            explorer = Explorer(with_jumps(lowered, change.old), lowered.solver)
-            self._jumping = self._settled(explorer, ghosts)
+            self._ordinary.append(self._settled(explorer, plain))
+        ghosts = list(filter(_needs_deleted, goals))
+        # What no jump to the old target can meet, a test that stays in the source still may.
+        for may_stay in (False, True):
+            if change and ghosts:
+                system = with_deleted(lowered, change.old, may_stay=may_stay)
+                self._jumping.append(self._settled(Explorer(system, lowered.solver), ghosts))
+                ghosts = [goal for goal in ghosts if goal in self.impossible]
 
     def drafts(self) -> tuple[list[Draft], list[Draft]]:
         """The ordinary tests, and those through a deleted transition."""
         ordinary, jumping = (
-            self._drafts(planner) if planner else [] for planner in (self._ordinary, self._jumping)
+            [draft for planner in planners for draft in self._drafts(planner)]
+            for planners in (self._ordinary, self._jumping)
         )
         return ordinary, jumping
 
@@ -56,8 +61,11 @@ class Drafting:
         planner.cover()
         transitions = self.change.transitions if self.change else self.lowered.machine.by_id
         reasons = Reasons(self.lowered, explorer.system, transitions)
-        for goal, finding in planner.impossible.items():
-            self.impossible[goal] = reasons.of(goal, finding)
+        for goal in goals:
+            if goal in planner.impossible:
+                self.impossible[goal] = reasons.of(goal, planner.impossible[goal])
+            else:
+                self.impossible.pop(goal, None)
         return planner
 
     def _drafts(self, planner: Planner, retries: int = RETRIES) -> list[Draft]:
@@ -66,13 +74,12 @@ class Drafting:
         def draft_of(strides: Sequence[Stride]) -> Draft:
             return Draft(self.lowered.machine, system.initial, explorer.solver, strides)
 
-        def first_failure(strides: Sequence[Stride]) -> Move:
+        def first_failure(strides: Sequence[Stride]) -> int:
             ends = range(1, len(strides))
-            return strides[
-                bisect_left(ends, True, key=lambda n: not draft_of(strides[:n]).steps)
-            ].move
+            return bisect_left(ends, True, key=lambda end: not draft_of(strides[:end]).steps)
 
         runs, drafts, failed = planner.shortest(SHARE_OF_TIME), [], []
+        planner.work.reserved = 0
         for done, run in enumerate(runs):
             report_progress("Choosing inputs", done / len(runs))
             if (draft := draft_of(run.strides)).steps:
@@ -81,7 +88,13 @@ class Drafting:
                 failed.append(run)
         if retries and (lost := met_by(failed) & ~met_by(r for r in runs if r not in failed)):
             # A step that needs an irrational number, say, must not take other goals down with it.
-            shunned = {first_failure(run.strides) for run in failed}
+            shunned = set()
+            for run in failed:
+                stop = first_failure(run.strides)
+                shunned.add(run.strides[stop].move)
+                sound = planner.builder.finished(run.strides[:stop])
+                if sound and (draft := draft_of(sound.strides())).steps:
+                    drafts.append(draft)
             rest = replace(system, moves=[move for move in system.moves if move not in shunned])
             goals = [monitors.goals[index] for index in monitors.indices(lost)]
             again = Planner(Explorer(rest, explorer.solver, explorer.chances), goals, self.options)

@@ -6,6 +6,7 @@ the data allows, and only otherwise gets a test of its own.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from fewest.machines.change.comparison import Change
 from fewest.machines.goals.goal import Subject
@@ -38,13 +39,16 @@ SEARCH_WORK = 500_000
 
 _SAME = "no inputs make the two versions give different outputs"
 _REASONS = {
-    "impossible": "undoing it changes the outputs of no test",
+    "impossible": "undoing it changes the outputs of no test that sends its input",
     "unknown": "no inputs were found on which it changes the outputs, and no proof that none exist",
 }
 
 
 def undone(change: Change, name: str) -> Machine:
-    """The new machine, but doing what the old one did with each input that `name` takes or took."""
+    """The new machine, but doing what the old one did with each input that `name` takes or took.
+
+    The variables that it uses get their old types and initial values.
+    """
     new, old = change.new, change.old
     versions = [each.by_id[name] for each in (old, new) if name in each.by_id]
     source, events = versions[0].source, {each.event for each in versions}
@@ -56,9 +60,7 @@ def undone(change: Change, name: str) -> Machine:
     read = (name for each in restored for part in each.expressions for name in variables_in(part))
     used = set(read).union(*(each.writes for each in restored)) & new.variables.keys()
     if len(change.modifications) == 1 or any(
-        (old.variables[each], old.start_values[each])
-        != (new.variables[each], new.start_values[each])
-        for each in used
+        old.variables[each].kind is not new.variables[each].kind for each in used
     ):
         return old
 
@@ -74,8 +76,8 @@ def undone(change: Change, name: str) -> Machine:
     return replace(
         new,
         transitions=(*kept, *back),
-        variables={**old.variables, **new.variables},
-        initial={**old.initial, **new.start_values},
+        variables={**old.variables, **new.variables} | {n: old.variables[n] for n in used},
+        initial={**old.initial, **new.start_values} | {n: old.start_values[n] for n in used},
     )
 
 
@@ -127,12 +129,19 @@ class Witnesses:
         """The modifications that the interpreter confirms the test to be a witness of."""
         return {name for name in self._undone if self._shows(steps, name)}
 
-    def _shows(self, steps: Sequence[Step], name: str) -> bool:
+    def _inputs_of(self, name: str) -> set[tuple[str, str]]:
+        """The state and event of each version of a modified transition."""
         versions = (each.by_id.get(name) for each in (self.change.old, self.change.new))
-        touched = {(each.source, each.event) for each in versions if each}
+        return {(each.source, each.event) for each in versions if each}
+
+    def _tries(self, draft: Draft, name: str) -> bool:
+        sent = ((each.move.source, each.move.transition.event) for each in draft.strides)
+        return not self._inputs_of(name).isdisjoint(sent)
+
+    def _shows(self, steps: Sequence[Step], name: str) -> bool:
         sources = (self.change.new.start, *(step.state for step in steps))
         sent = zip(sources, (step.event for step in steps), strict=False)
-        return not touched.isdisjoint(sent) and all(
+        return not self._inputs_of(name).isdisjoint(sent) and all(
             fails_on(other, steps, states=name in self.by_state)
             for other in {self._undone[name]: None, self.change.old: None}
         )
@@ -170,6 +179,8 @@ class Witnesses:
         return False
 
     def _strengthened(self, draft: Draft, name: str) -> Draft | None:
+        if not self._tries(draft, name):
+            return None
         old, alone = self.change.old, self._undone[name]
         found = differing(draft, alone, name in self.by_state)
         if found and alone is not old:
@@ -196,15 +207,20 @@ class Witnesses:
                     yield longer
 
     def _search(self, name: str, rounds: int) -> Status:
-        found = search_difference(
+        search = partial(
+            search_difference,
             self.lowered,
             self._undone[name],
             states=name in self.by_state,
             effort=self.options.effort,
             rounds=rounds,
         )
+        found = search()
+        self._versions_agree |= found == "impossible" and self._undone[name] is self.change.old
+        if isinstance(found, Draft) and not self._tries(found, name):
+            # A type or an initial value was undone, and showed first in another transition.
+            found = search(through=self._inputs_of(name))
         if not isinstance(found, Draft):
-            self._versions_agree |= found == "impossible" and self._undone[name] is self.change.old
             return found
         if witness := self._strengthened(found, name):
             self.drafts.append(witness)

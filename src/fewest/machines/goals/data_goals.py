@@ -1,15 +1,15 @@
 """Goals about the data of one step, where `goals.Goal` is about the order of steps."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from fewest.machines.goals.goal import Goal, Subject
 from fewest.machines.grouping import grouped
 from fewest.machines.interpreter import accepts, bind, holds, react, start
-from fewest.machines.language.expressions import Expression, Fault
+from fewest.machines.language.expressions import Expression, Fault, transform
 from fewest.machines.language.values import Value
-from fewest.machines.model import Machine, Transition
+from fewest.machines.model import Machine, Transition, constant_setter
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -25,6 +25,13 @@ class DataGoal:
     transition: Transition
     condition: Expression
     answer: Literal["fire", "refuse", "any"] = "fire"
+
+    def with_constants(self, values: Mapping[str, Value]) -> "DataGoal":
+        return replace(
+            self,
+            transition=self.transition.with_constants(values),
+            condition=transform(self.condition, constant_setter(values)),
+        )
 
 
 AnyGoal: TypeAlias = Goal | DataGoal

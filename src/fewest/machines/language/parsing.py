@@ -55,6 +55,7 @@ _HINTS = {
     r"!(?!=)|\bNOT\b": "Write 'not'.",
     r":=": "Assign with '='.",
     r"\+\+|--": "Write 'x += 1' or 'x -= 1'.",
+    r"^\s*else\s*$": "Write the opposite of the other guards.",
     r"<>": "Write '!='.",
     r";\s*(if|else)\b": "Start 'if' and 'else' on a line of their own.",
 }

@@ -1,6 +1,6 @@
 """Finds inputs on which two machines give different outputs, or proves that there are none."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 
 from fewest.errors import LimitError
@@ -31,6 +31,8 @@ from fewest.machines.symbolic.work import Work
 
 # Runs of the other machine that are followed along one path.
 MAX_RUNS = 24
+# The work of making one move of two machines side by side, and of bounding its variables.
+MOVE_WORK = 15
 _OTHER = "other."
 
 
@@ -42,10 +44,15 @@ class Difference:
     steps: Sequence[Step] = ()
 
 
-def find_difference(machine: Machine, other: Machine, *, states: bool = False) -> Difference:
-    """With `states`, being in a state of another name is a difference too."""
-    first = Lowered(machine, Solver(Work()))
-    found = search_difference(first, other, states=states, to_exit=False)
+def find_difference(
+    machine: Machine | Lowered, other: Machine, *, states: bool = False, rounds: int = 2
+) -> Difference:
+    """With `states`, being in a state of another name is a difference too.
+
+    A machine that is compared with many others is best lowered once.
+    """
+    first = machine if isinstance(machine, Lowered) else Lowered(machine, Solver(Work()))
+    found = search_difference(first, other, states=states, to_exit=False, rounds=rounds)
     if not isinstance(found, Draft):
         return Difference(found)
     if found.steps and fails_on(other, found.steps, states=states):
@@ -59,17 +66,29 @@ def search_difference(
     *,
     states: bool = False,
     to_exit: bool = True,
+    through: Set[tuple[str, str]] = frozenset(),
     effort: float = 1,
     rounds: int = 2,
 ) -> Draft | Status:
-    """A short test that `other` must fail, or else "impossible" or "unknown"."""
-    both = SideBySide(first, Lowered(other, first.solver, _OTHER), states=states, to_exit=to_exit)
-    finding = Prover(Explorer(both.system, first.solver), effort).settle(both.goal, rounds)
-    if finding.end is None:
-        return "impossible" if finding.proved else "unknown"
-    strides = [Stride(both.origins[move], extra) for move, extra, _ in finding.end.strides()]
-    draft = Draft(first.machine, first.initial, first.solver, strides)
-    return differing(draft, other, states) or "unknown"
+    """A short test that `other` must fail, or else "impossible" or "unknown".
+
+    If `through` lists states and events, the test must send one of those events in its state.
+    """
+    second = Lowered(other, first.solver, _OTHER)
+    both = SideBySide(first, second, states=states, to_exit=to_exit, through=through)
+    first.solver.work.spend(MOVE_WORK * len(both.system.moves))
+    prover, proved = Prover(Explorer(both.system, first.solver), effort), True
+    for goal in both.goals:
+        finding = prover.settle(goal, rounds)
+        proved &= finding.proved
+        if finding.end:
+            strides = [
+                Stride(both.origins[each.move], each.extra) for each in finding.end.strides()
+            ]
+            draft = Draft(first.machine, first.initial, first.solver, strides)
+            if witness := differing(draft, other, states):
+                return witness
+    return "impossible" if proved else "unknown"
 
 
 def differing(draft: Draft, other: Machine, states: bool = False) -> Draft | None:

@@ -1,24 +1,21 @@
 """Asks Z3's Horn-clause engine whether any run, however long, meets a goal."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Sequence, Set
 from typing import Any
 
 import z3
 
 from fewest.machines.search.explorer import Explorer
 from fewest.machines.search.monitors import Monitors
+from fewest.machines.search.product import Point, product_edges
 from fewest.machines.search.space import Stride
 from fewest.machines.symbolic.invariants import Invariants
 from fewest.machines.symbolic.linear import Linearising
 from fewest.machines.symbolic.solver import BACKSTOP_MILLISECONDS, STEPS_PER_WORK
-from fewest.machines.symbolic.system import Place
 from fewest.machines.symbolic.terms import Node, Term, by_key, conjoin, unknowns_in
 
 # The work of stating one rule.
 RULE_WORK = 100
-
-# A place, and the one bit of the goal's monitor that a run is following.
-_Point = tuple[Place, int]
 
 
 def ask_horn(
@@ -35,7 +32,7 @@ def ask_horn(
     """
     if explorer.solver.work.stopped:
         return None
-    edges = list(_edges(explorer, monitors))
+    edges = list(product_edges(explorer.system, monitors))
     explorer.solver.work.spend(RULE_WORK * len(edges))
     problem = _Problem(explorer, facts, focus, [stride for _, stride, _ in edges])
     system = explorer.system
@@ -48,26 +45,6 @@ def ask_horn(
         return answer
     names = problem.engine.get_rule_names_along_trace()
     return [edges[int(name[4:])][1] for name in reversed(names) if name.startswith("edge")] or True
-
-
-def _edges(explorer: Explorer, monitors: Monitors) -> Iterator[tuple[_Point, Stride, _Point]]:
-    """The product of the system and the monitor, without what cannot lead to the goal."""
-    system = explorer.system
-    points: list[_Point] = [(system.start, monitors.initial)]
-    seen = set(points)
-    for place, bit in points:
-        for move in system.leaving[place]:
-            aimed = (Stride(move, extra, met) for met, extra in monitors.aims.get(move, ()))
-            for stride in (Stride(move), *(aimed if bit != monitors.all else ())):
-                progress = monitors.advance(bit, move, stride.met)
-                progress &= monitors.all if stride.met else monitors.attainable[move.target]
-                while progress and move.target in system.to_exit:
-                    after = move.target, progress & -progress
-                    progress &= progress - 1
-                    yield (place, bit), stride, after
-                    if after not in seen and (system.exits or after[1] != monitors.all):
-                        seen.add(after)
-                        points.append(after)
 
 
 class _Problem:
@@ -88,12 +65,12 @@ class _Problem:
         )
         self.linear = Linearising()
         self.engine = z3.Fixedpoint(ctx=self.translate.context)
-        self.relations: dict[_Point | None, Any] = {}
+        self.relations: dict[Point | None, Any] = {}
 
-    def begin(self, point: _Point) -> None:
+    def begin(self, point: Point) -> None:
         self.engine.add_rule(self._atom(point, self.explorer.system.initial), name="start")
 
-    def add(self, before: _Point, stride: Stride, after: _Point | None, name: str) -> None:
+    def add(self, before: Point, stride: Stride, after: Point | None, name: str) -> None:
         move, translate = stride.move, self.translate
         condition = self.linear(conjoin((move.condition, stride.extra)))
         results = {
@@ -131,11 +108,11 @@ class _Problem:
         self.explorer.solver.charge()
         return answer
 
-    def _arguments(self, point: _Point | None) -> list[Node]:
+    def _arguments(self, point: Point | None) -> list[Node]:
         needed = self.explorer.space.needed(point[0]) if point else []
         return needed if self.focus is None else [each for each in needed if each in self.focus]
 
-    def _atom(self, point: _Point | None, values: Any) -> Any:
+    def _atom(self, point: Point | None, values: Any) -> Any:
         arguments = self._arguments(point)
         if point not in self.relations:
             sorts = [self.translate.sort(each.kind) for each in arguments]

@@ -32,6 +32,8 @@ SHRINKING_WORK = 30_000
 MAX_SHRINKING_WORK = 400_000
 # Shrinking stops after this many rebuilds in a row, per goal, that gained nothing.
 PATIENCE_PER_GOAL = 8
+# Of a time limit, this is set aside for each planned step, to choose its inputs and replay it.
+SECONDS_PER_STEP = 0.001
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,6 +108,7 @@ class Planner:
 
     def _keep(self, run: Run) -> None:
         self.runs.append(run)
+        self.work.reserved += SECONDS_PER_STEP * len(run.strides)
         self.open &= ~run.met
         self._fired.update(stride.move.letter for stride in run.strides)
         report_progress("Searching for tests", 1 - self.open.bit_count() / len(self.monitors.goals))

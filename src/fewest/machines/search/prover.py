@@ -5,10 +5,12 @@ Methods are tried from cheap to dear, and `attempt` can be called again for the 
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 from fewest.machines.goals.data_goals import AnyGoal, DataGoal
 from fewest.machines.goals.goal import Goal
 from fewest.machines.grouping import grouped
+from fewest.machines.search.backward import search_backward
 from fewest.machines.search.best_first import Manner, Position, Search
 from fewest.machines.search.explorer import Explorer, Finding
 from fewest.machines.search.monitors import Monitors, milestones_of
@@ -19,6 +21,7 @@ from fewest.machines.symbolic.terms import Node, Term, conjoin, unknowns_in
 # For each round of attempts: work for the search, and for the Horn engine.
 ROUNDS = ((8_000, 8_000), (80_000, 40_000), (700_000, 200_000))
 LOCAL_WORK = 600
+BACKWARD_TRIES = 3
 WORK_PER_STEP = 200
 # For a system with more moves, stating all the clauses costs more than an early round may.
 SMALL = 120
@@ -50,10 +53,12 @@ class Prover:
             system.to_exit.get(system.start, 0),
         )
         searching += WORK_PER_STEP * sum(way)
+        is_large = len(system.moves) > SMALL
+        if (is_large or round_number) and (found := self._from_the_goal(monitors, searching)):
+            return found
         _, finding = explorer.reach(monitors, origin, monitors.all, Manner(searching))
         if finding.end or finding.proved or explorer.solver.work.stopped:
             return finding
-        is_large = len(system.moves) > SMALL
         if is_large and round_number == 0:
             return finding
 
@@ -68,6 +73,14 @@ class Prover:
         if end and end.progress & monitors.all:
             return explorer.finish(monitors, end, searching)
         return Finding(None, answer is False and not explorer.system.partial, finding.stranded)
+
+    def _from_the_goal(self, monitors: Monitors, work: int) -> Finding | None:
+        explorer = self.explorer
+        for strides in islice(search_backward(explorer, monitors, work), BACKWARD_TRIES):
+            position = explorer.follow(monitors, strides)
+            if position and (finding := explorer.finish(monitors, position, work // 4)).end:
+                return finding
+        return None
 
     @cached_property
     def facts(self) -> Invariants:

@@ -1,13 +1,28 @@
 """Says why a goal is impossible, in the model's own words."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 
 from fewest.machines.goals.data_goals import AnyGoal, DataGoal
 from fewest.machines.language.expressions import TRUE, show
-from fewest.machines.model import Transition
+from fewest.machines.model import Machine, Transition
 from fewest.machines.search.explorer import Finding
 from fewest.machines.symbolic.lowering import Lowered
 from fewest.machines.symbolic.system import System
+
+
+def misspelling(machine: Machine, state: str) -> str:
+    """A remark on a state that no transition enters, if its name is nearly that of another."""
+    if machine.entering.get(state, True):
+        return ""
+    # Names that differ only in their digits are a series.
+    others = [each for each in machine.states if _letters(each) != _letters(state)]
+    nearest = get_close_matches(state, others, n=1, cutoff=0.8)
+    return f" (is it a misspelling of {nearest[0]}?)" if nearest else ""
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalpha, name))
 
 
 class Reasons:
@@ -62,7 +77,8 @@ class Reasons:
 
     def _never_visited(self, state: str) -> str | None:
         if state not in self.system.from_start:
-            return f"no path that can be taken leads from {self.system.start} to {state}"
+            way = f"no path that can be taken leads from {self.system.start} to {state}"
+            return way + misspelling(self.lowered.machine, state)
         if state not in self.system.to_exit:
             return f"no path that can be taken leads from {state} to an exit, where a test must end"
         return None

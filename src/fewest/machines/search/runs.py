@@ -41,6 +41,11 @@ class Builder:
     def run(self, end: Position, limit: int) -> Run:
         return Run(end.strides(), end.progress & self.monitors.all, limit)
 
+    def finished(self, strides: Sequence[Stride]) -> Position | None:
+        """The end of a run that begins so."""
+        position = self.explorer.follow(self.monitors, strides)
+        return position and self.explorer.finish(self.monitors, position, QUICK_WORK).end
+
     def build(self, wanted: int, limit: int, prefix: Sequence[Stride] = ()) -> Run | None:
         """A run of at most `limit` steps that meets as many wanted goals as a greedy walk can."""
         explorer, monitors = self.explorer, self.monitors

@@ -5,11 +5,11 @@ have. Apart, the other machine has its own state and variables, but has given th
 After a difference, only the first machine goes on, to its exit.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import replace
 from typing import NamedTuple
 
-from fewest.machines.goals.goal import Goal, Subject
+from fewest.machines.goals.goal import Goal, Subject, in_order
 from fewest.machines.language.expressions import variables_in
 from fewest.machines.model import Transition
 from fewest.machines.symbolic.effects import Effect, Terms, same_outputs
@@ -20,7 +20,8 @@ from fewest.machines.symbolic.terms import Node, Term, conjoin, disjoin, equal, 
 # Machines that are apart and silent can be in any two states. Past this many such moves, stop.
 MAX_MOVES_APART = 6_000
 
-_AGREES = ""
+# The letters of a move: whether it shows a difference, and whether its input is one of `through`.
+_AGREES, _DIFFERS, _PASSES, _BOTH = "agrees", "differs", "passes", "differs and passes"
 
 
 class _Apart(NamedTuple):
@@ -56,9 +57,21 @@ def answers(other: Lowered, state: str, before: Terms, move: Move, *, states: bo
 
 
 class SideBySide:
-    """`origins` maps each move of `system` to the first machine's own move."""
+    """`origins` maps each move of `system` to the first machine's own move.
 
-    def __init__(self, first: Lowered, other: Lowered, *, states: bool, to_exit: bool) -> None:
+    A run that meets one of `goals` shows a difference. If `through` lists states and events, it
+    also sends one of those events in its state.
+    """
+
+    def __init__(
+        self,
+        first: Lowered,
+        other: Lowered,
+        *,
+        states: bool,
+        to_exit: bool,
+        through: Set[tuple[str, str]] = frozenset(),
+    ) -> None:
         self.first, self.other, self.states = first, other, states
         mine, theirs = first.machine, other.machine
         self.shared = {
@@ -77,9 +90,12 @@ class SideBySide:
         for place in places:
             if isinstance(place, _Apart) and apart > MAX_MOVES_APART:
                 continue
-            if isinstance(place, _After) and not exits:
+            if isinstance(place, _After) and not (exits or through):
                 continue
-            for move, origin in self._moves(place):
+            for joint, origin in self._moves(place):
+                move = joint
+                if (origin.source, origin.transition.event) in through:
+                    move = replace(joint, letter=_BOTH if joint.letter == _DIFFERS else _PASSES)
                 self.origins[move] = origin
                 apart += isinstance(place, _Apart)
                 if move.target not in seen:
@@ -87,12 +103,8 @@ class SideBySide:
                     places.append(move.target)
         initial = {**first.initial, **other.initial}
         self.system = System(start, list(self.origins), initial, exits, apart > MAX_MOVES_APART)
-        differing = frozenset(
-            move.letter
-            for move in self.origins
-            if move.letter and not isinstance(move.source, _After)
-        )
-        self.goal = Goal(Subject("difference"), (differing,))
+        orders = [(_BOTH,), (_PASSES, _DIFFERS), (_DIFFERS, _PASSES)] if through else [(_DIFFERS,)]
+        self.goals = [Goal(Subject("difference"), in_order(*order)) for order in orders]
 
     def _moves(self, place: Place) -> Iterator[tuple[Move, Move]]:
         first = self.first
@@ -102,7 +114,10 @@ class SideBySide:
         ]
         if isinstance(place, _After):
             for move in own:
-                yield replace(move, source=place, target=_After(str(move.target))), move
+                yield (
+                    replace(move, letter=_AGREES, source=place, target=_After(str(move.target))),
+                    move,
+                )
             return
         theirs = place.other if isinstance(place, _Apart) else state
         refusals = {
@@ -123,7 +138,7 @@ class SideBySide:
                     condition=conjoin((move.condition, condition)),
                     updates={**move.updates, **updates},
                 )
-                if (move.letter or letter or updates or target != place) and first.can_fire(joint):
+                if (move.letter or updates or target != place) and first.can_fire(joint):
                     yield joint, move
 
     def _is_common(self, transition: Transition) -> bool:
@@ -156,4 +171,4 @@ class SideBySide:
                 taken = conjoin((taken, negate(alike)))
                 updates |= {other.variables[name]: term for name, term in after.items()}
             yield _AGREES, _Apart(target, answer.state), taken, updates
-        yield f"differs on the way to {target}", _After(target), untaken, {}
+        yield _DIFFERS, _After(target), untaken, {}

@@ -1,6 +1,6 @@
 """The situations that a system can be in, made as they are needed and merged where equal."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from itertools import count
 from typing import NamedTuple
 
@@ -47,6 +47,15 @@ class Situation:
         self.constraints = constraints
         self.unknowns = frozenset().union(*map(unknowns_in, (*values.values(), *constraints)))
         self.successors: dict[tuple[Move, Term], Situation | None] = {}
+
+
+def fresh_inputs(move: Move, in_use: Set[Node]) -> dict[Node, Term]:
+    """The lowest free index names each input, so that paths which differ little can merge."""
+    fresh: dict[Node, Term] = {}
+    for each in move.inputs.values():
+        candidates = (unknown(each.name, index, each.type) for index in count())
+        fresh[each] = next(node for node in candidates if node not in in_use)
+    return fresh
 
 
 class Space:
@@ -101,7 +110,7 @@ class Space:
         self.solver.work.spend(
             STEP_WORK + len(before.values) // 4 + mentions // 2 + len(before.unknowns)
         )
-        substitute = Substitution(before.values | self._fresh_inputs(before, move))
+        substitute = Substitution(before.values | fresh_inputs(move, before.unknowns))
         condition = conjoin(map(substitute, (move.condition, extra)))
         if condition is False:
             return None
@@ -123,14 +132,6 @@ class Space:
             fill = Substitution(pinned)
             values = {each: fill(term) for each, term in values.items()}
         return self._situation(move.target, values, constraints)
-
-    def _fresh_inputs(self, before: Situation, move: Move) -> dict[Node, Term]:
-        """The lowest free index names each input, so that paths which differ little can merge."""
-        fresh: dict[Node, Term] = {}
-        for each in move.inputs.values():
-            candidates = (unknown(each.name, index, each.type) for index in count())
-            fresh[each] = next(node for node in candidates if node not in before.unknowns)
-        return fresh
 
     def _situation(
         self, place: Place, variables: Mapping[Node, Term], constraints: list[Node]

@@ -50,6 +50,10 @@ class Steering:
         self.record = min(self.record, (found.distance, found.gap))
         return found
 
+    def gap(self, condition: Node, situation: Situation) -> Number:
+        """How far the situation is from satisfying a condition; 0 if it can."""
+        return self._measured(0, condition, situation).gap
+
     def _measured(self, distance: int, condition: Term, situation: Situation) -> Obstacle:
         substitute = Substitution(situation.values)
         parts = conjuncts(condition) if isinstance(condition, Node) else ()
@@ -60,7 +64,6 @@ class Steering:
         return Obstacle(distance, condition, sum(gaps), tuple(map(bool, gaps)))
 
     def _gap(self, condition: Node, substitute: Substitution, situation: Situation) -> Number:
-        """How far the situation is from satisfying a condition; 0 if it can."""
         if condition.operator in ("and", "or"):
             gaps = [self._gap(operand, substitute, situation) for operand in condition.operands]
             return sum(gaps) if condition.operator == "and" else min(gaps)

@@ -25,12 +25,18 @@ def related(constraints: Collection[Node], unknowns: Iterable[Node]) -> list[Nod
     return [constraint for constraint in constraints if constraint in found]
 
 
-def pin(constraints: Iterable[Term]) -> tuple[list[Node], dict[Node, Value]] | None:
-    """Put in the values that constraints like `x == 5` fix. None if that shows a contradiction."""
+def pin(
+    constraints: Iterable[Term], keep: Set[Node] = frozenset()
+) -> tuple[list[Node], dict[Node, Value]] | None:
+    """Put in the values that constraints like `x == 5` fix. None if that shows a contradiction.
+
+    The unknowns in `keep` stay as they are.
+    """
     pinned: dict[Node, Value] = {}
     whole = conjoin(constraints)
     while isinstance(whole, Node):
-        found = dict(filter(None, map(_pinned_by, conjuncts(whole))))
+        pins = filter(None, map(_pinned_by, conjuncts(whole)))
+        found = {unknown: value for unknown, value in pins if unknown not in keep}
         if not found:
             return _tightest(conjuncts(whole)), pinned
         if not all(unknown.type.holds(value) for unknown, value in found.items()):

@@ -127,10 +127,11 @@ class Lowered:
         return self.solver.satisfiable([conjoin((condition, alone))]) is not False and alone
 
 
-def with_jumps(current: Lowered, old: Machine) -> System:
+def with_deleted(current: Lowered, old: Machine, *, may_stay: bool) -> System:
     """The new machine and the deleted transitions, which lead to their old targets.
 
-    A deleted self-loop has no effect. Where no exit lies beyond a jump, a run ends with it.
+    A deleted self-loop has no effect, and with `may_stay` any other can be taken as one. Where no
+    exit lies beyond a jump, a run ends with it.
     """
     new = current.machine
     shared = {
@@ -144,9 +145,12 @@ def with_jumps(current: Lowered, old: Machine) -> System:
         if transition.id not in new.by_id:
             move = earlier.move(transition)
             heirs = current.acceptors(transition.source, transition.event, move.inputs)
-            updates = {} if move.source == move.target else move.updates
-            alone = current.exclusion(move.condition, heirs.values())
-            jumps.append(replace(move, updates=updates, alone=alone))
+            move = replace(move, alone=current.exclusion(move.condition, heirs.values()))
+            if move.source != move.target:
+                jumps.append(move)
+            if move.source == move.target or may_stay:
+                accepts = earlier.effect(transition, move.inputs).accepts
+                jumps.append(replace(move, target=move.source, condition=accepts, updates={}))
     system = replace(current.system(jumps), initial={**earlier.initial, **current.initial})
     if not system.exits:
         return system

@@ -17,6 +17,8 @@ from fewest.machines.language.values import Kind, Number, Type, Value, kind_of
 
 # Every walk over a term recurses, so a deeper one is treated as an overflow.
 MAX_DEPTH = 220
+# `x = x * x` or `s = s + s` in a loop stays shallow, but Z3 would write out every factor or piece.
+MAX_DEGREE = 512
 
 _NEGATED = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
@@ -32,6 +34,7 @@ class Node:
 
     __slots__ = (
         "__weakref__",
+        "degree",
         "depth",
         "key",
         "kind",
@@ -49,6 +52,10 @@ class Node:
         self.depth: int = 1 + max((node.depth for node in inner), default=0)
         if self.depth > MAX_DEPTH:
             raise Overflow("is too deeply nested")
+        degrees = [node.degree for node in inner] or [1]
+        self.degree: int = sum(degrees) if operator in ("*", "concat") else max(degrees)
+        if self.degree > MAX_DEGREE:
+            raise Overflow("has too many factors or pieces")
         self.key: int = hash((crc32(operator.encode()), *map(_stable_hash, operands)))
         self.textual: bool = operator in _STRING_OPERATORS or any(node.textual for node in inner)
         self.unknowns: frozenset[Node] = (

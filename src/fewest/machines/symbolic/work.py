@@ -13,6 +13,8 @@ class Work:
     def __init__(self, seconds: float | None = None) -> None:
         self.used = 0
         self.interrupted = False
+        # Seconds that are set aside for what must follow the present stage.
+        self.reserved = 0.0
         self._deadline = None if seconds is None else time.monotonic() + seconds
 
     def spend(self, units: int) -> None:
@@ -20,7 +22,9 @@ class Work:
 
     @property
     def seconds_left(self) -> float | None:
-        return None if self._deadline is None else self._deadline - time.monotonic()
+        if self._deadline is None:
+            return None
+        return self._deadline - self.reserved - time.monotonic()
 
     @property
     def stopped(self) -> bool:
