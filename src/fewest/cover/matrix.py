@@ -40,7 +40,7 @@ class Matrix:
         """The sets that hold an item."""
         return np.unpackbits(self._rows[item], bitorder="little").nonzero()[0]
 
-    def held(self, items: Numbers, sets: Numbers) -> NDArray[np.uint8]:
+    def held(self, items: Numbers, sets: Numbers) -> NDArray[np.integer]:
         """For each of some items, a 1 for each of some sets that holds it."""
         return (self._rows[items].take(sets >> 3, axis=1) >> (sets & 7).astype(np.uint8)) & 1
 
@@ -50,7 +50,7 @@ class Matrix:
         for start in range(0, len(items), self._step):
             chunk = items[start : start + self._step]
             rows = self._rows[chunk]
-            used = rows.any(axis=0).nonzero()[0]
+            used = np.flatnonzero(rows.any(axis=0))
             # Eight sets at a time: the weight of each value that a byte of a row can have.
             keys = rows.take(used, axis=1) + 256 * np.arange(len(used))
             by_byte = np.bincount(keys.ravel(), weights[chunk].repeat(len(used)), 256 * len(used))

@@ -120,7 +120,7 @@ def _checked_suite(check: SuiteCheck) -> Page:
         Figure(len(tests), "tests"),
         share(coverage.covered, coverage.required, noun),
         alarm(coverage.missing_count, "missing"),
-        alarm(len(invalid), "invalid tests"),
+        alarm(len(invalid), "invalid"),
     ]
     sections = [
         tree_view(check.model, tests, _nodes(dead)),

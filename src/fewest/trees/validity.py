@@ -105,7 +105,7 @@ def nesting_rules(model: TreeModel) -> list[Rule]:
             index, value = model.position_of[condition]
             outer = model.parameters[index]
             text = (
-                f"{parameter.column} has a value exactly when "
+                f"the rule that {parameter.column} has a value exactly when "
                 f"{outer.column} is {outer.labels[value]}"
             )
             formula = Iff(Or(tuple(parameter.values)), condition)

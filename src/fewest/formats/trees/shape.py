@@ -5,7 +5,7 @@ from collections import Counter
 
 from fewest.errors import Location, ModelError
 from fewest.formats import yaml_nodes
-from fewest.formats.yaml_nodes import ListNode, MapNode, Scalar, as_list, is_empty, name_of
+from fewest.formats.yaml_nodes import MapNode, Scalar, as_list, is_empty, name_of
 from fewest.trees.nodes import Kind, Node
 from fewest.wording import shortened
 
@@ -29,7 +29,7 @@ def _named(key: Scalar, body: yaml_nodes.Node | None) -> Node:
     elif body is None or isinstance(body, MapNode) or is_empty(body):
         kind, children = Kind.LEAF, []
     else:
-        items = body.items if isinstance(body, ListNode) else [body]
+        items = as_list(body)
         _require_brackets(key, items)
         kind, children = Kind.XOR, _alternatives(items)
         if not children:
