@@ -16,10 +16,10 @@ from benchmarks.measuring import SHARED, print_header, print_row
 from fewest.formats.machines.suite import read_machine_suite
 from fewest.formats.machines.suite_data import suite_from_data
 from fewest.machines.change.comparison import compare
-from fewest.machines.search.difference import find_difference
 from fewest.machines.existing.mutants import survivors_of
 from fewest.machines.existing.mutation import mutants_of, mutated
 from fewest.machines.existing.verdicts import Judge
+from fewest.machines.search.difference import find_difference
 from fewest.results import percent
 
 STUDIES = SHARED / "regression"
