@@ -94,6 +94,13 @@ def test_a_difference_is_found_if_there_is_one_and_otherwise_ruled_out(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+def test_a_regression_test_ends_at_the_exit_unless_it_takes_a_deleted_step(seed):
+    old, new = map(finite, edited(seed))
+    for test in generate_tests(new, since=old, effort=0.05):
+        assert test.steps[-1].state == "z" or any(step.deleted for step in test.steps)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_check_finds_exactly_the_faults_that_some_run_shows(seed):
     machine = machine_of(seed)
     graph = Graph(machine)

@@ -335,3 +335,13 @@ def test_a_misspelt_state_is_pointed_out():
     assert suite.outcomes[1].reason.endswith("Runing (is it a misspelling of Running?)")
     series = generate_tests(sketch("Idle Phase1 | Go()", "Phase2 Idle | Stop()"))
     assert "misspelling" not in series.outcomes[1].reason
+
+
+def test_a_witness_of_its_own_goes_on_to_the_exit():
+    def machine(limit):
+        lines = [f"a a | Try() | n < {limit} | n += 1 | Left(n)", "a b | Go()", "b c | Go()"]
+        return sketch(*lines, "c z | Go()", exit="z")
+
+    suite = generate_tests(machine(4), since=machine(3))
+    assert statuses(suite)["difference t1"] == "covered"
+    assert {test.steps[-1].state for test in suite} == {"z"}

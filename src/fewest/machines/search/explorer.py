@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fewest.machines.goals.data_goals import AnyGoal
-from fewest.machines.goals.goal import Goal, Subject
 from fewest.machines.search.best_first import Manner, Position, Search, take
-from fewest.machines.search.monitors import Chances, Monitors
+from fewest.machines.search.monitors import Chances, ExitMonitor, Monitors
 from fewest.machines.search.space import Situation, Space, Stride
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.system import Move, System
@@ -92,6 +91,5 @@ class Explorer:
 
     @cached_property
     def _to_exit(self) -> Monitors:
-        system = self.system
-        last = (move.letter for move in system.moves if move.target in system.exits)
-        return self.monitors([Goal(Subject("exit"), (frozenset(filter(None, last)),))])
+        self.solver.work.spend(len(self.system.moves))
+        return ExitMonitor(self.system)

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from fewest.machines.goals.data_goals import AnyGoal, DataGoal
-from fewest.machines.goals.goal import Goal, Steps
+from fewest.machines.goals.goal import Goal, Steps, Subject
 from fewest.machines.symbolic.system import Move, Place, System
 from fewest.machines.symbolic.terms import Term
 
@@ -82,7 +82,7 @@ class Monitors:
         """The progress after a move that also meets the data goals whose bits are `met`."""
         if move.letter is None:
             return progress | (progress & met) << 1
-        passed = progress & (self._matches[move.letter] | met)
+        passed = progress & (self._matching(move) | met)
         return self._surviving(progress, move) | passed << 1
 
     def distance(self, place: Place, bits: int) -> int | None:
@@ -92,13 +92,17 @@ class Monitors:
             return None
         return layers[bisect_left(layers, True, key=lambda layer: bool(layer[1] & bits))][0]
 
+    def _matching(self, move: Move) -> int:
+        """The bits whose milestone the move is."""
+        return self._matches[move.letter]
+
     def _surviving(self, bits: int, move: Move) -> int:
         lost = bits & (self._blocked[move.letter] | self._fleeting)
         return bits ^ lost
 
     def _before(self, bits: int, move: Move) -> int:
         """The bits from which the move leads to one of `bits`."""
-        passed = bits >> 1 & (self._matches[move.letter] | self.aimable.get(move, 0))
+        passed = bits >> 1 & (self._matching(move) | self.aimable.get(move, 0))
         return passed | (bits if move.letter is None else self._surviving(bits, move))
 
     def _measure(self) -> None:
@@ -132,3 +136,13 @@ class Monitors:
                 reach[place] |= self._before(reach[move.target], move)
             grew |= reach[place] != held
         return grew
+
+
+class ExitMonitor(Monitors):
+    """The one goal of arriving at an exit. A letter cannot say that, since moves may share one."""
+
+    def __init__(self, system: System) -> None:
+        super().__init__(system, [Goal(Subject("exit"), ())], {})
+
+    def _matching(self, move: Move) -> int:
+        return self.initial if move.target in self.system.exits else 0

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from fewest.machines.grouping import grouped
 from fewest.machines.language.values import Value
 from fewest.machines.model import Transition
 from fewest.machines.symbolic.effects import Emission
@@ -46,17 +47,11 @@ class System:
 
     @cached_property
     def leaving(self) -> Mapping[Place, list[Move]]:
-        grouped = defaultdict(list)
-        for move in self.moves:
-            grouped[move.source].append(move)
-        return grouped
+        return defaultdict(list, grouped((move.source, move) for move in self.moves))
 
     @cached_property
     def entering(self) -> Mapping[Place, list[Move]]:
-        grouped = defaultdict(list)
-        for move in self.moves:
-            grouped[move.target].append(move)
-        return grouped
+        return defaultdict(list, grouped((move.target, move) for move in self.moves))
 
     @cached_property
     def from_start(self) -> Mapping[Place, int]:
