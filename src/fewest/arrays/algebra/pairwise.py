@@ -28,7 +28,7 @@ def stacked_blocks(symbols: int, columns: int) -> int:
 
 
 def stacked_array(symbols: int, columns: int) -> Ints:
-    """One orthogonal array for each digit of a column's number: two numbers differ in some digit."""
+    """An orthogonal array for each digit of a column's number: two numbers differ in some digit."""
     points = np.column_stack([np.ones(symbols, np.int32), np.arange(symbols, dtype=np.int32)])
     square = field(symbols).dot(all_vectors([symbols] * 2), points)
     digits = range(stacked_blocks(symbols, columns))

@@ -108,7 +108,7 @@ def _contexts(space: Space, order: list[int]) -> Iterator[tuple[int, list[Layer]
     sizes = space.per_parameter(space.counted).tolist()
     for group in space.groups:
         members = [p for p in sorted(group.parameters, key=rank.__getitem__) if sizes[p]]
-        values = in_order[np.isin(formula.owner[in_order], members)]
+        values = in_order[np.isin(formula.owner[in_order], np.array(members, int), kind="table")]
         earlier = certain = 0
         for count, parameter in enumerate(members, 1):
             for strength in strengths(group.strength, count, certain + 1):

@@ -47,9 +47,11 @@ class Formula(State):
         signed = np.fromiter(chain.from_iterable(clauses), np.int64)
         own_values = problem.offsets[-1]
         named = abs(signed) - 1
-        auxiliary, position = np.unique(named[named >= own_values], return_inverse=True)
-        named[named >= own_values] = own_values + 2 * position
-        sizes = np.array([*problem.sizes, *[2] * len(auxiliary)], np.int64)
+        # Auxiliary variables are numbered afresh, since the caller's numbers may have gaps.
+        extra = named >= own_values
+        running_count = np.cumsum(np.bincount(named[extra] - own_values, minlength=1) > 0)
+        named[extra] = own_values + 2 * (running_count[named[extra] - own_values] - 1)
+        sizes = np.array([*problem.sizes, *[2] * running_count[-1]], np.int64)
         self._list_nodes(problem.diagrams)
         self._number_values(sizes, named)
         self._index_clauses(sizes, lengths, self.literal_of[named] ^ (signed < 0))

@@ -70,7 +70,10 @@ class Board(State):
         self.unsaved = byte_array(len(cells))
         self.changing, self.two_rows = byte_array(formula.parameters), ints(2)
         layers = space.layers()
-        members = [np.unique(formula.owner[layer.values]) for layer in layers]
+        members = [
+            np.flatnonzero(np.bincount(formula.owner[layer.values])).astype(np.int32)
+            for layer in layers
+        ]
         self.layers = len(layers)
         self.layer_strength = np.array([layer.strength for layer in layers], np.int32)
         self.layer_start = starts_of(np.array([len(each) for each in members]))
