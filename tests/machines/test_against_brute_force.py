@@ -11,17 +11,21 @@ from fewest.machines.generate import generate_for, generate_tests
 from fewest.machines.goals.criteria import CRITERIA, goals_for
 from fewest.machines.goals.goal import Goal
 from fewest.machines.interpreter import enabled, fire, start
-from fewest.machines.language.expressions import Fault
+from fewest.machines.language.expressions import COMPARISONS, Fault
+from fewest.machines.language.values import Kind, Type
 from fewest.machines.replay import fails_on
 from fewest.machines.search import prover
 from fewest.machines.search.difference import find_difference
 from fewest.machines.search.explorer import Explorer
 from fewest.machines.search.horn import ask_horn
+from fewest.machines.search.switches import Switches
+from fewest.machines.symbolic.corners import holds_at_a_corner
 from fewest.machines.symbolic.lowering import Lowered
 from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.terms import Node, Substitution, make, unknown
 from fewest.machines.symbolic.work import Work
 from tests.machines.brute_force import Graph, can_differ, inputs_for, key
-from tests.machines.sketches import finite, random_line, random_lines
+from tests.machines.sketches import finite, random_line, random_lines, sketch
 
 SEEDS = range(int(os.environ.get("FEWEST_SEEDS", "10")))
 
@@ -138,3 +142,33 @@ def fails(machine, transition, snapshot, inputs):
         fire(machine, transition, snapshot, inputs)
         return False
     return True
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_corners_never_contradict_trying_every_value(seed):
+    random = Random(seed)
+    a, b = (unknown(name, 0, Type(Kind.INT, -2, 3)) for name in "ab")
+    sides = a, b, make("+", a, b), make("*", a, -2), make("%", b, 3)
+    for _ in range(50):
+        drawn = (
+            make(random.choice(COMPARISONS), random.choice(sides), random.randint(-3, 4))
+            for _ in range(3)
+        )
+        constraints = [each for each in drawn if isinstance(each, Node)]
+        fills = (Substitution({a: x, b: y}) for x in range(-2, 4) for y in range(-2, 4))
+        truth = any(all(map(fill, constraints)) for fill in fills)
+        assert holds_at_a_corner(constraints) in (None, truth)
+
+
+def test_a_switch_has_its_steps_counted_or_is_ruled_out():
+    machine = sketch(
+        "a a | One() | | p = True",
+        "a a | Two() | p | q = p",
+        "a b | Go() | q | p = False",
+        "b c | Go() | p",
+        "b c | Stop() | q",
+    )
+    lowered = Lowered(machine, Solver(Work()))
+    switches, variables = Switches(lowered.system(), Work()), lowered.variables
+    assert [switches.detour("a", [variables[name]]) for name in "pq"] == [1, 2]
+    assert switches.detour("b", [variables["p"]]) is None

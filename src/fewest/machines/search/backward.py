@@ -24,6 +24,8 @@ from fewest.machines.symbolic.terms import Node, Substitution, by_key, conjoin
 # In steps: the cost of each demand, and of each unit by which the initial values miss it.
 DEMAND_COST = 6
 GAP_COST = 12
+# The weight of the steps that it takes to set the demanded switches.
+DETOUR_COST = 2
 
 _Demands = tuple[Node, ...]
 
@@ -45,16 +47,25 @@ def search_backward(explorer: Explorer, monitors: Monitors, work: int) -> Iterat
     limit, order = solver.work.used + work, count()
     steering, first = Steering(solver), Situation(system.start, dict(system.initial), [])
 
+    switches = explorer.switches
     at_first = Substitution(system.initial)
 
     @cache
-    def gap(demands: frozenset[Node]) -> Number:
-        """How far the initial values are from the demands. Those that share an input may clash."""
-        apart = sum(steering.gap(each, first) for each in demands)
+    def gap(demand: Node) -> Number:
+        solver.work.spend(STEP_WORK)
+        return steering.gap(demand, first)
+
+    @cache
+    def clash(demands: frozenset[Node]) -> bool:
+        """Whether demands that share an input contradict each other, given the initial values."""
+        shared = (each for each in by_key(demands) if not each.unknowns <= system.initial.keys())
         try:
-            return apart or int(not solver.satisfiable(map(at_first, by_key(demands))))
+            return solver.satisfiable(map(at_first, shared)) is False
         except Overflow:
-            return 1
+            return True
+
+    def miss(demands: frozenset[Node]) -> Number:
+        return sum(map(gap, demands)) or clash(demands)
 
     @cache
     def is_free(stride: Stride) -> bool:
@@ -68,7 +79,9 @@ def search_backward(explorer: Explorer, monitors: Monitors, work: int) -> Iterat
     seen: set[tuple[Point, frozenset[Node]]] = set()
     while queue and solver.work.used < limit and not solver.work.stopped:
         tail = heappop(queue)[-1]
-        if tail.point == (system.start, monitors.initial) and not gap(frozenset(tail.demands)):
+        if solver.satisfiable(tail.demands) is False:
+            continue
+        if tail.point == (system.start, monitors.initial) and not miss(frozenset(tail.demands)):
             yield list(tail.strides)
         read = _unknowns(tail.demands)
         for before, stride, _ in entering.get(tail.point, ()):
@@ -79,9 +92,14 @@ def search_backward(explorer: Explorer, monitors: Monitors, work: int) -> Iterat
             if demands is None or (key := (before, frozenset(demands))) in seen:
                 continue
             seen.add(key)
+            if (detour := switches.detour(before[0], demands)) is None:
+                continue
             strides = (stride, *tail.strides)
             length = len(strides) + system.from_start[before[0]]
-            rank = length + DEMAND_COST * len(demands) + GAP_COST * gap(key[1])
+            others = key[1].difference(switches.known)
+            rank = (
+                length + DETOUR_COST * detour + DEMAND_COST * len(others) + GAP_COST * miss(others)
+            )
             heappush(queue, (rank, next(order), _Tail(before, demands, strides)))
 
 
@@ -96,9 +114,13 @@ def _before(explorer: Explorer, stride: Stride, demands: _Demands) -> _Demands |
         pinned = pin([whole], keep=variables)
     except Overflow:
         return None
-    if pinned is None or solver.satisfiable(pinned[0]) is False:
+    if pinned is None:
         return None
-    return tuple(related(without_loose(pinned[0], variables), variables))
+    # Whether those that are kept can hold is asked later, and only of the few that get a turn.
+    constraints = without_loose(pinned[0], variables)
+    kept = related(constraints, variables)
+    on_inputs = (each for each in constraints if each not in kept)
+    return None if solver.satisfiable(on_inputs) is False else tuple(kept)
 
 
 def _unknowns(demands: Iterable[Node]) -> frozenset[Node]:

@@ -8,6 +8,7 @@ from fewest.machines.goals.data_goals import AnyGoal
 from fewest.machines.search.best_first import Manner, Position, Search, take
 from fewest.machines.search.monitors import Chances, ExitMonitor, Monitors
 from fewest.machines.search.space import Situation, Space, Stride
+from fewest.machines.search.switches import Switches
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.system import Move, System
 from fewest.machines.symbolic.terms import Term
@@ -88,6 +89,10 @@ class Explorer:
         if ending.end is None:
             return ending
         return Finding(self.follow(monitors, ending.end.strides(), position))
+
+    @cached_property
+    def switches(self) -> Switches:
+        return Switches(self.system, self.solver.work)
 
     @cached_property
     def _to_exit(self) -> Monitors:

@@ -15,8 +15,8 @@ from fewest.machines.search.best_first import Manner, Position, Search
 from fewest.machines.search.explorer import Explorer, Finding
 from fewest.machines.search.monitors import Monitors, milestones_of
 from fewest.machines.symbolic.invariants import Invariants
-from fewest.machines.symbolic.system import Move
-from fewest.machines.symbolic.terms import Node, Term, conjoin, unknowns_in
+from fewest.machines.symbolic.system import Move, Place
+from fewest.machines.symbolic.terms import Node, Term, conjoin, conjuncts, unknowns_in
 
 # For each round of attempts: work for the search, and for the Horn engine.
 ROUNDS = ((8_000, 8_000), (80_000, 40_000), (700_000, 200_000))
@@ -31,6 +31,7 @@ class Prover:
     def __init__(self, explorer: Explorer, effort: float = 1) -> None:
         self.explorer = explorer
         self.scale = max(effort, 1)
+        self._backward_lead = 0
 
     def settle(self, goal: AnyGoal, rounds: int) -> Finding:
         """The first few rounds in turn."""
@@ -43,7 +44,6 @@ class Prover:
     def attempt(self, goal: AnyGoal, round_number: int) -> Finding:
         explorer = self.explorer
         monitors = explorer.monitors([goal])
-        origin = explorer.begin(monitors)
         if round_number == 0 and self._fails_locally(goal, monitors):
             return Finding(None, proved=True)
         system = explorer.system
@@ -54,9 +54,7 @@ class Prover:
         )
         searching += WORK_PER_STEP * sum(way)
         is_large = len(system.moves) > SMALL
-        if (is_large or round_number) and (found := self._from_the_goal(monitors, searching)):
-            return found
-        _, finding = explorer.reach(monitors, origin, monitors.all, Manner(searching))
+        finding = self._search(monitors, searching, both_ways=is_large or round_number > 0)
         if finding.end or finding.proved or explorer.solver.work.stopped:
             return finding
         if is_large and round_number == 0:
@@ -74,11 +72,23 @@ class Prover:
             return explorer.finish(monitors, end, searching)
         return Finding(None, answer is False and not explorer.system.partial, finding.stranded)
 
+    def _search(self, monitors: Monitors, work: int, *, both_ways: bool) -> Finding:
+        """The direction that has found more runs in this system goes first."""
+        explorer, backward_first = self.explorer, self._backward_lead >= 0
+        if both_ways and backward_first and (found := self._from_the_goal(monitors, work)):
+            return found
+        _, finding = explorer.reach(monitors, explorer.begin(monitors), monitors.all, Manner(work))
+        self._backward_lead -= both_ways and finding.end is not None
+        if finding.end or finding.proved or backward_first or not both_ways:
+            return finding
+        return self._from_the_goal(monitors, work) or finding
+
     def _from_the_goal(self, monitors: Monitors, work: int) -> Finding | None:
         explorer = self.explorer
         for strides in islice(search_backward(explorer, monitors, work), BACKWARD_TRIES):
             position = explorer.follow(monitors, strides)
             if position and (finding := explorer.finish(monitors, position, work // 4)).end:
+                self._backward_lead += 1
                 return finding
         return None
 
@@ -88,12 +98,16 @@ class Prover:
 
     def is_plainly_impossible(self, goal: AnyGoal) -> bool:
         """Whether the goal's last step contradicts what always holds in its state."""
-        solver = self.explorer.solver
         return not self.explorer.system.partial and all(
-            solver.satisfiable([*self.facts.at(move.source, unknowns_in(condition)), condition])
-            is False
-            for move, condition in self._last_steps(goal)
+            self._contradicts(move.source, condition) for move, condition in self._last_steps(goal)
         )
+
+    def _contradicts(self, place: Place, condition: Term) -> bool:
+        parts = conjuncts(condition) if isinstance(condition, Node) else ()
+        if self.explorer.switches.detour(place, parts) is None:
+            return True
+        facts = self.facts.at(place, unknowns_in(condition))
+        return self.explorer.solver.satisfiable([*facts, condition]) is False
 
     @cached_property
     def _by_letter(self) -> dict[str | None, list[Move]]:

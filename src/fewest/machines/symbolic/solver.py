@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from fewest.machines.language.values import Value
 from fewest.machines.symbolic.constraints import pin, without_loose
+from fewest.machines.symbolic.corners import holds_at_a_corner
 from fewest.machines.symbolic.terms import Node, Term, by_key, unknowns_in
 from fewest.machines.symbolic.work import Work
 
@@ -44,6 +45,10 @@ class Solver:
             return True
         key = frozenset(constraints)
         if key not in self._answers:
+            self.work.spend(2 * len(constraints))
+            if (answer := holds_at_a_corner(constraints)) is not None:
+                self._answers[key] = answer
+                return answer
             with self._holding(constraints, constraints):
                 self._answers[key] = self._check()
         return self._answers[key]
