@@ -345,3 +345,8 @@ def test_a_witness_of_its_own_goes_on_to_the_exit():
     suite = generate_tests(machine(4), since=machine(3))
     assert statuses(suite)["difference t1"] == "covered"
     assert {test.steps[-1].state for test in suite} == {"z"}
+
+
+def test_an_output_of_true_is_not_one_of_1():
+    old, new = (sketch(f"a a | Go() | | | Show({value})") for value in (1, True))
+    assert statuses(generate_tests(new, since=old))["difference t1"] == "covered"

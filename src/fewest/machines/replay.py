@@ -1,10 +1,11 @@
 """Runs a planned test through the interpreter, which alone says what the test expects."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 from fewest.machines.interpreter import Reaction, Snapshot, enabled, fire, react, start
 from fewest.machines.language.expressions import Fault
-from fewest.machines.language.values import Value
+from fewest.machines.language.values import Value, same_value
 from fewest.machines.model import Machine
 from fewest.machines.scenario import Step
 
@@ -46,6 +47,7 @@ def fails_on(other: Machine, steps: Sequence[Step], *, states: bool = False) -> 
             for before in runs
             for reaction in _reactions(other, before, step)
             if reaction.outputs == step.outputs
+            and all(map(same_value, chain(*reaction.outputs), chain(*step.outputs)))
             and (not states or reaction.after.state == step.state)
         }
         runs = list(agreeing.values())

@@ -58,8 +58,9 @@ def only_cleared(uses: Sequence[Use]) -> set[str]:
     timer.
     """
     tested = {name for use in uses if use.role == CONDITION for name in variables_in(use.term)}
-    cleared = {use.role for use in uses if use.term == Literal(0)}
-    return (tested & cleared) - {use.role for use in uses if use.term != Literal(0)}
+    zeros = Literal(0), Literal(False)
+    cleared = {use.role for use in uses if use.term in zeros}
+    return (tested & cleared) - {use.role for use in uses if use.term not in zeros}
 
 
 def _is_number(term: Expression) -> bool:

@@ -3,19 +3,25 @@
 import keyword
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from fewest.machines.language.values import MAX_DIGITS, MAX_NUMBER, Value, show_value
+from fewest.machines.language.values import MAX_DIGITS, MAX_NUMBER, Value, same_value, show_value
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Literal:
     """A value. A constant or symbol keeps its `name` for display, but compares by value."""
 
     value: Value
-    name: str | None = field(default=None, compare=False)
+    name: str | None = None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Literal) and same_value(self.value, other.value)
+
+    def __hash__(self) -> int:
+        return hash(self.value)
 
 
 @dataclass(frozen=True, slots=True)

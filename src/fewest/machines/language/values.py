@@ -78,6 +78,11 @@ class Type:
         return f"{self.kind.value} {low}..{high}"
 
 
+def same_value(left: Value, right: Value) -> bool:
+    """To Python, `True` is 1. A system shows them differently."""
+    return left == right and isinstance(left, bool) == isinstance(right, bool)
+
+
 def kind_of(value: Value) -> Kind:
     if isinstance(value, bool):
         return Kind.BOOL
