@@ -98,7 +98,7 @@ def run() -> NoReturn:
     gc.set_threshold(100_000)
     status = main(started=started)
     _discard_unwritable_output()
-    # Spares the interpreter a last search of Numba's many objects for cycles.
+    # Spares the interpreter a last search of all its objects for cycles.
     gc.freeze()
     sys.exit(status)
 
