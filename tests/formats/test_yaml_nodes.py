@@ -83,7 +83,7 @@ def test_any_text_gives_nodes_or_an_error_that_names_the_file(text):
 
 def test_fields_forgive_case_and_suggest_a_spelling():
     assert list(as_fields(parse_yaml("Tree: a", "m"), "A model", ["tree"])) == ["tree"]
-    with pytest.raises(ModelError, match="m:1: .* unknown key 'tre'.* Did you mean 'tree'"):
+    with pytest.raises(ModelError, match=r"m:1: .* unknown key 'tre'.* Did you mean 'tree'"):
         as_fields(parse_yaml("tre: a", "m"), "A model", ["tree"])
     with pytest.raises(ModelError, match="needs the key 'tree'"):
         as_fields(parse_yaml("{}", "m"), "A model", ["tree"], ["tree"])
