@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import fewest
+
 pytest_plugins = ["pytester"]
 
 settings.register_profile(
@@ -38,3 +40,9 @@ def pytester(pytester, monkeypatch):
     snapshot = "_pytest.pytester.SysModulesSnapshot"
     monkeypatch.setattr(f"{snapshot}.restore", unload_test_modules)
     return pytester
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_engine():
+    """Otherwise whichever test came first would also get the notice about compiling."""
+    fewest.generate({"a": [1, 2], "b": [1, 2]})
