@@ -16,7 +16,7 @@ SEPARATORS = ("\t", ",", ";", "|")
 # What a spreadsheet would run. Such a cell behind apostrophes gets one more, to read back exactly.
 _FORMULA = re.compile(r"'*\s*(=|[-+@].*[(|!])", re.DOTALL)
 _FORMULA_SIGN = re.compile(r"[=(|!]")
-_DECLARED_SEPARATOR = re.compile(r'"?sep=([^\r\n])"?[ \t,;]*(?=[\r\n]|$)', re.IGNORECASE)
+_DECLARED_SEPARATOR = re.compile(r'"?sep=([^"\r\n])"?[ \t,;]*(?=[\r\n]|$)', re.IGNORECASE)
 # No text holds a NUL, so this is a row of its own unless a quote was left open.
 _END = "\0"
 
