@@ -21,6 +21,17 @@ class Group:
     strength: int
 
 
+def at_most_one(variables: Sequence[int], fresh: Iterator[int]) -> Iterator[list[int]]:
+    """The ladder encoding, which stays linear on wide parameters."""
+    so_far = variables[0]
+    for variable in variables[1:]:
+        yield [-so_far, -variable]
+        rung = next(fresh)
+        yield [-so_far, rung]
+        yield [-variable, rung]
+        so_far = rung
+
+
 # Where a path through a diagram ends.
 REJECT, ACCEPT = -1, -2
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import chain, combinations
 from weakref import WeakKeyDictionary
 
-from fewest.arrays.problem import ACCEPT, REJECT, Diagram, Problem
+from fewest.arrays.problem import ACCEPT, REJECT, Diagram, Problem, at_most_one
 from fewest.cover.holders import members
 from fewest.errors import errors_at
 from fewest.trees.constraints import Clause, Compiler, Constraint
@@ -131,12 +131,8 @@ class Encoding:
         yield list(values)
         if len(values) <= PAIRWISE_VALUES:
             yield from ([-one, -other] for one, other in combinations(values, 2))
-            return
-        earlier = values[0]
-        for value in values[1:]:
-            so_far = self._new_variable()
-            yield from ([-earlier, -value], [-earlier, so_far], [-value, so_far])
-            earlier = so_far
+        else:
+            yield from at_most_one(values, iter(self._new_variable, None))
 
 
 def _nodes(root: Decision) -> list[tuple[int, list[int]]]:

@@ -7,7 +7,7 @@ from fewest.arrays.logic.solver import Solver, assume, deduce, undo
 from fewest.arrays.native import Bytes, Ints, Longs, State, byte_array, entry, ints, kernel, longs
 from fewest.arrays.native.primitives import at, bit_count, lowest_bit
 from fewest.arrays.space import Space
-from fewest.arrays.tuples.holdings import NONE, set_bit, words_for
+from fewest.arrays.tuples.holdings import NONE, has_bit, set_bit, words_for
 
 TENURE = 7
 # Steps without a better set after which the search starts again from one tuple.
@@ -121,9 +121,7 @@ def _grow(clique: Clique, known: int, enough: int, work: int) -> None:
                 pick = below(chance, count)
             rivals = at(clique.rivals, pick * clique.words)
             for index in range(count):
-                if clique.member[index] and (
-                    restart or not (rivals[index >> 6] >> (index & 63)) & 1
-                ):
+                if clique.member[index] and (restart or not has_bit(rivals, index)):
                     _toggle(clique, index)
                     clique.barred_until[index] = step + TENURE + below(chance, TENURE)
         _toggle(clique, pick)

@@ -8,7 +8,7 @@ from fewest.arrays.building.draft import Draft, clear_spare_row, put, take_spare
 from fewest.arrays.chance import below
 from fewest.arrays.logic.repair import IMPOSSIBLE, POSSIBLE
 from fewest.arrays.logic.solver import MOST_CONFLICTS, assume, deduce, undo
-from fewest.arrays.native import Bytes, Ints, Longs, State, entry, ints, kernel, longs
+from fewest.arrays.native import Bytes, Ints, Longs, State, byte_array, entry, ints, kernel, longs
 from fewest.arrays.native.primitives import at, bit_count, lowest_bit
 from fewest.arrays.tuples.holdings import NONE, all_holders, clear_bit, has_bit, holders_in, rows_of
 from fewest.arrays.tuples.sweep import Sweep
@@ -38,7 +38,7 @@ class Pool(State):
     def __init__(self, draft: Draft, sweep: Sweep) -> None:
         super().__init__()
         self.draft, self.sweep = draft, sweep
-        self.fate = ints(sweep.capacity // 4 + 1).view("int8")
+        self.fate = byte_array(sweep.capacity)
         self.chances, self.next_waiting = ints(sweep.capacity), ints(sweep.capacity)
         self.score, self.single = longs(draft.formula.values), ints(1)
 

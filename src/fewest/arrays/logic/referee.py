@@ -7,7 +7,7 @@ import numpy as np
 
 from fewest.arrays.logic.formula import Formula
 from fewest.arrays.native import Ints
-from fewest.arrays.problem import Diagram
+from fewest.arrays.problem import Diagram, at_most_one
 
 # Enough for seconds of search. A tuple that is still open after that is reported as unknown.
 CONFLICT_BUDGET = 200_000
@@ -21,17 +21,6 @@ class UndecidedError(Exception):
 def dimacs(literals: Ints) -> list[int]:
     numbers = (literals >> 1) + 1
     return list(np.where(literals & 1, -numbers, numbers).tolist())
-
-
-def at_most_one(variables: list[int], fresh: Iterator[int]) -> Iterator[list[int]]:
-    """The ladder encoding, which stays linear on wide parameters."""
-    so_far = variables[0]
-    for variable in variables[1:]:
-        yield [-so_far, -variable]
-        rung = next(fresh)
-        yield [-so_far, rung]
-        yield [-variable, rung]
-        so_far = rung
 
 
 def plain_clauses(
