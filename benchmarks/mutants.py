@@ -13,6 +13,7 @@ from pathlib import Path
 
 import fewest
 from benchmarks.measuring import SHARED, print_header, print_row
+from fewest.core.results import percent
 from fewest.formats.machines.suite import read_machine_suite
 from fewest.formats.machines.suite_data import suite_from_data
 from fewest.machines.change.comparison import compare
@@ -20,7 +21,6 @@ from fewest.machines.existing.mutants import survivors_of
 from fewest.machines.existing.mutation import mutants_of, mutated
 from fewest.machines.existing.verdicts import Judge
 from fewest.machines.search.difference import find_difference
-from fewest.results import percent
 
 STUDIES = SHARED / "regression"
 

@@ -19,8 +19,8 @@ from statistics import geometric_mean
 
 from benchmarks.measuring import SHARED
 from benchmarks.pict_checker import Model
-from fewest.arrays.problem import Budget
 from fewest.cli import pict
+from fewest.core.budget import Budget
 
 CASES = SHARED / "pict" / "cases"
 FAULTS_SHOWN = 3
@@ -61,7 +61,7 @@ def run_case(case, effort):
     def run(arguments):
         output = io.StringIO()
         with chdir(case.path.parent), redirect_stdout(output), redirect_stderr(io.StringIO()):
-            status = pict.main([case.path.name, *arguments], Budget(effort))
+            status = pict.main([case.path.name, *arguments], Budget(effort=effort))
         return status, output.getvalue()
 
     started = time.process_time()

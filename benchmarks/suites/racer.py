@@ -9,7 +9,7 @@ import sys
 from time import perf_counter, process_time
 
 import fewest
-from fewest.progress import listening
+from fewest.core.progress import listening
 
 
 def race(path, strength, seconds, target, output):

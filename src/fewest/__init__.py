@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fewest.api.commands import check, convert, diff, generate, load, reduce, save
-    from fewest.errors import FewestError, LimitError, ModelError, SuiteError, UsageError
+    from fewest.commands.commands import check, convert, diff, generate, load, reduce, save
+    from fewest.core.errors import FewestError, LimitError, ModelError, SuiteError, UsageError
+    from fewest.core.results import Result, Suite
     from fewest.formats.yaml_nodes import Leaf
     from fewest.pytest_plugin.decorators import parametrize, scenarios
     from fewest.pytest_plugin.running import Scenario
-    from fewest.results import Result, Suite
 
 __all__ = [
     "FewestError",
@@ -34,12 +34,12 @@ __all__ = [
 
 # Every pytest run imports this package, so each name is imported only when it is first used.
 _HOMES = {
-    "api.commands": ("check", "convert", "diff", "generate", "load", "reduce", "save"),
-    "errors": ("FewestError", "LimitError", "ModelError", "SuiteError", "UsageError"),
+    "commands.commands": ("check", "convert", "diff", "generate", "load", "reduce", "save"),
+    "core.errors": ("FewestError", "LimitError", "ModelError", "SuiteError", "UsageError"),
     "formats.yaml_nodes": ("Leaf",),
     "pytest_plugin.decorators": ("parametrize", "scenarios"),
     "pytest_plugin.running": ("Scenario",),
-    "results": ("Result", "Suite"),
+    "core.results": ("Result", "Suite"),
 }
 
 

@@ -4,7 +4,7 @@ from itertools import combinations, product
 
 from hypothesis import strategies as st
 
-from fewest.arrays.problem import ACCEPT, FREE, REJECT, Diagram, Group, Problem
+from fewest.engines.covering_arrays.problem import ACCEPT, FREE, REJECT, Diagram, Group, Problem
 
 
 def accepts(diagram, row):

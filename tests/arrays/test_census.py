@@ -5,10 +5,11 @@ from math import prod
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewest.arrays import engine
-from fewest.arrays.problem import Budget, Group, Problem
-from fewest.arrays.tuples import priority
-from fewest.arrays.tuples.layers import essential_groups
+from fewest.core.budget import Budget
+from fewest.engines.covering_arrays import engine
+from fewest.engines.covering_arrays.problem import Group, Problem
+from fewest.engines.covering_arrays.tuples import priority
+from fewest.engines.covering_arrays.tuples.layers import essential_groups
 from tests.arrays.brute import problems, tuples_of, valid_rows
 
 
@@ -78,7 +79,7 @@ def test_each_row_in_priority_order_adds_the_most_weight(problem, data):
 def test_a_suite_too_large_to_order_exactly_is_ordered_on_samples():
     problem = Problem([2] * 110, [Group(range(110), 3)])
     assert engine.count_candidates(problem) > priority.MOST_TUPLES
-    rows = engine.solve(problem, Budget(0)).rows
+    rows = engine.solve(problem, Budget(effort=0)).rows
     order, gains = engine.prioritise(problem, [rows[0]] * 5 + rows)
     assert sorted(order) == list(range(len(rows) + 5))
     assert sum(gains) == engine.count_candidates(problem)
@@ -87,8 +88,8 @@ def test_a_suite_too_large_to_order_exactly_is_ordered_on_samples():
 
 @given(problems(most_groups=1), st.integers(1, 4))
 def test_the_best_rows_are_valid_and_no_worse_than_the_first(problem, count):
-    rows = engine.solve(problem, Budget(0)).rows
-    best = engine.best_rows(problem, rows, count, Budget(0.01))
+    rows = engine.solve(problem, Budget(effort=0)).rows
+    best = engine.best_rows(problem, rows, count, Budget(effort=0.01))
     assert len(best) == min(count, len(rows))
     assert all(row in valid_rows(problem) for row in best)
     if not problem.uncounted:

@@ -6,12 +6,13 @@ from itertools import combinations
 import pytest
 from hypothesis import given
 
-from fewest.arrays.building import construct
-from fewest.arrays.engine import count_candidates, count_tuples, solve
-from fewest.arrays.problem import Budget, Group, Problem
-from fewest.arrays.racing import shrinking
-from fewest.errors import LimitError
-from fewest.progress import listening
+from fewest.core.budget import Budget
+from fewest.core.errors import LimitError
+from fewest.core.progress import listening
+from fewest.engines.covering_arrays.building import construct
+from fewest.engines.covering_arrays.engine import count_candidates, count_tuples, solve
+from fewest.engines.covering_arrays.portfolio import shrinking
+from fewest.engines.covering_arrays.problem import Group, Problem
 from tests.arrays.brute import problems, tuples_of, valid_rows
 
 UNPROVABLE = Problem([4] * 12, [Group(range(12), 2)])
@@ -36,7 +37,7 @@ def test_a_tuple_too_hard_for_the_kernel_is_decided_by_the_referee():
 
 def test_a_tuple_too_hard_for_the_referee_is_reported(monkeypatch):
     monkeypatch.setattr(construct, "MOST_UNDECIDED", 0)
-    assert solve(pigeons(10), Budget(0)).unknown > 0
+    assert solve(pigeons(10), Budget(effort=0)).unknown > 0
 
 
 @given(problems())
@@ -44,7 +45,7 @@ def test_tiny_pools_and_ledgers_lose_nothing(problem):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(construct, "POOLED_AT_ONCE", range(1, 1))
         patch.setattr(shrinking, "LEDGER_ENTRIES", range(2, 2))
-        rows = solve(problem, Budget(0.05)).rows
+        rows = solve(problem, Budget(effort=0.05)).rows
     assert tuples_of(problem, rows) == tuples_of(problem, valid_rows(problem))
 
 
@@ -59,7 +60,7 @@ def test_an_interrupt_keeps_the_best_suite():
             raise KeyboardInterrupt
 
     with listening(interrupt):
-        solution = solve(UNPROVABLE, Budget(seconds=600))
+        solution = solve(UNPROVABLE, Budget(time=600))
     assert solution.interrupted
     assert count_tuples(UNPROVABLE, solution.rows) == count_candidates(UNPROVABLE)
 
@@ -69,9 +70,9 @@ def test_an_interrupt_keeps_the_best_suite():
     "problem", [UNPROVABLE, Problem([6, 6, 5, 5, 4] * 2, [Group(range(10), 2)])]
 )
 def test_one_core_gives_the_same_rows_as_all(problem):
-    on_all, cores = solve(problem, Budget(0.3)), os.sched_getaffinity(0)
+    on_all, cores = solve(problem, Budget(effort=0.3)), os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
     try:
-        assert solve(problem, Budget(0.3)) == on_all
+        assert solve(problem, Budget(effort=0.3)) == on_all
     finally:
         os.sched_setaffinity(0, cores)

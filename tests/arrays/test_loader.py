@@ -1,7 +1,7 @@
 import pytest
 
-from fewest.arrays.native import loader
-from fewest.progress import COMPILING, listening
+from fewest.core.progress import COMPILING, listening
+from fewest.engines.covering_arrays.native import loader
 
 
 @pytest.fixture

@@ -2,8 +2,9 @@
 
 import pytest
 
-from fewest.arrays.engine import count_candidates, count_tuples, solve
-from fewest.arrays.problem import Budget, Group, Problem
+from fewest.core.budget import Budget
+from fewest.engines.covering_arrays.engine import count_candidates, count_tuples, solve
+from fewest.engines.covering_arrays.problem import Group, Problem
 
 
 def free(sizes, strength):
@@ -35,11 +36,11 @@ def test_the_minimum_is_reached_and_proved(sizes, strength, rows):
 )
 def test_hard_shapes_get_near_the_best_known(sizes, strength, rows):
     problem = free(sizes, strength)
-    solution = solve(problem, Budget(0.3))
+    solution = solve(problem, Budget(effort=0.3))
     assert len(solution.rows) <= rows
     assert count_tuples(problem, solution.rows) == count_candidates(problem)
 
 
 def test_the_seed_varies_an_algebraic_suite_too():
-    suites = {str(sorted(solve(free([5] * 6, 2), Budget(seed=seed)).rows)) for seed in range(4)}
+    suites = {str(sorted(solve(free([5] * 6, 2), Budget(), seed=seed).rows)) for seed in range(4)}
     assert len(suites) == 4

@@ -3,11 +3,12 @@ from itertools import combinations, product
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewest.arrays.engine import solve
-from fewest.arrays.problem import FREE, Budget
+from fewest.core.budget import Budget
+from fewest.engines.covering_arrays.engine import solve
+from fewest.engines.covering_arrays.problem import FREE
 from tests.arrays.brute import partial_rows, problems, tuples_of, valid_rows
 
-QUICK = st.builds(Budget, st.sampled_from([0, 0.02]), st.none(), st.integers(0, 9))
+QUICK = st.builds(Budget, effort=st.sampled_from([0, 0.02]))
 
 
 @settings(max_examples=300)

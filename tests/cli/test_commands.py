@@ -91,7 +91,7 @@ def test_bad_usage_is_one_message_and_touches_no_file(fewest_command, line, mess
     [("none/a.csv", "no folder"), ("a.foo", "Name one with -f"), (". -f csv", "a folder")],
 )
 def test_a_bad_output_is_found_before_the_work(fewest_command, monkeypatch, output, message):
-    monkeypatch.setattr("fewest.api.commands.generate", pytest.fail)
+    monkeypatch.setattr("fewest.commands.commands.generate", pytest.fail)
     status, _, err = fewest_command(f"generate tree.yaml -o {output}")
     assert status == 2
     assert message in err

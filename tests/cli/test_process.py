@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from fewest.api import commands
 from fewest.cli import console, main
-from fewest.progress import COMPILING, report_progress
+from fewest.commands import commands
+from fewest.core.progress import COMPILING, report_progress
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs signals and /dev/full")
 
@@ -62,7 +62,7 @@ def test_a_pipe_gets_utf_8_whatever_the_locale():
 
 
 def test_help_imports_no_library_but_click():
-    heavy = "{'bs4', 'lark', 'numpy', 'rich', 'yaml', 'fewest.api.commands'}"
+    heavy = "{'bs4', 'lark', 'numpy', 'rich', 'yaml', 'fewest.commands.commands'}"
     code = f"import sys, fewest.cli; fewest.cli.main(['-h']); assert not {heavy} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
 

@@ -5,13 +5,13 @@ from random import Random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewest.cover import kernel
-from fewest.cover.exact import minimum_cover
-from fewest.cover.greedy import greedy_choices, greedy_cover
-from fewest.cover.holders import holders_of, mask_of, members
-from fewest.cover.matrix import Matrix
-from fewest.cover.stand_ins import stand_ins
-from fewest.cover.swaps import shrink_cover
+from fewest.engines.set_cover import presolve as kernel
+from fewest.engines.set_cover.exact import minimum_cover
+from fewest.engines.set_cover.greedy import greedy_choices, greedy_cover
+from fewest.engines.set_cover.holders import holders_of, mask_of, members
+from fewest.engines.set_cover.local_search import shrink_cover
+from fewest.engines.set_cover.matrix import Matrix
+from fewest.engines.set_cover.stand_ins import stand_ins
 
 families = st.lists(st.frozensets(st.integers(0, 11), max_size=5), max_size=10)
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewest.errors import FewestError, ModelError
+from fewest.core.errors import FewestError, ModelError
 from fewest.formats.diagrams.reading import sniff_diagram
 from fewest.machines import interpreter
 from tests.diagrams.support import mermaid, plantuml, read, run, scxml

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from fewest.errors import ModelError
+from fewest.core.errors import ModelError
 from fewest.formats.diagrams.reading import read_diagram
 from tests.diagrams.support import run
 

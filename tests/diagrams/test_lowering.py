@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from fewest.errors import LimitError, ModelError
+from fewest.core.errors import LimitError, ModelError
 from fewest.formats.statecharts import exploration
 from fewest.machines import interpreter
 from tests.diagrams.plain_statechart import INPUTS, PlainInterpreter, as_scxml, random_chart

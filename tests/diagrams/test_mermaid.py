@@ -2,7 +2,7 @@
 
 import pytest
 
-from fewest.errors import FewestError, ModelError
+from fewest.core.errors import FewestError, ModelError
 from fewest.machines.language.values import Kind
 from tests.diagrams.support import content, mermaid, read, run
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fewest.errors import ModelError
+from fewest.core.errors import ModelError
 from tests.diagrams.support import content, plantuml, run
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fewest.errors import FewestError, LimitError
+from fewest.core.errors import FewestError, LimitError
 from tests.diagrams.support import read, run, scxml
 
 

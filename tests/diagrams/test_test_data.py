@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fewest
-from fewest.errors import LimitError, ModelError
+from fewest.core.errors import LimitError, ModelError
 from fewest.machines import interpreter
 from fewest.machines.goals.inputs import input_goals
 

@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewest.arrays.problem import Budget
+from fewest.core.budget import Budget
 from fewest.trees.existing.check import check_suite
 from fewest.trees.existing.diff import diff_trees
 from fewest.trees.existing.keep import update_suite

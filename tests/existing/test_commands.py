@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from fewest.arrays.problem import Budget
+from fewest.core.budget import Budget
 from fewest.formats.flat.pict import read_pict
 from fewest.formats.tables.reading import parse_table
 from fewest.trees.existing.check import check_suite

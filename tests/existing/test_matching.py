@@ -1,6 +1,6 @@
 import pytest
 
-from fewest.errors import SuiteError
+from fewest.core.errors import SuiteError
 from fewest.formats.flat.pict import read_pict
 from fewest.trees.existing.matching import ExistingSuite, filled_ids
 from tests.existing.helpers import WEB, model_of, table_of

@@ -4,7 +4,7 @@ import pytest
 from pysat.solvers import Minisat22
 
 import fewest
-from fewest.errors import LimitError, ModelError
+from fewest.core.errors import LimitError, ModelError
 from fewest.formats.flat.acts import read_acts
 from fewest.formats.flat.casa import read_casa
 from fewest.trees.cnf import encode

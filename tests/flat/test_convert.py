@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import fewest
 from fewest.cli import main
-from fewest.errors import LimitError, ModelError
+from fewest.core.errors import LimitError, ModelError
 from fewest.formats.features.uvl import read_uvl
 from fewest.formats.flat.acts import read_acts
 from fewest.formats.flat.acts_writer import write_acts

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fewest
-from fewest.errors import LimitError, ModelError
+from fewest.core.errors import LimitError, ModelError
 from fewest.formats.features.dimacs import read_dimacs
 from fewest.formats.features.uvl import read_uvl
 from tests.flat.meaning import selections

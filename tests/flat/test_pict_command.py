@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from benchmarks.pict_cases import read_cases, run_case
 from benchmarks.pict_checker import Model
-from fewest.api.pict import run_pict
-from fewest.arrays.problem import Budget
 from fewest.cli import main
+from fewest.commands.pict import run_pict
+from fewest.core.budget import Budget
 from fewest.formats.flat.pict import parse_pict
 from fewest.formats.flat.pict_parameters import Dialect
 

@@ -9,14 +9,14 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
 
-from fewest.errors import FewestError, LimitError, SuiteError
+from fewest.core.errors import FewestError, LimitError, SuiteError
+from fewest.core.results import Table
 from fewest.formats.json_data import json_chunks, parse_json
 from fewest.formats.tables.delimited import csv_chunks, tsv_chunks
 from fewest.formats.tables.markdown import markdown_chunks
 from fewest.formats.tables.reading import parse_table, read_table
 from fewest.formats.tables.terminal import terminal_chunks
 from fewest.formats.tables.xlsx import xlsx_bytes
-from fewest.results import Table
 
 NAMES = ["OS", "Disk size"]
 ROWS = [["linux", "1,5"], ["mac", ""]]

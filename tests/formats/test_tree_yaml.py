@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewest.errors import ModelError
+from fewest.core.errors import ModelError
 from fewest.formats.model_yaml import read_yaml
 from fewest.formats.trees.yaml_writer import write_tree_yaml
 from fewest.trees.counting import count_test_cases
@@ -11,7 +11,7 @@ from fewest.trees.flatten import flatten
 from fewest.trees.formulas import Rule, implies
 from fewest.trees.model import Focus, IncludedTest, TreeModel
 from fewest.trees.nodes import Kind, Node
-from fewest.trees.oracle import ContradictionError
+from fewest.trees.sat_queries import ContradictionError
 from tests.trees.brute import model_of, random_trees
 
 

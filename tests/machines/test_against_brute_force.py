@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from fewest.core.budget import Budget
 from fewest.machines.check import check_machine
 from fewest.machines.generate import generate_for, generate_tests
 from fewest.machines.goals.criteria import CRITERIA, goals_for
@@ -15,15 +16,14 @@ from fewest.machines.language.expressions import COMPARISONS, Fault
 from fewest.machines.language.values import Kind, Type
 from fewest.machines.replay import fails_on
 from fewest.machines.search import prover
+from fewest.machines.search.additive_heuristic import Switches
 from fewest.machines.search.difference import find_difference
 from fewest.machines.search.explorer import Explorer
 from fewest.machines.search.horn import ask_horn
-from fewest.machines.search.switches import Switches
 from fewest.machines.symbolic.corners import holds_at_a_corner
 from fewest.machines.symbolic.lowering import Lowered
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.terms import Node, Substitution, make, unknown
-from fewest.machines.symbolic.work import Work
 from tests.machines.brute_force import Graph, can_differ, inputs_for, key
 from tests.machines.sketches import finite, random_line, random_lines, sketch
 
@@ -52,7 +52,7 @@ def test_a_goal_is_covered_if_it_can_be_and_otherwise_impossible(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_horn_clauses_and_invariants_never_contradict_exhaustive_search(seed):
     machine = machine_of(seed)
-    graph, lowered = Graph(machine), Lowered(machine, Solver(Work()))
+    graph, lowered = Graph(machine), Lowered(machine, Solver(Budget()))
     explorer = Explorer(lowered.system(), lowered.solver)
     proofs = prover.Prover(explorer)
     goals = [
@@ -168,7 +168,7 @@ def test_a_switch_has_its_steps_counted_or_is_ruled_out():
         "b c | Go() | p",
         "b c | Stop() | q",
     )
-    lowered = Lowered(machine, Solver(Work()))
-    switches, variables = Switches(lowered.system(), Work()), lowered.variables
+    lowered = Lowered(machine, Solver(Budget()))
+    switches, variables = Switches(lowered.system(), Budget()), lowered.variables
     assert [switches.detour("a", [variables[name]]) for name in "pq"] == [1, 2]
     assert switches.detour("b", [variables["p"]]) is None

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 import fewest
+from fewest.core.budget import Budget
+from fewest.core.progress import listening
 from fewest.formats.machines.suite_data import suite_from_data
 from fewest.machines.generate import generate_tests
 from fewest.machines.goals.goal import Goal, Subject, in_order
@@ -20,8 +22,6 @@ from fewest.machines.search.given_paths import find_inputs
 from fewest.machines.symbolic.lowering import Lowered
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.terms import make, unknown
-from fewest.machines.symbolic.work import Work
-from fewest.progress import listening
 from tests.machines.sketches import sketch
 
 ATM = Path(__file__).parents[2] / "examples" / "atm"
@@ -292,7 +292,7 @@ def test_the_backward_search_finds_a_value_that_is_copied_along():
         "a a | Up() | | w += 1",
         "a e | Try(n) | n < z and n > -9 and z < -5 and w == 3",
     )
-    lowered = Lowered(machine, Solver(Work()))
+    lowered = Lowered(machine, Solver(Budget()))
     explorer = Explorer(lowered.system(), lowered.solver)
     monitors = explorer.monitors([Goal(Subject("transition"), in_order("t5"))])
     strides = next(search_backward(explorer, monitors, 10_000))

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewest.errors import FewestError
+from fewest.core.budget import Budget
+from fewest.core.errors import FewestError
 from fewest.machines.interpreter import fire, start
 from fewest.machines.language.expressions import Fault, evaluate, show, show_block
 from fewest.machines.language.parsing import parse_block, parse_expression
@@ -16,7 +17,6 @@ from fewest.machines.language.values import Kind, Type
 from fewest.machines.symbolic.effects import Emission, effect_of, same_outputs
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.terms import Node, Substitution, make, unknown
-from fewest.machines.symbolic.work import Work
 from tests.machines.sketches import sketch
 
 TYPES = {"i": "int", "j": "int", "r": "real", "b": "bool", "s": "str", "u": "str"}
@@ -31,7 +31,7 @@ VALUES = st.fixed_dictionaries(
         "u": st.sampled_from(TEXTS),
     }
 )
-SOLVER = Solver(Work())
+SOLVER = Solver(Budget())
 
 
 def forms(templates, *parts):

@@ -86,8 +86,8 @@ def test_a_second_collection_generates_nothing_unless_the_model_changed(pytester
 def test_cached_and_unrelated_runs_load_nothing_heavy(pytester, run):
     run(NESTED)
     pytester.makepyfile(
-        test_a="import sys\nassert 'fewest.errors' not in sys.modules",
-        test_z="import sys\nassert not {'fewest.arrays.engine', 'numpy'} & set(sys.modules)",
+        test_a="import sys\nassert 'fewest.core.errors' not in sys.modules",
+        test_z="import sys\nassert not {'llvmlite', 'numpy'} & set(sys.modules)",
     )
     pytester.runpytest_subprocess("-p", "no:hypothesispytest").assert_outcomes(passed=6)
 

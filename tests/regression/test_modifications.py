@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 import fewest
-from fewest.errors import ModelError
+from fewest.core.errors import ModelError
 from fewest.formats.machines.yaml_reader import read_machine
 from fewest.machines.change.comparison import compare
 from fewest.machines.change.diff import diff_machines

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewest.errors import NOWHERE, FewestError, SuiteError
+from fewest.core.errors import NOWHERE, FewestError, SuiteError
 from fewest.formats.machines.suite import read_machine_suite
 from fewest.machines.existing.step_cells import read_inputs, read_outputs
 from fewest.machines.scenario import show_inputs, show_outputs

@@ -7,14 +7,14 @@ import pytest
 from hypothesis import assume, given, settings
 from pysat.solvers import Minisat22
 
-from fewest.errors import LimitError
+from fewest.core.errors import LimitError
 from fewest.trees import cnf, constraints
 from fewest.trees.cnf import encode
 from fewest.trees.counting import count_test_cases
 from fewest.trees.dead import dead_nodes
 from fewest.trees.every_case import every_case
-from fewest.trees.oracle import ContradictionError, Oracle
 from fewest.trees.rendering import Rendering
+from fewest.trees.sat_queries import ContradictionError, SatQueries
 from fewest.trees.validity import broken_rules
 from tests.trees.brute import model_of, random_trees
 
@@ -79,10 +79,10 @@ def test_conflicts_and_dead_nodes_are_blamed_on_minimal_sets_of_rules(tree):
 
     if not tree.selections:
         with pytest.raises(ContradictionError) as caught:
-            Oracle(model).require_satisfiable()
+            SatQueries(model).require_satisfiable()
         assert_minimal(caught.value.rules, "")
         return
-    dead = dead_nodes(Oracle(model))
+    dead = dead_nodes(SatQueries(model))
     assert {entry.name for entry in dead} == set(tree.paths).difference(*tree.selections)
     for entry in dead:
         assert_minimal(entry.rules, entry.name)

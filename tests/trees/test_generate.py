@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewest.arrays.problem import FREE, Budget
+from fewest.core.budget import Budget
+from fewest.engines.covering_arrays.problem import FREE
 from fewest.formats.model_yaml import read_yaml
 from fewest.trees.check import check_model
 from fewest.trees.every_case import every_case
@@ -115,7 +116,9 @@ def test_a_tree_without_choices_has_one_test():
 
 def test_seeds_come_first_and_given_rows_count_as_covered():
     goals = Goals(model_of({"a": [0, 1], "b": [0, 1], "c": [0, 1]}))
-    suite = cover_goals(goals, seeds=[[1, FREE, 0]], given=[[0, 0, 0], [0, 1, 1], [1, 0, 1]])
+    suite = cover_goals(
+        goals, Budget(), seeds=[[1, FREE, 0]], given=[[0, 0, 0], [0, 1, 1], [1, 0, 1]]
+    )
     assert suite.rows == [[1, 1, 0]]
     assert suite.covered == 3
 

@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewest.arrays.problem import Budget
-from fewest.errors import ModelError, UsageError
+from fewest.core.budget import Budget
+from fewest.core.errors import ModelError, UsageError
 from fewest.trees.counting import count_test_cases
 from fewest.trees.formulas import Rule, implies, negation
 from fewest.trees.generate import generate
 from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel
 from fewest.trees.nodes import Kind, Node, feature
-from fewest.trees.oracle import ContradictionError
+from fewest.trees.sat_queries import ContradictionError
 from tests.trees.brute import model_of, random_trees
 
 QUICK = Budget(effort=0.001)

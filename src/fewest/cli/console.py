@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
-from fewest.errors import FewestError
+from fewest.core.errors import FewestError
+from fewest.core.progress import COMPILING, listening
 from fewest.formats.files import Content
 from fewest.formats.tables.terminal import printable
-from fewest.progress import COMPILING, listening
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -10,18 +10,18 @@ from typing import Any
 
 from fewest.cli.console import emit, say
 from fewest.cli.options import Clock
-from fewest.errors import UsageError
+from fewest.core.errors import UsageError
+from fewest.core.results import Result
 from fewest.formats.files import Content, reserved_for_output, write_file
 from fewest.formats.outputs import for_people, output_format_for
-from fewest.results import Result
 
 SHORTFALL = 1
 
 
 def deliver(command: str, arguments: dict[str, Any], clock: Clock | None = None) -> int:
     """Call the public function that mirrors `command`, and return the exit status."""
-    from fewest.api import commands
-    from fewest.api.options import MAX_COUNT
+    from fewest.commands import commands
+    from fewest.commands.options import MAX_COUNT
 
     output, output_format = file_of(arguments.pop("output")), arguments.pop("output_format")
     on_terminal = output is None and sys.stdout.isatty()
@@ -48,7 +48,7 @@ def deliver(command: str, arguments: dict[str, Any], clock: Clock | None = None)
 
 
 def _require_machine(format_name: str, arguments: dict[str, Any]) -> None:
-    from fewest.api.commands import load
+    from fewest.commands.commands import load
     from fewest.machines.model import Machine
 
     reading = {name: arguments[name] for name in ("from_format", "with_files", "encoding")}

@@ -1,4 +1,4 @@
-"""The options that several commands share. Their values are checked in `fewest.api`."""
+"""The options that several commands share. Their values are checked in `fewest.commands`."""
 
 import time
 from collections.abc import Callable

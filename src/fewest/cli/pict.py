@@ -3,19 +3,17 @@
 import secrets
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from datetime import timedelta
 from enum import IntEnum
 from typing import Any
 
-from fewest.api.pict import PictOptions, load_pict, run_pict
-from fewest.arrays.problem import Budget
 from fewest.cli.console import emit, say
-from fewest.errors import FewestError, SuiteError, UsageError
+from fewest.commands.pict import PictOptions, load_pict, run_pict
+from fewest.core.budget import Budget
+from fewest.core.errors import FewestError, SuiteError, UsageError
 from fewest.formats.flat.pict_constraints import ConstraintError
 from fewest.formats.flat.pict_parameters import Dialect, whole_part
-from fewest.trees.generate import DEFAULT_BUDGET
-from fewest.trees.oracle import ContradictionError
+from fewest.trees.sat_queries import ContradictionError
 
 USAGE = """\
 Usage: fewest pict MODEL [OPTIONS]
@@ -117,7 +115,7 @@ def _status_of(error: FewestError, *, generating: bool) -> Status:
     return Status.GENERATION_FAILED if generating else Status.BAD_MODEL
 
 
-def main(arguments: Sequence[str], budget: Budget = DEFAULT_BUDGET) -> int:
+def main(arguments: Sequence[str], budget: Budget | None = None) -> int:
     if not arguments or arguments[0] in ("/?", "-?", "-h", "--help"):
         emit(USAGE)
         return Status.DONE if {"-h", "--help"} & set(arguments[:1]) else Status.BAD_OPTION
@@ -129,7 +127,7 @@ def main(arguments: Sequence[str], budget: Budget = DEFAULT_BUDGET) -> int:
             say(f"Used seed: {settings['r']}")
         model = load_pict(arguments[0], _options(settings))
         _warn(model.warnings)
-        suite = run_pict(model, replace(budget, seed=settings.get("r", 0)))
+        suite = run_pict(model, budget or Budget(), settings.get("r", 0))
         _warn(suite.warnings)
         if "s" in settings:
             emit(

@@ -13,7 +13,8 @@ import click
 from fewest.cli import check, convert, diff, generate, reduce
 from fewest.cli.console import say, showing_progress
 from fewest.cli.options import Clock
-from fewest.errors import FewestError
+from fewest.core.errors import FewestError
+from fewest.core.option_names import naming_flags
 
 BAD_INPUT = 2
 # As a shell reports a process that SIGINT or SIGPIPE ended.
@@ -55,7 +56,7 @@ def main(argv: Sequence[str] | None = None, *, started: float | None = None) -> 
     """Run the command and return its exit status. `--time` counts from `started`, or from now."""
     arguments = list(sys.argv[1:] if argv is None else argv)
     try:
-        with showing_progress():
+        with naming_flags(), showing_progress():
             return _dispatch(arguments, Clock(time.monotonic() if started is None else started))
     except click.exceptions.Exit as finished:
         return finished.exit_code

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
-from fewest.errors import FewestError, LimitError, Location, UsageError, did_you_mean
+from fewest.core.errors import FewestError, LimitError, Location, UsageError, did_you_mean
 
 FilePath = str | os.PathLike[str]
 # Text may come in pieces, so that a large result is never held whole.

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Protocol, TypeVar
 
-from fewest.errors import Location, UsageError, did_you_mean
+from fewest.core.errors import Location, UsageError, did_you_mean
 from fewest.formats.files import FilePath
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from fewest.errors import FewestError, LimitError, Location, ModelError
+from fewest.core.errors import FewestError, LimitError, Location, ModelError
 
 
 def parse_json(

@@ -3,7 +3,7 @@
 import re
 from difflib import get_close_matches
 
-from fewest.errors import Location, ModelError, did_you_mean
+from fewest.core.errors import Location, ModelError, did_you_mean
 from fewest.formats.json_data import parse_json
 from fewest.formats.registry import Model
 from fewest.formats.yaml_nodes import MapNode, Node, as_list, from_python, parse_yaml

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, Literal
 
+from fewest.core.results import Result, Suite
 from fewest.formats.files import Content, FilePath
 from fewest.formats.format_names import for_writing
-from fewest.results import Result, Suite
 
 _SUITES = ("generate", "reduce")
 _ALL_COMMANDS = ("generate", "check", "reduce", "diff")

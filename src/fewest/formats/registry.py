@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from fewest.errors import Location, ModelError, UsageError
+from fewest.core.errors import Location, ModelError, UsageError
 from fewest.formats.format_names import by_extension, by_name
 
 if TYPE_CHECKING:

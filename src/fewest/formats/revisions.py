@@ -5,7 +5,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from fewest.errors import LimitError, Location, UsageError, did_you_mean
+from fewest.core.errors import LimitError, Location, UsageError, did_you_mean
 from fewest.formats.files import MAX_FILE_BYTES
 
 

@@ -11,7 +11,7 @@ from enum import Enum
 from itertools import islice
 from typing import Any, TypeAlias
 
-from fewest.errors import NOWHERE, LimitError, Location, ModelError, did_you_mean
+from fewest.core.errors import NOWHERE, LimitError, Location, ModelError, did_you_mean
 
 # A level of a tree takes one or two levels of nesting, and real models use under 30. Readers may
 # recurse this deep within Python's own limit.

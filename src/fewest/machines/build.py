@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
-from fewest.errors import NOWHERE, Location, ModelError, did_you_mean
+from fewest.core.errors import NOWHERE, Location, ModelError, did_you_mean
 from fewest.machines.language.expressions import (
     Assign,
     Expression,

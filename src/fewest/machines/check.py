@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from fewest.errors import NOWHERE, Location
+from fewest.core.budget import Budget
+from fewest.core.errors import NOWHERE, Location
+from fewest.core.results import JSON_FORMAT, Result, Table, counted
 from fewest.machines.goals.goal import Goal, Subject, in_order
 from fewest.machines.goals.path_goals import cover_goals
 from fewest.machines.language.values import Value, to_plain
@@ -21,8 +23,6 @@ from fewest.machines.search.trace import unroll
 from fewest.machines.symbolic.lowering import Lowered
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.system import System
-from fewest.machines.symbolic.work import Work
-from fewest.results import JSON_FORMAT, Result, Table, counted
 
 # Of the inputs that show a fault, a sentence gives the last few. The JSON has them all.
 SHOWN_STEPS = 8
@@ -125,7 +125,7 @@ class MachineCheck(Result):
 
 
 def check_machine(machine: Machine, *, effort: float = 1) -> MachineCheck:
-    work = Work()
+    work = Budget.current().part()
     lowered = Lowered(machine, Solver(work))
     with work.catching_interrupts():
         problems = [*_unreached(lowered, effort), *_probed(lowered, effort)]

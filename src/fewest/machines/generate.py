@@ -5,7 +5,9 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from fewest.errors import UsageError
+from fewest.core.budget import Budget
+from fewest.core.errors import UsageError
+from fewest.core.results import counted
 from fewest.machines.change.comparison import Change, compare
 from fewest.machines.existing.given_suite import GivenSuite
 from fewest.machines.existing.keep import Kept, carry_over
@@ -22,8 +24,6 @@ from fewest.machines.search.planner import DEFAULT_MAX_STEPS, Options
 from fewest.machines.suite import MachineSuite, Outcome
 from fewest.machines.symbolic.lowering import Lowered
 from fewest.machines.symbolic.solver import Solver
-from fewest.machines.symbolic.work import Work
-from fewest.results import counted
 
 
 def generate_tests(
@@ -39,7 +39,7 @@ def generate_tests(
 
     `search` holds the other options of `generate_for`.
     """
-    clock = Work(seconds)
+    clock = Budget(time=seconds)
     change = compare(since, machine) if since else None
     goals = goals_for(machine, change, cover, strength)
     return generate_for(machine, goals, change=change, seconds=clock.seconds_left, **search)
@@ -58,7 +58,7 @@ def generate_for(
     seed: int = 0,
 ) -> MachineSuite:
     """Tests for the given goals and, with a `change`, for the difference of each modification."""
-    work = Work(seconds)
+    work = Budget(time=seconds)
     kept = carry_over(machine, change, keep) if keep else Kept()
     if max_tests is not None and max_tests < len(kept.tests):
         raise UsageError(
@@ -73,7 +73,9 @@ def impossible_goals(
     machine: Machine, goals: Sequence[AnyGoal], change: Change | None = None
 ) -> dict[AnyGoal, str]:
     """The goals that are proved impossible, each with the reason."""
-    return Drafting(Lowered(machine, Solver(Work())), change, goals, Options()).impossible
+    return Drafting(
+        Lowered(machine, Solver(Budget.current().part())), change, goals, Options()
+    ).impossible
 
 
 class _Generation:
@@ -85,7 +87,7 @@ class _Generation:
         change: Change | None,
         goals: Sequence[AnyGoal],
         options: Options,
-        work: Work,
+        work: Budget,
     ) -> None:
         self.machine, self.change, self.goals = machine, change, goals
         self.options, self.work = options, work
@@ -130,7 +132,7 @@ class _Generation:
             self.change,
             tests,
             outcomes,
-            self.work.interrupted,
+            self.work.cancelled,
             kept.invalid,
             kept.updated,
         )
@@ -169,7 +171,7 @@ class _Generation:
             return Outcome(subject, "impossible", reason)
         reason = "no test was found, and no proof that none exists; a higher --effort may settle it"
         if self.work.stopped:
-            reason = "the search was interrupted" if self.work.interrupted else "the time ran out"
+            reason = "the search was interrupted" if self.work.cancelled else "the time ran out"
         return Outcome(subject, "unknown", reason)
 
 

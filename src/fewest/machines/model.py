@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from fewest.errors import NOWHERE, Location
+from fewest.core.errors import NOWHERE, Location
 from fewest.machines.language.expressions import (
     TRUE,
     Assign,

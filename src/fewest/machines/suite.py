@@ -7,6 +7,7 @@ from functools import cached_property
 from textwrap import wrap
 from typing import Any, Literal, NamedTuple
 
+from fewest.core.results import JSON_FORMAT, Suite, Table, counted
 from fewest.machines.change.comparison import Change
 from fewest.machines.existing.given_suite import STEP_COLUMNS
 from fewest.machines.existing.given_suite import cell_of as cell_of
@@ -14,7 +15,6 @@ from fewest.machines.goals.goal import Subject
 from fewest.machines.language.values import to_plain
 from fewest.machines.model import Machine
 from fewest.machines.scenario import Scenario, Step, show_call, show_inputs, show_outputs
-from fewest.results import JSON_FORMAT, Suite, Table, counted
 
 Status = Literal["covered", "impossible", "unknown"]
 

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 import pytest
 
-from fewest.api.commands import generate
-from fewest.errors import FewestError, Location
+from fewest.commands.commands import generate
+from fewest.core.errors import FewestError, Location
+from fewest.core.progress import COMPILING, listening
 from fewest.formats.files import read_bytes, write_file
 from fewest.formats.registry import Model
 from fewest.formats.yaml_nodes import name_of
-from fewest.progress import COMPILING, listening
 from fewest.trees.model import TreeModel
 
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import pytest
 
-from fewest.api import machines, trees
-from fewest.api.inputs import Inputs, kind_of
-from fewest.api.options import Options
-from fewest.errors import FewestError, Location, UsageError, did_you_mean
+from fewest.commands import machines, trees
+from fewest.commands.inputs import Inputs, kind_of
+from fewest.commands.options import Options
+from fewest.core.errors import FewestError, Location, UsageError, did_you_mean
 from fewest.formats.python_names import identifier, loosely
 from fewest.formats.registry import Model
 from fewest.machines.model import Machine

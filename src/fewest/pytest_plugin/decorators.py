@@ -8,8 +8,8 @@ import pytest
 from fewest.pytest_plugin import MODEL_MARK, SCENARIOS_MARK
 
 if TYPE_CHECKING:
-    from fewest.api.inputs import GivenModel, GivenSuite
-    from fewest.api.options import Strength
+    from fewest.commands.inputs import GivenModel, GivenSuite
+    from fewest.commands.options import Strength
     from fewest.formats.files import FilePath
 
 

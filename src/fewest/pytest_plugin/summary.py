@@ -6,11 +6,11 @@ from typing import Any
 
 import pytest
 
+from fewest.core.results import counted, percent
 from fewest.formats.tables.terminal import printable
 from fewest.pytest_plugin import REPORT_FIELD
 from fewest.pytest_plugin.rows import Plan, Record
 from fewest.pytest_plugin.suspects import Test, count_combinations, suspects
-from fewest.results import counted, percent
 
 # Every pair of a test with seven parameters.
 _SUSPECTS_SHOWN = 21

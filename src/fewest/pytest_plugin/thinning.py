@@ -15,8 +15,8 @@ from typing import Any
 
 import pytest
 
-from fewest.api.options import Options, Strength
-from fewest.errors import UsageError
+from fewest.commands.options import Options, Strength
+from fewest.core.errors import UsageError
 from fewest.formats.yaml_nodes import name_of
 from fewest.pytest_plugin.cache import generated
 from fewest.pytest_plugin.rows import Plan, row_marks

@@ -7,15 +7,15 @@ from itertools import combinations
 from math import ceil, log
 from typing import NamedTuple
 
-from fewest.arrays.problem import Row, Value
-from fewest.cover.holders import mask_of
+from fewest.core.results import counted
+from fewest.core.wording import shortened
+from fewest.engines.covering_arrays.problem import Row, Value
+from fewest.engines.set_cover.holders import mask_of
 from fewest.report.page import Section
 from fewest.report.tree_view import label_width
-from fewest.results import counted
 from fewest.trees.formulas import mentioned
 from fewest.trees.goals import Goals
 from fewest.trees.parameters import Parameter
-from fewest.wording import shortened
 
 # Past this many values a side, the squares are too small to point at.
 MAX_VALUES = 72

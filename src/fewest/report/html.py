@@ -6,8 +6,8 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from fewest.core.results import Result
 from fewest.report.page import Page
-from fewest.results import Result
 
 
 def write_html(result: Result) -> str:

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import singledispatch
 
+from fewest.core.results import Result
+from fewest.core.wording import listing as in_words
 from fewest.machines.change.comparison import Change
 from fewest.machines.change.diff import MachineDiff, explain
 from fewest.machines.check import MachineCheck
@@ -15,8 +17,6 @@ from fewest.machines.suite import MachineSuite
 from fewest.report.machine_view import TracedTest, machine_view
 from fewest.report.page import Figure, Listing, Page, alarm, listing, share, table_listing
 from fewest.report.pictures import dependence_picture
-from fewest.results import Result
-from fewest.wording import listing as in_words
 
 # A goal, its verdict, and the reason or the test for that.
 Judged = tuple[Subject, str, str]

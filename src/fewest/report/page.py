@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, ClassVar, Literal
 
-from fewest.results import Table, counted, percent
+from fewest.core.results import Table, counted, percent
 
 # A browser lays out this much at once without a pause. The other formats hold the rest.
 MAX_ROWS = 1_000

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 
+from fewest.core.wording import shortened
 from fewest.formats.diagrams.dot import write_dot
 from fewest.formats.diagrams.drawing import Drawing, Edge, Node
 from fewest.machines.change.comparison import Change, parts_of
@@ -15,7 +16,6 @@ from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine, Transition
 from fewest.report.graphviz import best_svg
 from fewest.report.page import Section, first_of
-from fewest.wording import shortened
 
 # Past this many arrows nobody can follow one, and the layout takes seconds.
 MAX_ARROWS = 120

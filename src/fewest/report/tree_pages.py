@@ -6,6 +6,7 @@ from functools import singledispatch
 from itertools import islice
 from pathlib import PurePath
 
+from fewest.core.results import Result, Table
 from fewest.report.curve import coverage_curve
 from fewest.report.heat_map import heat_map
 from fewest.report.page import (
@@ -20,7 +21,6 @@ from fewest.report.page import (
     table_listing,
 )
 from fewest.report.tree_view import ShownTest, tree_view
-from fewest.results import Result, Table
 from fewest.trees.check import ModelCheck
 from fewest.trees.dead import DeadNode, dead_nodes
 from fewest.trees.every_case import AllCases
@@ -33,7 +33,7 @@ from fewest.trees.existing.kept_suite import STATUSES, KeptSuite
 from fewest.trees.existing.reduce import Reduction
 from fewest.trees.model import TreeModel
 from fewest.trees.nodes import Node
-from fewest.trees.oracle import Oracle, listed
+from fewest.trees.sat_queries import SatQueries, listed
 from fewest.trees.suite import TreeSuite
 
 # Finding the rules that kill a node takes many calls to the solver.
@@ -81,7 +81,7 @@ def _generated(suite: TreeSuite) -> Page:
 
 @tree_page.register
 def _all_cases(cases: AllCases) -> Page:
-    dead = dead_nodes(Oracle(cases.model))
+    dead = dead_nodes(SatQueries(cases.model))
     tests = [ShownTest(test.id, test.row) for test in islice(cases, MAX_ROWS + 1)]
     sections = [tree_view(cases.model, tests, _nodes(dead)), table_listing("Tests", cases.table())]
     return _page("All test cases", cases.model, [_count(cases.count)], sections, dead)

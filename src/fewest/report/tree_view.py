@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fewest.arrays.problem import Row
+from fewest.core.wording import shortened
+from fewest.engines.covering_arrays.problem import Row
 from fewest.report.page import MAX_ROWS, Section, first_of
 from fewest.trees.model import TreeModel
 from fewest.trees.nodes import Kind, Node
-from fewest.wording import shortened
 
 MAX_LEAVES = 400
 # All in pixels. Labels are measured by a typical character, as no font is at hand.

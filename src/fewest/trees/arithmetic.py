@@ -8,7 +8,7 @@ from functools import partial, reduce
 from math import trunc
 from typing import Any
 
-from fewest.errors import LimitError, ModelError
+from fewest.core.errors import LimitError, ModelError
 from fewest.trees.formulas import Arithmetic, Comparison, Number, Operator, Scalar, Term, ValueOf
 
 # About 1,200 decimal digits; the largest double has 309.

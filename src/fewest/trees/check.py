@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
-from fewest.arrays.problem import Budget
-from fewest.errors import LimitError
-from fewest.results import JSON_FORMAT, Result, Table, counted
+from fewest.core.budget import Budget
+from fewest.core.errors import LimitError
+from fewest.core.results import JSON_FORMAT, Result, Table, counted
 from fewest.trees.counting import count_test_cases
 from fewest.trees.dead import DeadNode, dead_nodes, dead_warnings
 from fewest.trees.generate import cover_goals
@@ -27,7 +27,7 @@ def check_model(
     found = ModelCheck(goals, count_test_cases(model))
     try:
         # The possible tuples are those of any complete suite.
-        suite = cover_goals(goals, Budget(effort=0))
+        suite = cover_goals(goals, Budget.current().part(effort=0))
     except LimitError as error:
         return replace(found, dead=dead_nodes(goals.oracle), uncounted_because=error.cause)
     return replace(found, dead=suite.dead, suite=suite)

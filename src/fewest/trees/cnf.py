@@ -5,11 +5,11 @@ from functools import cached_property
 from itertools import chain, combinations
 from weakref import WeakKeyDictionary
 
-from fewest.arrays.problem import ACCEPT, REJECT, Diagram, Problem, at_most_one
-from fewest.cover.holders import members
-from fewest.errors import errors_at
+from fewest.core.errors import errors_at
+from fewest.engines.covering_arrays.problem import ACCEPT, REJECT, Diagram, Problem, at_most_one
+from fewest.engines.set_cover.holders import members
 from fewest.trees.constraints import Clause, Compiler, Constraint
-from fewest.trees.decisions import Decision, decisions_in
+from fewest.trees.mdd import Decision, decisions_in
 from fewest.trees.model import TreeModel
 from fewest.trees.validity import nesting_rules
 

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from fewest.arrays.problem import FREE, Budget, Group, Row
+from fewest.core.budget import Budget
+from fewest.engines.covering_arrays.problem import FREE, Group, Row
 from fewest.trees.formulas import (
     And,
     Arithmetic,
@@ -113,7 +114,9 @@ class Compounds:
         return expression
 
 
-def compound(goals: Goals, budget: Budget, seeds: Sequence[Row]) -> tuple[Compounds, list[Row]]:
+def compound(
+    goals: Goals, budget: Budget, seed: int, seeds: Sequence[Row]
+) -> tuple[Compounds, list[Row]]:
     """The model with each focus made one parameter, and the seeds in its terms."""
     model = goals.model
     # Each anchor is filled in by one sub-model after another, so their configurations fit together
@@ -126,7 +129,7 @@ def compound(goals: Goals, budget: Budget, seeds: Sequence[Row]) -> tuple[Compou
         members = sorted(model.parameter_of[node].index for node in focus.parameters)
         alone = Goals(model)
         alone.groups = [Group(members, min(focus.strength, len(members)))]
-        rows = cover_goals(alone, budget, seeds=anchors).rows
+        rows = cover_goals(alone, budget, seed=seed, seeds=anchors).rows
         for anchor, row in zip(anchors, rows, strict=False):
             for member in members:
                 anchor[member] = row[member]

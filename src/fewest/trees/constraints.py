@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple, TypeAlias
 
-from fewest.errors import LimitError
-from fewest.trees.decisions import Decision, Diagram, TooLargeError, decisions_in, forbidden_cubes
+from fewest.core.errors import LimitError
 from fewest.trees.formulas import And, Between, Compare, Formula, Iff, Not, Or, any_of, negation
+from fewest.trees.mdd import Decision, Diagram, TooLargeError, decisions_in, forbidden_cubes
 from fewest.trees.model import TreeModel
 from fewest.trees.translation import CONSTANT, Literal, Translator
 

@@ -10,11 +10,11 @@ from itertools import chain
 from math import prod
 from typing import NamedTuple, TypeAlias
 
-from fewest.cover.holders import members
+from fewest.engines.set_cover.holders import members
 from fewest.trees.cnf import encode
-from fewest.trees.decisions import Decision, Diagram, decisions_in
+from fewest.trees.mdd import Decision, Diagram, decisions_in
 from fewest.trees.model import TreeModel
-from fewest.trees.separators import separator_levels
+from fewest.trees.variable_order import separator_levels
 
 # Visits to a constraint's variables; a few seconds' worth.
 MAX_WORK = 15_000_000

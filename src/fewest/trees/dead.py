@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from fewest.arrays.problem import Row, Value
-from fewest.results import counted
+from fewest.core.results import counted
+from fewest.core.wording import listing
+from fewest.engines.covering_arrays.problem import Row, Value
 from fewest.trees.formulas import Rule
 from fewest.trees.nodes import Node
-from fewest.trees.oracle import Oracle, listed
-from fewest.wording import listing
+from fewest.trees.sat_queries import SatQueries, listed
 
 # Finding the rules takes many calls to the solver, so warnings explain only the first nodes.
 DEAD_NODES_SHOWN = 10
@@ -24,7 +24,7 @@ class DeadNode:
 
     node: Node
     name: str
-    _oracle: Oracle = field(repr=False)
+    _oracle: SatQueries = field(repr=False)
 
     @cached_property
     def rules(self) -> list[Rule]:
@@ -36,7 +36,7 @@ class DeadNode:
         return self._oracle.blame_values((), sorted(others))
 
 
-def dead_nodes(oracle: Oracle, rows: Sequence[Row] = ()) -> list[DeadNode]:
+def dead_nodes(oracle: SatQueries, rows: Sequence[Row] = ()) -> list[DeadNode]:
     """The dead nodes in the order written. Valid `rows` spare the solver the values they hold."""
     model = oracle.model
     if not model.all_rules:
@@ -57,7 +57,7 @@ def dead_nodes(oracle: Oracle, rows: Sequence[Row] = ()) -> list[DeadNode]:
     ]
 
 
-def _dead_values(oracle: Oracle, values: Sequence[Value], rows: Sequence[Row]) -> set[Value]:
+def _dead_values(oracle: SatQueries, values: Sequence[Value], rows: Sequence[Row]) -> set[Value]:
     seen = [set(column) for column in zip(*rows, strict=True)]
     unseen = {(p, v): None for p, v in values if not seen or v not in seen[p]}
     dead = set()

@@ -5,16 +5,16 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from fewest.arrays.problem import FREE
-from fewest.cover.holders import members
-from fewest.results import JSON_FORMAT, Suite, Table, counted
+from fewest.core.results import JSON_FORMAT, Suite, Table, counted
+from fewest.engines.covering_arrays.problem import FREE
+from fewest.engines.set_cover.holders import members
 from fewest.trees.constraints import Constraint
 from fewest.trees.counting import count_test_cases
 from fewest.trees.dead import dead_nodes, dead_warnings
-from fewest.trees.decisions import Decision, Diagram
+from fewest.trees.mdd import Decision, Diagram
 from fewest.trees.model import TreeModel
-from fewest.trees.oracle import Oracle
 from fewest.trees.rendering import Rendering, TestCase
+from fewest.trees.sat_queries import SatQueries
 from fewest.trees.validity import confirm
 
 # Rows are confirmed and rendered in batches of about this many cells.
@@ -30,7 +30,7 @@ class AllCases(Suite):
 
     def __init__(self, model: TreeModel) -> None:
         self.model = model
-        self._oracle = Oracle(model)
+        self._oracle = SatQueries(model)
         self._oracle.require_satisfiable()
         self._rendering = Rendering(model)
         self._listed: int | None = None
@@ -92,7 +92,7 @@ class AllCases(Suite):
 class _Walk:
     """Gives each parameter in turn every value that the constraints which it completes allow."""
 
-    def __init__(self, oracle: Oracle) -> None:
+    def __init__(self, oracle: SatQueries) -> None:
         self.oracle = oracle
         encoding = oracle.encoding
         self.sizes = encoding.sizes

@@ -1,8 +1,7 @@
 """Formulas without arithmetic or counting, for languages that have neither."""
 
-from fewest.errors import LimitError
+from fewest.core.errors import LimitError
 from fewest.trees.constraints import ARITHMETIC_STEPS
-from fewest.trees.decisions import TooLargeError, forbidden_cubes
 from fewest.trees.formulas import (
     And,
     Between,
@@ -15,6 +14,7 @@ from fewest.trees.formulas import (
     any_of,
     negation,
 )
+from fewest.trees.mdd import TooLargeError, forbidden_cubes
 from fewest.trees.model import TreeModel
 from fewest.trees.parameters import Parameter
 from fewest.trees.translation import Translator

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fewest.errors import LimitError, ModelError, errors_at
+from fewest.core.errors import LimitError, ModelError, errors_at
 from fewest.trees.constraints import ARITHMETIC_STEPS
-from fewest.trees.decisions import Decision, TooLargeError, decisions_in
 from fewest.trees.flatten_steps import Flattening, Relation, Vertex
 from fewest.trees.formulas import (
     TRUE,
@@ -25,6 +24,7 @@ from fewest.trees.formulas import (
     negation,
     substituted,
 )
+from fewest.trees.mdd import Decision, TooLargeError, decisions_in
 from fewest.trees.model import Expectation, TreeModel
 from fewest.trees.nodes import Kind, Node
 from fewest.trees.parameters import ABSENT, Parameter

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, TypeAlias
 
-from fewest.errors import NOWHERE, LimitError, Location
+from fewest.core.errors import NOWHERE, LimitError, Location
+from fewest.core.wording import shortened
 from fewest.trees.nodes import Node
-from fewest.wording import shortened
 
 # Written rules nest a few levels, generated ones some dozens.
 MAX_NESTING = 100

@@ -2,20 +2,19 @@
 
 import heapq
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from time import monotonic
+from dataclasses import dataclass, field
 
-from fewest.arrays.problem import FREE, Budget, Problem, Row, Solution, Value
-from fewest.errors import Location, ModelError, UsageError, errors_at
-from fewest.results import counted
+from fewest.core.budget import Budget
+from fewest.core.errors import Location, ModelError, UsageError, errors_at
+from fewest.core.results import counted
+from fewest.engines.covering_arrays.problem import FREE, Problem, Row, Solution, Value
 from fewest.trees.dead import dead_nodes
 from fewest.trees.goals import Goals
 from fewest.trees.model import IncludedTest, TreeModel
-from fewest.trees.oracle import listed, set_cells
+from fewest.trees.sat_queries import listed, set_cells
 from fewest.trees.suite import TreeSuite
 from fewest.trees.validity import confirm
 
-DEFAULT_BUDGET = Budget()
 # Tuples that a result lists, of those that `max_tests` leaves out.
 LEFT_OUT_LISTED = 10_000
 
@@ -25,18 +24,19 @@ def generate(
     *,
     strength: int | None = None,
     cover: Sequence[str] = (),
-    budget: Budget = DEFAULT_BUDGET,
+    budget: Budget | None = None,
+    seed: int = 0,
     max_tests: int | None = None,
 ) -> TreeSuite:
-    clock = _Clock(budget)
     goals = Goals(model, strength, cover)
-    return cover_goals(goals, clock.share(1), max_tests=max_tests)
+    return cover_goals(goals, budget or Budget.current(), seed=seed, max_tests=max_tests)
 
 
 def cover_goals(
     goals: Goals,
-    budget: Budget = DEFAULT_BUDGET,
+    budget: Budget,
     *,
+    seed: int = 0,
     seeds: Sequence[Row] = (),
     given: Sequence[Row] = (),
     max_tests: int | None = None,
@@ -46,7 +46,6 @@ def cover_goals(
     The `seeds`, partial rows that can be completed, come first and in order with their cells
     unchanged. The model's included tests follow, unless a seed holds them already.
     """
-    clock = _Clock(budget)
     included, notes = included_rows(goals, seeds)
     seeds = [*seeds, *included]
     if max_tests is not None and max_tests < max(len(seeds), 1):
@@ -54,24 +53,24 @@ def cover_goals(
         raise UsageError(f"--max-tests is {max_tests}, but the suite must hold at least {least}.")
 
     parts = [_Part(problem) for problem in goals.problems]
-    owners = [parts[-1] if _needs_invalid_value(goals, seed) else parts[0] for seed in seeds]
-    for seed, owner in zip(seeds, owners, strict=True):
-        owner.seeds.append(seed)
+    owners = [parts[-1] if _needs_invalid_value(goals, row) else parts[0] for row in seeds]
+    for row, owner in zip(seeds, owners, strict=True):
+        owner.seeds.append(row)
     turns = len(parts) * (1 if max_tests is None else 2)
     for index, part in enumerate(parts):
         if index:
             part.given = [*given, *parts[0].rows]
         else:
             part.given = [row for row in given if not goals.is_negative(row)]
-        part.solve(goals, clock.share(turns - index))
+        part.solve(goals, budget.part(1 / (turns - index)), seed)
         if part.solution.interrupted:
-            clock.stop()
+            budget = budget.part(effort=0)
 
     complete = [row for part in parts for row in part.rows]
     required = sum(sum(part.gains) for part in parts)
     unknown = sum(part.solution.unknown for part in parts)
     cut = max_tests is not None and max_tests < len(complete)
-    left_out = _cut(parts, owners, max_tests, clock) if cut and max_tests else []
+    left_out = _cut(parts, owners, max_tests, budget, seed) if cut and max_tests else []
     order = _merged(parts, owners)
     rows = [part.rows[index] for part, index in order]
     confirm(goals.model, rows)
@@ -91,23 +90,6 @@ def cover_goals(
     )
 
 
-class _Clock:
-    """Shares a budget's wall time among several calls of the engine."""
-
-    def __init__(self, budget: Budget) -> None:
-        self.budget = budget
-        self.started = monotonic()
-
-    def share(self, calls_left: int) -> Budget:
-        if self.budget.seconds is None:
-            return self.budget
-        left = max(self.budget.seconds - (monotonic() - self.started), 0)
-        return replace(self.budget, seconds=left / calls_left)
-
-    def stop(self) -> None:
-        self.budget = Budget(effort=0, seed=self.budget.seed)
-
-
 @dataclass(eq=False)
 class _Part:
     """The tests without an invalid value, or those with one. Its rows are in order of priority."""
@@ -119,12 +101,14 @@ class _Part:
     rows: list[list[int]] = field(init=False)
     gains: list[int] = field(init=False)
 
-    def solve(self, goals: Goals, budget: Budget) -> None:
+    def solve(self, goals: Goals, budget: Budget, seed: int) -> None:
         if self.problem.groups:
-            from fewest.arrays.engine import solve
+            from fewest.engines.covering_arrays.engine import solve
 
             with errors_at(Location(goals.model.file)):
-                self.solution = solve(self.problem, budget, seeds=self.seeds, given=self.given)
+                self.solution = solve(
+                    self.problem, budget, seed=seed, seeds=self.seeds, given=self.given
+                )
         else:
             # With nothing to combine, one test will do.
             blank = [] if self.given else [[FREE] * len(self.problem.sizes)]
@@ -135,7 +119,7 @@ class _Part:
     def put_in_order(self, rows: list[list[int]]) -> None:
         self.rows, self.gains = rows, [0] * len(rows)
         if rows and self.problem.groups:
-            from fewest.arrays.engine import prioritise
+            from fewest.engines.covering_arrays.engine import prioritise
 
             order, gains = prioritise(self.problem, rows, fixed=len(self.seeds), given=self.given)
             self.rows, self.gains = [rows[index] for index in order], list(gains)
@@ -149,10 +133,10 @@ def _merged(parts: Sequence[_Part], owners: Sequence[_Part]) -> list[tuple[_Part
 
 
 def _cut(
-    parts: Sequence[_Part], owners: Sequence[_Part], size: int, clock: _Clock
+    parts: Sequence[_Part], owners: Sequence[_Part], size: int, budget: Budget, seed: int
 ) -> list[tuple[Value, ...]]:
     """Leave the best `size` rows that can be found, and list goals that are lost."""
-    from fewest.arrays.engine import best_rows, new_tuples
+    from fewest.engines.covering_arrays.engine import best_rows, new_tuples
 
     kept = [part for part, _ in _merged(parts, owners)[:size]]
     lost: list[tuple[Value, ...]] = []
@@ -160,9 +144,11 @@ def _cut(
         complete, count = part.rows, kept.count(part)
         if count == len(complete):
             continue
-        budget = clock.share(len(parts) - index)
+        share = budget.part(1 / (len(parts) - index))
         part.put_in_order(
-            best_rows(part.problem, complete, count, budget, seeds=part.seeds, given=part.given)
+            best_rows(
+                part.problem, complete, count, share, seed=seed, seeds=part.seeds, given=part.given
+            )
             if count
             else []
         )
@@ -205,8 +191,8 @@ def _impossible(problem: Problem, complete: Sequence[Row], not_impossible: int) 
     """How many full-size tuples no test can hold. The goals also count tests that are too short."""
     if not problem.groups:
         return 0
-    from fewest.arrays.space import numbered
-    from fewest.arrays.tuples.census import Census, count_candidates
+    from fewest.engines.covering_arrays.space import numbered
+    from fewest.engines.covering_arrays.tuples.counting import Census, count_candidates
 
     short = Census(problem, numbered(problem, complete)).short_tuples if problem.uncounted else ()
     return max(count_candidates(problem) - not_impossible + len(short), 0)

@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain, combinations, islice, product
 
-from fewest.arrays.problem import Group, Problem, Row, Value
-from fewest.errors import LimitError, UsageError, did_you_mean
-from fewest.results import counted, percent
+from fewest.core.errors import LimitError, UsageError, did_you_mean
+from fewest.core.results import counted, percent
+from fewest.engines.covering_arrays.problem import Group, Problem, Row, Value
 from fewest.trees.model import TreeModel
-from fewest.trees.oracle import Oracle
 from fewest.trees.parameters import Parameter
+from fewest.trees.sat_queries import SatQueries
 
 # Each exclusive focus splits the parameters into several groups; real models need some dozens.
 MAX_GROUPS = 20_000
@@ -33,7 +33,7 @@ class Goals:
         self.model = model
         self.strength = model.strength if strength is None else strength
         self.groups = _groups(model, _covered(model, cover), self.strength)
-        self.oracle = Oracle(model)
+        self.oracle = SatQueries(model)
         self.oracle.require_satisfiable()
 
     @cached_property
@@ -134,7 +134,7 @@ def _groups(model: TreeModel, covered: Sequence[Parameter], strength: int) -> li
     if len(wanted) > MAX_GROUPS:
         cause = f"The groups of lower strength split the model in over {MAX_GROUPS:,} ways."
         raise LimitError(cause, model.location)
-    from fewest.arrays.tuples.layers import essential_groups
+    from fewest.engines.covering_arrays.tuples.layers import essential_groups
 
     return essential_groups([Group(part, level) for part, level in wanted])
 

@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 
-from fewest.arrays.problem import Value
-from fewest.errors import NOWHERE, Location
+from fewest.core.errors import NOWHERE, Location
+from fewest.engines.covering_arrays.problem import Value
 from fewest.trees.formulas import Between, Formula, Rule, Term, any_of
 from fewest.trees.nodes import Node
 from fewest.trees.parameters import Parameter, enclosing_value, parameters_of

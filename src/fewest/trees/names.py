@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from fewest.errors import Location, ModelError, did_you_mean
+from fewest.core.errors import Location, ModelError, did_you_mean
 from fewest.trees.model import TreeModel
 from fewest.trees.nodes import Node
 from fewest.trees.parameters import ROOT_COLUMN, Parameter

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
 
-from fewest.errors import NOWHERE, Location
+from fewest.core.errors import NOWHERE, Location
 
 # For readers. Real trees are about ten levels deep, and the largest have thousands of nodes.
 MAX_DEPTH = 100

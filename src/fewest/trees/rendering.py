@@ -6,15 +6,15 @@ from functools import cached_property
 from itertools import chain, cycle, repeat
 from typing import Any
 
-from fewest.arrays.problem import Row, Value
-from fewest.cover.holders import members
-from fewest.errors import errors_at
+from fewest.core.errors import errors_at
+from fewest.engines.covering_arrays.problem import Row, Value
+from fewest.engines.set_cover.holders import members
 from fewest.trees.arithmetic import number_text
 from fewest.trees.formulas import Scalar, mentioned
 from fewest.trees.model import Expectation, TreeModel
 from fewest.trees.nodes import Kind, Node
-from fewest.trees.oracle import Oracle
 from fewest.trees.parameters import Parameter
+from fewest.trees.sat_queries import SatQueries
 from fewest.trees.validity import RowSets
 
 # What a result parameter shows where the rules leave it more than one value.
@@ -142,8 +142,8 @@ class Rendering:
                 yield index
 
     @cached_property
-    def _oracle(self) -> Oracle:
-        return Oracle(self.model)
+    def _oracle(self) -> SatQueries:
+        return SatQueries(self.model)
 
     @cached_property
     def _bearing_on_results(self) -> list[int]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, overload
 
-from fewest.arrays.problem import Value
-from fewest.results import JSON_FORMAT, Suite, Table, counted
+from fewest.core.results import JSON_FORMAT, Suite, Table, counted
+from fewest.engines.covering_arrays.problem import Value
 from fewest.trees.dead import DeadNode, dead_warnings
 from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel

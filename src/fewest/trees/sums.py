@@ -8,8 +8,8 @@ from math import inf, lcm
 from typing import Any
 
 from fewest.trees.arithmetic import calculate, evaluate
-from fewest.trees.decisions import Diagram, Diagrams
 from fewest.trees.formulas import Arithmetic, Comparison, Operator, Scalar, Term, mentioned
+from fewest.trees.mdd import Diagram, Diagrams
 from fewest.trees.model import TreeModel
 
 

@@ -6,7 +6,6 @@ from operator import add, eq
 from typing import TypeAlias, cast
 
 from fewest.trees.arithmetic import calculate, compare
-from fewest.trees.decisions import Diagram, Diagrams
 from fewest.trees.formulas import (
     And,
     Arithmetic,
@@ -19,6 +18,7 @@ from fewest.trees.formulas import (
     ValueOf,
     parts,
 )
+from fewest.trees.mdd import Diagram, Diagrams
 from fewest.trees.model import TreeModel
 from fewest.trees.nodes import Node
 from fewest.trees.sums import Sum, as_sum, combined, compared_with_zero, tabulated, within

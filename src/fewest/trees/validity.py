@@ -8,8 +8,8 @@ from functools import reduce
 from operator import and_, or_
 from typing import Any
 
-from fewest.arrays.problem import Row
-from fewest.cover.holders import members
+from fewest.engines.covering_arrays.problem import Row
+from fewest.engines.set_cover.holders import members
 from fewest.trees.arithmetic import compare, evaluate
 from fewest.trees.formulas import (
     And,

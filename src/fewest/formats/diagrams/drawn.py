@@ -1,6 +1,7 @@
 """Reads a Mermaid or PlantUML state diagram, alone in its file or among Markdown."""
 
-from fewest.errors import Location, ModelError
+from fewest.core.errors import Location, ModelError
+from fewest.core.results import counted
 from fewest.formats.diagrams.mermaid import HEADER, body_lines, scan_mermaid
 from fewest.formats.diagrams.mermaid_exact import is_exact, read_exact
 from fewest.formats.diagrams.plantuml import scan_plantuml
@@ -10,7 +11,6 @@ from fewest.formats.statecharts.passages import Passage, between_uml_tags, fence
 from fewest.formats.statecharts.side_file import SideFile
 from fewest.formats.statecharts.sketch import chart_from_outline
 from fewest.machines.model import Machine
-from fewest.results import counted
 
 
 def read_drawn(text: str, file: str | None, format: str, side: SideFile) -> Machine:

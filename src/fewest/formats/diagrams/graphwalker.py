@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fewest.errors import Location, ModelError, did_you_mean
+from fewest.core.errors import Location, ModelError, did_you_mean
 from fewest.formats.json_data import parse_json
 from fewest.formats.statecharts.chart import (
     Arrow,

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fewest.errors import Location, ModelError
+from fewest.core.errors import Location, ModelError
 from fewest.formats.diagrams.mermaid import plain_text, scan_mermaid
 from fewest.formats.machines.yaml_reader import machine_from_nodes
 from fewest.formats.statecharts.marks import TERMINAL, Link, Mention

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from fewest.errors import Location, ModelError
+from fewest.core.errors import Location, ModelError
 from fewest.formats.statecharts.labels import check_line
 from fewest.formats.statecharts.marks import Closer, Divider, Link, Mark, Mention
 from fewest.formats.statecharts.passages import Passage, skip_until

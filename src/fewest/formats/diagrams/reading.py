@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from fewest.errors import Location, ModelError, UsageError
+from fewest.core.errors import Location, ModelError, UsageError
 
 if TYPE_CHECKING:
     from fewest.machines.model import Machine

@@ -2,7 +2,7 @@
 
 from itertools import combinations
 
-from fewest.errors import ModelError, did_you_mean
+from fewest.core.errors import ModelError, did_you_mean
 from fewest.formats.diagrams.scxml_code import (
     assignment,
     check_attributes,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from fewest.errors import ModelError, did_you_mean
+from fewest.core.errors import ModelError, did_you_mean
 from fewest.formats.diagrams.xml_elements import Element
 from fewest.formats.statecharts.chart import Assign, Branch, Code, Raise, Send, Statement
 from fewest.formats.statecharts.script import parse_code, parse_expression

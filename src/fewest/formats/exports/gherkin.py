@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from fewest.errors import NOWHERE
+from fewest.core.errors import NOWHERE
+from fewest.core.results import Result
 from fewest.formats.exports.step_texts import machine_of, step_text
 from fewest.machines.existing.step_cells import cell_of_inputs
 from fewest.machines.model import Machine
-from fewest.results import Result
 
 # Whatever some parser takes for the end of a line.
 _LINE_BREAK = re.compile(r"[\x00-\x08\x0a-\x1f\x85\u2028\u2029]")

@@ -3,8 +3,8 @@
 import json
 from itertools import islice
 
-from fewest.errors import LimitError
-from fewest.results import Result
+from fewest.core.errors import LimitError
+from fewest.core.results import Result
 
 # GitHub's own limit.
 MAX_JOBS = 256

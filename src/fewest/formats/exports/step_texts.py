@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from fewest.errors import NOWHERE
+from fewest.core.errors import NOWHERE
+from fewest.core.results import Result
 from fewest.machines.existing.step_cells import cell_of_inputs, cell_of_outputs
 from fewest.machines.model import Machine
-from fewest.results import Result
 
 
 class StepText(NamedTuple):

@@ -2,7 +2,7 @@
 
 import re
 
-from fewest.errors import LimitError, Location, ModelError
+from fewest.core.errors import LimitError, Location, ModelError
 from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.formulas import Formula, Not, Rule, any_of
 from fewest.trees.model import TreeModel

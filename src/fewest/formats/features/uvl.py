@@ -5,7 +5,7 @@ Each feature becomes a true-or-false parameter, and the hierarchy becomes rules.
 
 import re
 
-from fewest.errors import Location, ModelError, did_you_mean
+from fewest.core.errors import Location, ModelError, did_you_mean
 from fewest.formats.features.uvl_constraints import NAME, UvlRules, unquoted
 from fewest.formats.features.uvl_lines import Line, items_of, outline
 from fewest.formats.trees.rule_grammar import excerpt

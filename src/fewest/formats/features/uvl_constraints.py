@@ -6,7 +6,7 @@ from functools import reduce
 from itertools import pairwise
 from typing import Any
 
-from fewest.errors import did_you_mean
+from fewest.core.errors import did_you_mean
 from fewest.formats.trees.rule_grammar import ARITHMETIC, Operand, RuleBuilder, excerpt
 from fewest.trees.arithmetic import parse_number
 from fewest.trees.formulas import (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from fewest.errors import LimitError, Location, ModelError
+from fewest.core.errors import LimitError, Location, ModelError
 from fewest.trees.nodes import MAX_DEPTH
 
 # A level of features takes two levels of indentation: the group's and the feature's.

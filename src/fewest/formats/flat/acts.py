@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from fewest.errors import Location, ModelError, did_you_mean
+from fewest.core.errors import Location, ModelError, did_you_mean
 from fewest.formats.flat.acts_constraints import ActsRules
 from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.model import Focus, IncludedTest, TreeModel

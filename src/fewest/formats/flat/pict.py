@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fewest.errors import Location, ModelError, did_you_mean
+from fewest.core.errors import Location, ModelError, did_you_mean
 from fewest.formats.flat.pict_constraints import ConstraintError, read_constraints
 from fewest.formats.flat.pict_parameters import Dialect, ParameterList, whole_part
 from fewest.formats.trees.rule_grammar import excerpt

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from itertools import accumulate
 from typing import Any, cast
 
-from fewest.errors import Location, ModelError, did_you_mean
+from fewest.core.errors import Location, ModelError, did_you_mean
 from fewest.formats.flat.pict_parameters import UNSIGNED_NUMBER, ParameterList, c_number
 from fewest.formats.trees.rule_grammar import (
     ARITHMETIC,

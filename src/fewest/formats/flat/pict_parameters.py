@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from fewest.errors import LimitError, Location, ModelError
+from fewest.core.errors import LimitError, Location, ModelError
 from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.formulas import Number, ValueOf
 from fewest.trees.nodes import MAX_NODES, Kind, Node

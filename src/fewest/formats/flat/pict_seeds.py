@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fewest.errors import Location
+from fewest.core.errors import Location
 from fewest.formats.flat.pict import PictModel
 from fewest.formats.flat.pict_parameters import Dialect
 from fewest.trees.model import IncludedTest

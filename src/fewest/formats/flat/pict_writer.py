@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from fewest.errors import ModelError
+from fewest.core.errors import ModelError
 from fewest.formats.flat.pict import BEGINS_CONSTRAINT, DEFAULT_STRENGTH
 from fewest.formats.flat.pict_parameters import (
     MAX_WEIGHT,

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from fewest.errors import ModelError, did_you_mean
+from fewest.core.errors import ModelError, did_you_mean
 from fewest.formats.yaml_nodes import MapNode, Node, Scalar, as_entries, as_fields, as_list, as_text
 from fewest.machines.model import Requirements
 

@@ -2,7 +2,7 @@
 
 import re
 
-from fewest.errors import SuiteError
+from fewest.core.errors import SuiteError
 from fewest.formats.files import decode
 from fewest.formats.json_data import parse_json
 from fewest.formats.machines.suite_data import suite_from_data

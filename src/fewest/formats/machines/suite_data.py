@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from fewest.errors import NOWHERE, Location, SuiteError, did_you_mean
+from fewest.core.errors import NOWHERE, Location, SuiteError, did_you_mean
+from fewest.core.results import Result
 from fewest.formats.machines.suite_lines import bare_step, distinct, steps_in
 from fewest.machines.existing.given_suite import GivenStep, GivenSuite, GivenTest
 from fewest.machines.existing.step_cells import read_inputs
 from fewest.machines.scenario import Scenario
-from fewest.results import Result
 
 # Top-level keys that describe a whole suite as Fewest wrote it, and are untrue of a part of it.
 _OUR_KEYS = (

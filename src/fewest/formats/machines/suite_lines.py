@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from fewest.errors import Location, SuiteError, UsageError
+from fewest.core.errors import Location, SuiteError, UsageError
+from fewest.core.results import Result
 from fewest.machines.existing.given_suite import GivenStep, GivenSuite, GivenTest
-from fewest.results import Result
 
 _LINE = re.compile(r'(?:(?:"([^"]*+)"|([^:#"]*+))\s*+:)?((?:"[^"]*+"|\S[^\s"]*+|\s++(?!#))*+)')
 _NAME = re.compile(r'"([^"]*)"|((?:(?!->)[^\s,;\u2192])+)')

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from fewest.errors import SuiteError, did_you_mean
+from fewest.core.errors import SuiteError, did_you_mean
+from fewest.core.results import ReadTable, Record
 from fewest.formats.machines.suite_data import is_true, step_from_fields
 from fewest.formats.machines.suite_lines import distinct, steps_in
 from fewest.machines.existing.given_suite import STEP_COLUMNS, GivenSuite, GivenTest
 from fewest.machines.existing.step_cells import read_inputs
 from fewest.machines.grouping import grouped
-from fewest.results import ReadTable, Record
 
 _ID_COLUMNS = ("test", "test id", "test case", "id")
 COLUMNS = (

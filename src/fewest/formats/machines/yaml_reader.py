@@ -4,7 +4,7 @@ from dataclasses import replace
 from fractions import Fraction
 from textwrap import dedent
 
-from fewest.errors import ModelError
+from fewest.core.errors import ModelError
 from fewest.formats.machines.requirements_yaml import read_requirements
 from fewest.formats.yaml_nodes import (
     ListNode,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from itertools import combinations
 
-from fewest.errors import ModelError
+from fewest.core.errors import ModelError
 from fewest.formats.statecharts.chart import Arrow, Kind, State, fresh_name
 from fewest.formats.statecharts.structure import can_be_together, reached
 from fewest.formats.statecharts.terms import connect, operation

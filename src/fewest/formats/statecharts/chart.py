@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from fewest.errors import NOWHERE, LimitError, Location
+from fewest.core.errors import NOWHERE, LimitError, Location
 from fewest.machines.language.expressions import Expression
 
 MAX_STATE_DEPTH = 50

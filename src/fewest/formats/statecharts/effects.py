@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from fewest.errors import Location, ModelError
+from fewest.core.errors import Location, ModelError
 from fewest.formats.statecharts.chart import Assign, Branch, Code, Emit, Raise, Send
 from fewest.formats.statecharts.paths import Path
 from fewest.formats.statecharts.terms import check_size, fold

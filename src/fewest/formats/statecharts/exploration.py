@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from fewest.errors import LimitError
+from fewest.core.errors import LimitError
 from fewest.formats.statecharts.chart import Arrow, Chart, Kind, Raise, State, fresh_name
 from fewest.formats.statecharts.history import Memory
 from fewest.formats.statecharts.paths import Path, every_path

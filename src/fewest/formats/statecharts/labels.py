@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
-from fewest.errors import LimitError, Location, ModelError
+from fewest.core.errors import LimitError, Location, ModelError
 from fewest.formats.statecharts.chart import Code, Emit
 from fewest.formats.statecharts.script import parse_code, parse_expression
 from fewest.formats.statecharts.side_file import SideFile, definition_key

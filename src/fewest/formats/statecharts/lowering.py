@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from fewest.errors import ModelError
+from fewest.core.errors import ModelError
 from fewest.formats.statecharts.chart import Chart, Kind, fresh_name
 from fewest.formats.statecharts.exploration import Explorer, Move, is_over
 from fewest.formats.statecharts.history import NOTHING_YET

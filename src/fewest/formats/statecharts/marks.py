@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fewest.errors import Location
+from fewest.core.errors import Location
 
 # A start as a link's source, an end as its target.
 TERMINAL = "[*]"

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from fewest.errors import Location, ModelError
+from fewest.core.errors import Location, ModelError
 from fewest.formats.statecharts.chart import Assign, Chart, fresh_name
 from fewest.formats.statecharts.nulls import IS_SET
 from fewest.formats.statecharts.roles import only_cleared, symbol_text, symbols_among

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fewest.errors import Location, ModelError
+from fewest.core.errors import Location, ModelError
 from fewest.formats.statecharts.chart import MAX_STATE_DEPTH, Kind, State, fresh_name, too_deep
 from fewest.formats.statecharts.marks import TERMINAL, Closer, Divider, Link, Mark, Mention
 

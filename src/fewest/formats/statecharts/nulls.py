@@ -1,6 +1,6 @@
 """The machine has no null, so a variable that may be unset gets a flag that says whether it is."""
 
-from fewest.errors import Location, ModelError
+from fewest.core.errors import Location, ModelError
 from fewest.formats.statecharts.chart import Assign, Chart, Code, Statement
 from fewest.formats.statecharts.terms import negate, operation, rewrite
 from fewest.formats.statecharts.traversal import all_uses, replace_statements, replace_terms

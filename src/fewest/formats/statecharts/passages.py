@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from fewest.errors import Location, ModelError
+from fewest.core.errors import Location, ModelError
 
 _FENCE = re.compile(r"((?:\s*>)*)\s*(`{3,}|~{3,}|:{3,})\s*\{?\.?([\w-]*)[^`]*")
 

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from fewest.errors import ModelError
+from fewest.core.errors import ModelError
 from fewest.formats.statecharts.traversal import ARGUMENT, CONDITION, Use
 from fewest.machines.language.expressions import (
     Expression,

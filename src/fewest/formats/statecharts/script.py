@@ -13,7 +13,7 @@ from lark import Lark, Token, Tree, UnexpectedInput
 from lark.exceptions import VisitError
 from lark.visitors import Transformer_NonRecursive, v_args
 
-from fewest.errors import LimitError, Location, ModelError
+from fewest.core.errors import LimitError, Location, ModelError
 from fewest.formats.statecharts.chart import Assign, Branch, Code, Emit
 from fewest.formats.statecharts.terms import MAX_TERM_DEPTH, check_size, operation
 from fewest.formats.statecharts.vocabulary import CALL, NULL

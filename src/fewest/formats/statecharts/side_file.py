@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from fewest.errors import Location, ModelError, did_you_mean
+from fewest.core.errors import Location, ModelError, did_you_mean
 from fewest.formats.machines.yaml_reader import read_types, read_values
 from fewest.formats.statecharts.chart import Code
 from fewest.formats.statecharts.script import parse_code, parse_expression

@@ -5,7 +5,7 @@ import re
 import sys
 from dataclasses import replace
 
-from fewest.errors import Location, ModelError
+from fewest.core.errors import Location, ModelError
 from fewest.formats.statecharts.bars import expand_bars, is_active
 from fewest.formats.statecharts.chart import (
     Arrow,

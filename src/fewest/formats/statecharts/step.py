@@ -6,7 +6,7 @@ Data stays symbolic: wherever it matters, the `Path` picks an answer and records
 from collections.abc import Iterable
 from itertools import groupby
 
-from fewest.errors import LimitError, Location, ModelError
+from fewest.core.errors import LimitError, Location, ModelError
 from fewest.formats.statecharts.chart import Arrow, Assign, Kind, State, completion_event
 from fewest.formats.statecharts.effects import Effects
 from fewest.formats.statecharts.history import Memory

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
-from fewest.errors import LimitError, Location
+from fewest.core.errors import LimitError, Location
 from fewest.machines.language.expressions import (
     OPERATORS,
     Expression,

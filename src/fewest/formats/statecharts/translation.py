@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from fewest.errors import ModelError, did_you_mean
+from fewest.core.errors import ModelError, did_you_mean
 from fewest.formats.statecharts.chart import Assign, Chart, Code, Emit, Send, Statement
 from fewest.formats.statecharts.naming import name_variables
 from fewest.formats.statecharts.nulls import replace_null

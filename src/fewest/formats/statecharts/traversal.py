@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from fewest.errors import Location
+from fewest.core.errors import Location
 from fewest.formats.statecharts.chart import (
     Arrow,
     Assign,

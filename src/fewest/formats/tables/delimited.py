@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from fewest.errors import Location, SuiteError
+from fewest.core.errors import Location, SuiteError
+from fewest.core.results import ReadTable, Table
 from fewest.formats.files import MAX_FILE_BYTES
 from fewest.formats.tables.grids import GridRow, Names, find_table, header_score
-from fewest.results import ReadTable, Table
 
 SEPARATORS = ("\t", ",", ";", "|")
 

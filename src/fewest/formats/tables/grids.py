@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
-from fewest.errors import Location, SuiteError, did_you_mean
-from fewest.results import ReadTable, Record, counted
+from fewest.core.errors import Location, SuiteError, did_you_mean
+from fewest.core.results import ReadTable, Record, counted
 
 # A row of cells, after its line number.
 GridRow = tuple[int | None, Sequence[str]]

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from fewest.core.results import Table
 from fewest.formats.tables.grids import GridRow
-from fewest.results import Table
 
 # An underscore inside a word is not markup, and is common in names.
 _MARKUP = re.compile(r"[\\|*`\[\]~$]|(?<![^\W_])_|_(?![^\W_])")

@@ -4,14 +4,14 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
-from fewest.errors import Location, SuiteError
+from fewest.core.errors import Location, SuiteError
+from fewest.core.results import ReadTable
 from fewest.formats.files import decode
 from fewest.formats.json_data import parse_json
 from fewest.formats.tables.delimited import parse_delimited
 from fewest.formats.tables.grids import GridRow, Names, find_table
 from fewest.formats.tables.markdown import has_markdown_table, markdown_rows
 from fewest.formats.yaml_nodes import name_of
-from fewest.results import ReadTable
 from fewest.trees.rendering import TestCase
 
 _ZIP_MARK = b"PK\x03\x04"

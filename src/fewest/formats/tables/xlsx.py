@@ -18,10 +18,10 @@ from openpyxl.utils import get_column_letter
 from openpyxl.utils.escape import unescape
 from openpyxl.writer.excel import ExcelWriter
 
-from fewest.errors import FewestError, LimitError, Location, SuiteError
+from fewest.core.errors import FewestError, LimitError, Location, SuiteError
+from fewest.core.results import ReadTable, Table
 from fewest.formats.files import MAX_FILE_BYTES
 from fewest.formats.tables.grids import GridRow, Names, find_table, header_score
-from fewest.results import ReadTable, Table
 
 # Excel's own limits.
 MAX_ROWS = 1_048_576

@@ -7,7 +7,8 @@ from itertools import accumulate, compress
 from operator import eq
 from typing import TYPE_CHECKING, Any, cast
 
-from fewest.errors import LimitError, Location, ModelError, errors_at
+from fewest.core.errors import LimitError, Location, ModelError, errors_at
+from fewest.core.wording import shortened
 from fewest.trees.arithmetic import compare
 from fewest.trees.formulas import (
     And,
@@ -31,7 +32,6 @@ from fewest.trees.formulas import (
     negation,
 )
 from fewest.trees.nodes import Node
-from fewest.wording import shortened
 
 if TYPE_CHECKING:
     from lark import Lark

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from fewest.errors import NOWHERE, LimitError, Location, ModelError
+from fewest.core.errors import NOWHERE, LimitError, Location, ModelError
 from fewest.trees.expansion import plain_formula
 from fewest.trees.formulas import And, Between, Compare, Formula, Iff, Not, Or, Rule
 from fewest.trees.model import TreeModel

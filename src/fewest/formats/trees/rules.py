@@ -8,7 +8,7 @@ from itertools import pairwise
 from math import ceil, floor
 from typing import Any, cast
 
-from fewest.errors import Location, ModelError
+from fewest.core.errors import Location, ModelError
 from fewest.formats.trees.rule_grammar import Operand, RuleBuilder, comparison_named, excerpt
 from fewest.trees import arithmetic
 from fewest.trees.arithmetic import parse_number

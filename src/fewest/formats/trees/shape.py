@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 
-from fewest.errors import Location, ModelError
+from fewest.core.errors import Location, ModelError
+from fewest.core.wording import shortened
 from fewest.formats import yaml_nodes
 from fewest.formats.yaml_nodes import MapNode, Scalar, as_list, is_empty, name_of
 from fewest.trees.nodes import Kind, Node
-from fewest.wording import shortened
 
 _RULE = re.compile(r"\s(req|mex|->|=>|<->|[<>!=]?=|[<>])\s")
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fewest.errors import ModelError
+from fewest.core.errors import ModelError
 from fewest.formats import yaml_nodes
 from fewest.formats.trees.rules import TreeRules, segments_of
 from fewest.formats.trees.shape import read_shape

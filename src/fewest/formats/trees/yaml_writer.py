@@ -4,14 +4,14 @@ from collections import Counter
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from fewest.errors import ModelError, errors_at
+from fewest.core.errors import ModelError, errors_at
 from fewest.formats.trees.rule_text import RuleText
 from fewest.formats.trees.rules import quoted
 from fewest.trees.arithmetic import number_text
 from fewest.trees.formulas import TRUE, Rule
 from fewest.trees.model import Expectation, IncludedTest, TreeModel
 from fewest.trees.nodes import Kind, Node
-from fewest.trees.oracle import Oracle
+from fewest.trees.sat_queries import SatQueries
 
 # None is a key with nothing after it. A tuple is a list on one line.
 _Data: TypeAlias = "str | tuple[str, ...] | list[_Data] | dict[str, _Data] | None"
@@ -103,7 +103,7 @@ def _possible_tests(model: TreeModel) -> list[IncludedTest]:
     """YAML's included tests are binding, so those that would be dropped anyway are dropped here."""
     if all(test.binding for test in model.included):
         return list(model.included)
-    oracle = Oracle(model)
+    oracle = SatQueries(model)
     return [
         test
         for test in model.included

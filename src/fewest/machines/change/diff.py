@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from fewest.core.results import JSON_FORMAT, Result, Table, counted
 from fewest.machines.change.comparison import Change, compare, parts_of
 from fewest.machines.change.requirement_changes import RequirementChange, requirement_changes
 from fewest.machines.goals.goal import Subject
 from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine
-from fewest.results import JSON_FORMAT, Result, Table, counted
 
 _SENTENCES = {
     "affecting-dd": "{later} reads the {variable} set by {earlier}.",

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from fewest.core.wording import listing
 from fewest.machines.change.comparison import Change
 from fewest.machines.requirements import transitions_of
-from fewest.wording import listing
 
 
 class RequirementChange(NamedTuple):

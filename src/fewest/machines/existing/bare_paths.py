@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from fewest.core.wording import listing
 from fewest.machines.existing.mutation import seen_by
 from fewest.machines.existing.routes import Finding, Route
 from fewest.machines.language.expressions import TRUE, Variable, all_of, show, substitute
 from fewest.machines.model import Machine, Transition
 from fewest.machines.scenario import Step
-from fewest.wording import listing
 
 # Marks the parameters of a step that stays, which must not overwrite any variable.
 _ASIDE = "@old"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from fewest.core.progress import report_progress
 from fewest.machines.change.comparison import Change, compare
 from fewest.machines.existing.checked_suite import MAX_EXAMINED_GOALS, Coverage, MachineSuiteCheck
 from fewest.machines.existing.coverage import SuiteGoals
@@ -13,7 +14,6 @@ from fewest.machines.existing.verdicts import Judge, Verdict
 from fewest.machines.goals.data_goals import AnyGoal
 from fewest.machines.model import Machine
 from fewest.machines.scenario import show_outputs
-from fewest.progress import report_progress
 
 
 def check_suite(

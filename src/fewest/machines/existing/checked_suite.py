@@ -7,6 +7,8 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from fewest.core.results import JSON_FORMAT, Result, Table, counted, percent
+from fewest.core.wording import listing, section
 from fewest.machines.change.comparison import Change
 from fewest.machines.existing.given_suite import GivenSuite
 from fewest.machines.existing.mutants import MutationScore
@@ -15,8 +17,6 @@ from fewest.machines.existing.verdicts import Verdict
 from fewest.machines.goals.goal import Subject
 from fewest.machines.model import Machine
 from fewest.machines.requirements import tests_by_requirement
-from fewest.results import JSON_FORMAT, Result, Table, counted, percent
-from fewest.wording import listing, section
 
 Findings = list[tuple[Verdict, Finding]]
 

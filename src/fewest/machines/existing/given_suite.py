@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from fewest.errors import NOWHERE, Location
+from fewest.core.errors import NOWHERE, Location
+from fewest.core.results import Table
 from fewest.machines.existing.step_cells import (
     cell_of_inputs,
     cell_of_outputs,
@@ -13,7 +14,6 @@ from fewest.machines.existing.step_cells import (
     read_outputs,
 )
 from fewest.machines.interpreter import Output
-from fewest.results import Table
 
 STEP_COLUMNS = ("test", "step", "transition", "event", "inputs", "outputs", "state")
 

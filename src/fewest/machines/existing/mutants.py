@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from fewest.core.budget import Budget
+from fewest.core.progress import report_progress
+from fewest.core.results import counted, percent
 from fewest.machines.existing.mutation import Mutant, mutants_of, mutated
 from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine, Transition
 from fewest.machines.scenario import Step, show_call
 from fewest.machines.symbolic.lowering import Lowered
 from fewest.machines.symbolic.solver import Solver
-from fewest.machines.symbolic.work import Work
-from fewest.progress import report_progress
-from fewest.results import counted, percent
 
 # Work for finding a witness or a proof for the survivors. Once a third of it is spent, only the
 # quick methods are tried.
@@ -84,7 +84,7 @@ def score(
     mutants = [mutant for each in transitions for mutant in mutants_of(machine, each)]
     unnoticed = survivors_of(machine, mutants, runs, states=states)
     models = list(dict.fromkeys(model for model, _ in runs)) or [machine]
-    work = Work()
+    work = Budget.current().part()
     lowered = [Lowered(model, Solver(work)) for model in models]
     survivors, equivalent = [], []
     for number, mutant in enumerate(unnoticed):

@@ -5,10 +5,12 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from copy import copy
 from itertools import combinations
 
-from fewest.cover.exact import Cover, minimum_cover
-from fewest.cover.greedy import greedy_cover
-from fewest.cover.holders import Holders, holders_of, mask_of
-from fewest.cover.stand_ins import stand_ins
+from fewest.core.progress import report_progress
+from fewest.core.results import counted
+from fewest.engines.set_cover.exact import Cover, minimum_cover
+from fewest.engines.set_cover.greedy import greedy_cover
+from fewest.engines.set_cover.holders import Holders, holders_of, mask_of
+from fewest.engines.set_cover.stand_ins import stand_ins
 from fewest.machines.change.comparison import compare
 from fewest.machines.existing.coverage import SuiteGoals
 from fewest.machines.existing.given_suite import GivenSuite
@@ -18,8 +20,6 @@ from fewest.machines.existing.running import settings_of
 from fewest.machines.existing.verdicts import Judge, Verdict
 from fewest.machines.goals.goal import Subject
 from fewest.machines.model import Machine
-from fewest.progress import report_progress
-from fewest.results import counted
 
 # Looking for differences runs both versions, at about 60 microseconds a step.
 MAX_COMPARED_STEPS = 60_000

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from fewest.core.results import JSON_FORMAT, Suite, Table, counted
+from fewest.core.wording import listing, reduction_summary, section
 from fewest.machines.change.comparison import Change
 from fewest.machines.existing.given_suite import GivenSuite, GivenTest
 from fewest.machines.existing.patterns import Link, Pattern
@@ -13,8 +15,6 @@ from fewest.machines.existing.verdicts import Verdict
 from fewest.machines.goals.goal import Subject
 from fewest.machines.model import Machine
 from fewest.machines.requirements import tests_by_requirement
-from fewest.results import JSON_FORMAT, Suite, Table, counted
-from fewest.wording import listing, reduction_summary, section
 
 
 @dataclass(frozen=True, eq=False, repr=False)

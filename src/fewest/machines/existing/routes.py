@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from fewest.errors import did_you_mean
+from fewest.core.errors import did_you_mean
 from fewest.machines.change.comparison import Change
 from fewest.machines.existing.given_suite import GivenStep
 from fewest.machines.model import Machine, Transition

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 
-from fewest.errors import FewestError, SuiteError, did_you_mean
+from fewest.core.errors import FewestError, SuiteError, did_you_mean
 from fewest.machines.existing.given_suite import GivenStep, GivenTest
 from fewest.machines.existing.routes import Route
 from fewest.machines.interpreter import Output, Reaction, bind, enabled, fire, react, start

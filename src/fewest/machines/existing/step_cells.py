@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Mapping
 
-from fewest.errors import Location, ModelError, SuiteError
+from fewest.core.errors import Location, ModelError, SuiteError
 from fewest.machines.interpreter import Output
 from fewest.machines.language.expressions import Emit, Expression, Literal, Variable
 from fewest.machines.language.parsing import parse_block

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from fewest.cover.exact import minimum_cover
-from fewest.cover.holders import holders_of
+from fewest.engines.set_cover.exact import minimum_cover
+from fewest.engines.set_cover.holders import holders_of
 from fewest.machines.goals.data_goals import AnyGoal, DataGoal, data_goals_met
 from fewest.machines.goals.goal import Goal, GoalIndex, Subject
 from fewest.machines.model import Machine

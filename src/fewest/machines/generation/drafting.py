@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 
+from fewest.core.progress import report_progress
 from fewest.machines.change.comparison import Change
 from fewest.machines.goals.data_goals import AnyGoal, DataGoal
 from fewest.machines.goals.goal import Goal
@@ -14,7 +15,6 @@ from fewest.machines.search.reasons import Reasons
 from fewest.machines.search.runs import met_by
 from fewest.machines.search.space import Stride
 from fewest.machines.symbolic.lowering import Lowered, with_deleted
-from fewest.progress import report_progress
 
 # With a time limit, each plan is shortened for this share of the time left.
 SHARE_OF_TIME = 0.6

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from fewest.core.results import counted
 from fewest.machines.goals.goal import Subject
 from fewest.machines.language.values import Value
 from fewest.machines.model import Machine
 from fewest.machines.scenario import Scenario
 from fewest.machines.suite import MachineSuite, Outcome
-from fewest.results import counted
 
 Configuration = Mapping[str, Value]
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from fewest.core.progress import report_progress
 from fewest.machines.change.comparison import Change
 from fewest.machines.goals.goal import Subject
 from fewest.machines.interpreter import bind
@@ -30,7 +31,6 @@ from fewest.machines.search.planner import Options
 from fewest.machines.search.space import Stride
 from fewest.machines.suite import Outcome, Status
 from fewest.machines.symbolic.lowering import Lowered
-from fewest.progress import report_progress
 
 # Planned tests that are tried for one witness, before it is searched for.
 MAX_HOSTS = 6

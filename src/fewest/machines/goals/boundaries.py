@@ -5,7 +5,8 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
 
-from fewest.errors import LimitError
+from fewest.core.budget import Budget
+from fewest.core.errors import LimitError
 from fewest.machines.goals.data_goals import DataGoal
 from fewest.machines.goals.goal import Subject
 from fewest.machines.language.expressions import (
@@ -33,7 +34,6 @@ from fewest.machines.language.values import Kind, Number
 from fewest.machines.model import Machine, Transition
 from fewest.machines.symbolic.lowering import Lowered
 from fewest.machines.symbolic.solver import Solver
-from fewest.machines.symbolic.work import Work
 
 # How far "next to the edge" is for a real.
 REAL_STEP = Fraction(1, 100)
@@ -43,7 +43,7 @@ MAX_REFUSALS = 20_000
 
 
 def boundary_goals(machine: Machine, transitions: Iterable[Transition]) -> list[DataGoal]:
-    lowered = Lowered(machine, Solver(Work()))
+    lowered = Lowered(machine, Solver(Budget.current().part()))
     goals: dict[object, DataGoal] = {}
     for transition in transitions:
         for goal, is_optional in _goals(machine, transition):

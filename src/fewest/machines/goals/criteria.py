@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fewest.errors import UsageError, did_you_mean
+from fewest.core.errors import UsageError, did_you_mean
 from fewest.machines.change.comparison import Change
 from fewest.machines.goals.data_goals import AnyGoal
 from fewest.machines.goals.goal import Goal

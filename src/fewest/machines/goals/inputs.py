@@ -9,8 +9,9 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations, pairwise, product
 
-from fewest.arrays.problem import Budget, Group, Problem, Value
-from fewest.errors import LimitError
+from fewest.core.budget import Budget
+from fewest.core.errors import LimitError
+from fewest.engines.covering_arrays.problem import Group, Problem, Value
 from fewest.machines.goals.data_goals import DataGoal
 from fewest.machines.goals.goal import Subject
 from fewest.machines.goals.input_classes import Classifier, Factor
@@ -19,11 +20,10 @@ from fewest.machines.model import Machine, Transition
 from fewest.machines.symbolic.effects import condition_of, effect_of
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.terms import unknown
-from fewest.machines.symbolic.work import Work
 
 MAX_COMBINATIONS = 50_000
 # An array here has tens of rows, and is made again each time that the guard rules one out.
-_BUDGET = Budget(effort=0.05)
+_EFFORT = 0.05
 
 # Some factors, each with one of its classes.
 Combination = tuple[Value, ...]
@@ -32,7 +32,7 @@ Combination = tuple[Value, ...]
 def input_goals(
     machine: Machine, transitions: Iterable[Transition], strength: int
 ) -> list[DataGoal]:
-    classifier, solver = Classifier(machine), Solver(Work())
+    classifier, solver = Classifier(machine), Solver(Budget.current().part())
     goals: list[DataGoal] = []
     for transition in transitions:
         guard = _Guard(machine, transition, classifier.factors(transition), solver)
@@ -113,9 +113,9 @@ def _rows(guard: _Guard, strength: int) -> list[Combination]:
 def _array(
     sizes: tuple[int, ...], strength: int, conflicts: tuple[Combination, ...]
 ) -> list[Combination]:
-    from fewest.arrays.engine import solve
+    from fewest.engines.covering_arrays.engine import solve
 
     free = Problem(sizes, [Group(range(len(sizes)), strength)])
     clauses = [[-free.variable(*value) for value in conflict] for conflict in conflicts]
-    rows = solve(replace(free, clauses=clauses), _BUDGET).rows
+    rows = solve(replace(free, clauses=clauses), Budget.current().part(effort=_EFFORT)).rows
     return [tuple(enumerate(row)) for row in rows]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 
-from fewest.errors import LimitError
+from fewest.core.errors import LimitError
 from fewest.machines.change.comparison import Change
 from fewest.machines.change.new_dependences import Cause
 from fewest.machines.dependence.data import DataFlow

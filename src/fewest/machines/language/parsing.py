@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from fewest.errors import NOWHERE, LimitError, Location, ModelError, did_you_mean
+from fewest.core.errors import NOWHERE, LimitError, Location, ModelError, did_you_mean
 from fewest.machines.language.expressions import (
     FUNCTIONS,
     METHODS,

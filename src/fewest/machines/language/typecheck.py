@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
-from fewest.errors import NOWHERE, LimitError, Location, ModelError, did_you_mean
+from fewest.core.errors import NOWHERE, LimitError, Location, ModelError, did_you_mean
 from fewest.machines.language.expressions import (
     COMPARISONS,
     METHODS,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
 
-from fewest.errors import NOWHERE, LimitError, Location, ModelError, did_you_mean
+from fewest.core.errors import NOWHERE, LimitError, Location, ModelError, did_you_mean
 
 # Reals are exact fractions. A symbol is the string that names it.
 Value = bool | int | Fraction | str

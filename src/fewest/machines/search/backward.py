@@ -13,11 +13,11 @@ from typing import NamedTuple
 from fewest.machines.grouping import grouped
 from fewest.machines.language.expressions import Overflow
 from fewest.machines.language.values import Number
+from fewest.machines.search.branch_distance import Steering
 from fewest.machines.search.explorer import Explorer
 from fewest.machines.search.monitors import Monitors
 from fewest.machines.search.product import Point, product_edges
 from fewest.machines.search.space import STEP_WORK, Situation, Stride, fresh_inputs
-from fewest.machines.search.steering import Steering
 from fewest.machines.symbolic.constraints import pin, related, without_loose
 from fewest.machines.symbolic.terms import Node, Substitution, by_key, conjoin
 

@@ -12,9 +12,9 @@ from itertools import count
 from random import Random
 from typing import Any
 
+from fewest.machines.search.branch_distance import Obstacle, Steering
 from fewest.machines.search.monitors import Monitors
 from fewest.machines.search.space import Situation, Space, Stride
-from fewest.machines.search.steering import Obstacle, Steering
 from fewest.machines.symbolic.system import Move
 from fewest.machines.symbolic.terms import Term, conjoin
 

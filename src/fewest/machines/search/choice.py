@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from fewest.machines.language.expressions import Overflow
 from fewest.machines.language.values import Kind, Type, Value
-from fewest.machines.search.favourites import favourite
+from fewest.machines.search.default_inputs import favourite
 from fewest.machines.search.trace import TracedStep
 from fewest.machines.symbolic.constraints import pin
 from fewest.machines.symbolic.solver import Solver

@@ -3,15 +3,16 @@
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 
-from fewest.errors import LimitError
+from fewest.core.budget import Budget
+from fewest.core.errors import LimitError
 from fewest.machines.language.expressions import Overflow
 from fewest.machines.model import Machine
 from fewest.machines.replay import fails_on
 from fewest.machines.scenario import Step
 from fewest.machines.search.draft import Draft
 from fewest.machines.search.explorer import Explorer
+from fewest.machines.search.product_machine import SideBySide, answers
 from fewest.machines.search.prover import Prover
-from fewest.machines.search.side_by_side import SideBySide, answers
 from fewest.machines.search.space import Stride
 from fewest.machines.suite import Status
 from fewest.machines.symbolic.constraints import related
@@ -27,7 +28,6 @@ from fewest.machines.symbolic.terms import (
     negate,
     unknowns_in,
 )
-from fewest.machines.symbolic.work import Work
 
 # Runs of the other machine that are followed along one path.
 MAX_RUNS = 24
@@ -51,7 +51,11 @@ def find_difference(
 
     A machine that is compared with many others is best lowered once.
     """
-    first = machine if isinstance(machine, Lowered) else Lowered(machine, Solver(Work()))
+    first = (
+        machine
+        if isinstance(machine, Lowered)
+        else Lowered(machine, Solver(Budget.current().part()))
+    )
     found = search_difference(first, other, states=states, to_exit=False, rounds=rounds)
     if not isinstance(found, Draft):
         return Difference(found)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fewest.machines.goals.data_goals import AnyGoal
+from fewest.machines.search.additive_heuristic import Switches
 from fewest.machines.search.best_first import Manner, Position, Search, take
 from fewest.machines.search.monitors import Chances, ExitMonitor, Monitors
 from fewest.machines.search.space import Situation, Space, Stride
-from fewest.machines.search.switches import Switches
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.system import Move, System
 from fewest.machines.symbolic.terms import Term

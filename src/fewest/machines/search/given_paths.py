@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from functools import lru_cache
 
+from fewest.core.budget import Budget
 from fewest.machines.language.values import Value
 from fewest.machines.model import Machine, Transition
 from fewest.machines.search.choice import choose_inputs
@@ -11,7 +12,6 @@ from fewest.machines.search.space import Stride
 from fewest.machines.search.trace import TracedStep, unroll
 from fewest.machines.symbolic.lowering import Lowered
 from fewest.machines.symbolic.solver import Solver
-from fewest.machines.symbolic.work import Work
 
 
 def find_inputs(machine: Machine, path: Sequence[Transition]) -> list[dict[str, Value]] | int:
@@ -44,4 +44,4 @@ def unrolled(machine: Machine, path: Sequence[Transition]) -> tuple[Solver, Sequ
 @lru_cache(maxsize=2)
 def _lowered(machine: Machine) -> Lowered:
     """A suite asks about many paths of one machine."""
-    return Lowered(machine, Solver(Work()))
+    return Lowered(machine, Solver(Budget.current().part()))

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
+from fewest.core.progress import report_progress
 from fewest.machines.goals.data_goals import AnyGoal
 from fewest.machines.goals.goal import Goal, Subject, in_order
 from fewest.machines.search.best_first import Manner, Position, Search
@@ -16,7 +17,6 @@ from fewest.machines.search.explorer import Explorer, Finding
 from fewest.machines.search.prover import ROUNDS, Prover
 from fewest.machines.search.runs import QUICK_WORK, Builder, Run
 from fewest.machines.search.shrinking import shrink
-from fewest.progress import report_progress
 
 DEFAULT_MAX_STEPS = 30
 # A run this long has room for `max_steps` more, for other goals that lie as deep.

@@ -6,10 +6,10 @@ end a set cover picks from everything that was built. No step loses a goal that 
 
 from collections.abc import Sequence
 
-from fewest.cover.exact import minimum_cover
-from fewest.cover.holders import holders_of
+from fewest.core.progress import report_progress
+from fewest.engines.set_cover.exact import minimum_cover
+from fewest.engines.set_cover.holders import holders_of
 from fewest.machines.search.runs import Builder, Run, met_by
-from fewest.progress import report_progress
 
 MAX_POOL = 400
 REBUILD_WORK = 10

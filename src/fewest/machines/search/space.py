@@ -5,7 +5,7 @@ from itertools import count
 from typing import NamedTuple
 
 from fewest.machines.language.expressions import Overflow
-from fewest.machines.search.favourites import favourite
+from fewest.machines.search.default_inputs import favourite
 from fewest.machines.symbolic.constraints import pin, related, without_loose
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.system import Move, Place, System

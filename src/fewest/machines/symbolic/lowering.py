@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 
-from fewest.errors import LimitError
+from fewest.core.errors import LimitError
 from fewest.machines.goals.data_goals import DataGoal
 from fewest.machines.grouping import grouped
 from fewest.machines.interpreter import bind

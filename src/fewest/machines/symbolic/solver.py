@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from fewest.core.budget import Budget
 from fewest.machines.language.values import Value
 from fewest.machines.symbolic.constraints import pin, without_loose
 from fewest.machines.symbolic.corners import holds_at_a_corner
 from fewest.machines.symbolic.terms import Node, Term, by_key, unknowns_in
-from fewest.machines.symbolic.work import Work
 
 if TYPE_CHECKING:
     from fewest.machines.symbolic.translation import Translator
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 QUERY_STEPS = 400_000
 # Some nonlinear and string procedures do not count steps.
 BACKSTOP_MILLISECONDS = 10_000
-# A query, and this many of Z3's steps, in units of `Work`.
+# A query, and this many of Z3's steps, in units of work.
 QUERY_WORK = 25
 STEPS_PER_WORK = 25
 # Work that the wishes of one test may take. The least important come last, and go unheard.
@@ -30,7 +30,7 @@ HASTY_WISHES = 3
 class Solver:
     """Answers True, False or, where Z3 gave up, None."""
 
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: Budget) -> None:
         self.work = work
         self._answers: dict[frozenset[Node], bool | None] = {}
         self._translators: dict[bool, Translator] = {}

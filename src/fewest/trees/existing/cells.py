@@ -4,14 +4,14 @@ import re
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from fewest.arrays.problem import FREE
-from fewest.errors import Location, SuiteError
+from fewest.core.errors import Location, SuiteError
+from fewest.core.wording import quoted_list
+from fewest.engines.covering_arrays.problem import FREE
 from fewest.trees.arithmetic import parse_number
 from fewest.trees.existing.spelling import Lexicon, as_written, compatible, folded, same_digits
 from fewest.trees.formulas import Number
 from fewest.trees.model import TreeModel
 from fewest.trees.parameters import ABSENT, Parameter
-from fewest.wording import quoted_list
 
 # Beside value indices and FREE, a cell may be read as one of these.
 BLANK = -2

@@ -6,8 +6,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from fewest.errors import LimitError
-from fewest.results import JSON_FORMAT, ReadTable, Result, Table, counted, percent
+from fewest.core.errors import LimitError
+from fewest.core.results import JSON_FORMAT, ReadTable, Result, Table, counted, percent
+from fewest.core.wording import LINES_SHOWN, section
 from fewest.trees.existing.coverage import Coverage, measure
 from fewest.trees.existing.faults import (
     InvalidTest,
@@ -18,7 +19,6 @@ from fewest.trees.existing.faults import (
 from fewest.trees.existing.matching import ExistingSuite, ExistingTest
 from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel
-from fewest.wording import LINES_SHOWN, section
 
 # The next strength up is measured too, where it has no more tuples than this.
 NEXT_STRENGTH_TUPLES = 50_000
@@ -54,7 +54,7 @@ def check_suite(
 
 def _other_goals(goals: Goals, cover: Sequence[str]) -> Iterator[Goals]:
     """The goals at each lower strength and, if they are few, at the next higher."""
-    from fewest.arrays.engine import count_candidates
+    from fewest.engines.covering_arrays.engine import count_candidates
 
     seen = [goals.groups]
     for strength in range(1, min(goals.strength + 1, len(goals.model.parameters)) + 1):

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from fewest.errors import SuiteError
-from fewest.results import ReadTable
+from fewest.core.errors import SuiteError
+from fewest.core.results import ReadTable
+from fewest.core.wording import quoted_list
 from fewest.trees.existing.cells import CellReader
 from fewest.trees.existing.spelling import (
     Lexicon,
@@ -16,7 +17,6 @@ from fewest.trees.existing.spelling import (
 )
 from fewest.trees.model import TreeModel
 from fewest.trees.parameters import Parameter
-from fewest.wording import quoted_list
 
 _MISSPELLING_LIKENESS = 0.6
 # Values that the user's own columns hold too, so that they say nothing of whose a column is.

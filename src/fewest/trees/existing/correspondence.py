@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import TypeVar
 
-from fewest.arrays.problem import FREE, Row, Value
+from fewest.engines.covering_arrays.problem import FREE, Row, Value
 from fewest.trees.model import TreeModel
 from fewest.trees.parameters import Parameter
 

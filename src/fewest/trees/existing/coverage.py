@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from fewest.arrays.problem import Problem, Row, Value
-from fewest.trees.existing.since import QUICK, earlier_rows
+from fewest.core.budget import Budget
+from fewest.engines.covering_arrays.problem import Problem, Row, Value
+from fewest.trees.existing.since import earlier_rows
 from fewest.trees.generate import cover_goals
 from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel
@@ -38,7 +39,9 @@ class Coverage:
         self.goals = goals
         self.rows = rows
         self.earlier = earlier
-        self.reference: TreeSuite = cover_goals(goals, QUICK, given=earlier)
+        self.reference: TreeSuite = cover_goals(
+            goals, Budget.current().part(effort=0), given=earlier
+        )
         self.required = self.reference.required
 
     def passes(self) -> Iterator[Pass]:
@@ -52,7 +55,7 @@ class Coverage:
 
     @cached_property
     def _tally(self) -> tuple[list[int], int]:
-        from fewest.arrays.engine import prioritise
+        from fewest.engines.covering_arrays.engine import prioritise
 
         gains, missing = [0] * len(self.rows), 0
         for each in self.passes():
@@ -79,7 +82,7 @@ class Coverage:
     @cached_property
     def missing(self) -> list[tuple[Value, ...]]:
         """The first goals that no row meets."""
-        from fewest.arrays.engine import new_tuples
+        from fewest.engines.covering_arrays.engine import new_tuples
 
         found: list[tuple[Value, ...]] = []
         for each in self.passes() if self.missing_count else ():

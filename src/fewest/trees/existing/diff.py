@@ -4,20 +4,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fewest.results import JSON_FORMAT, Result, Table, counted
+from fewest.core.budget import Budget
+from fewest.core.results import JSON_FORMAT, Result, Table, counted
+from fewest.core.wording import LINES_SHOWN, section
 from fewest.trees.existing.coverage import Coverage
 from fewest.trees.existing.edits import ModelEdit, model_edits
-from fewest.trees.existing.since import QUICK, carried_rows
+from fewest.trees.existing.since import carried_rows
 from fewest.trees.generate import cover_goals
 from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel
-from fewest.wording import LINES_SHOWN, section
 
 
 def diff_trees(
     old: TreeModel, new: TreeModel, *, strength: int | None = None, cover: Sequence[str] = ()
 ) -> "TreeDiff":
-    before, after = (cover_goals(Goals(model, strength, cover), QUICK) for model in (old, new))
+    before, after = (
+        cover_goals(Goals(model, strength, cover), Budget.current().part(effort=0))
+        for model in (old, new)
+    )
     was_dead, is_dead = ([entry.name for entry in suite.dead] for suite in (before, after))
     names = {node.path for node in new.nodes} | {each.column for each in new.parameters}
     return TreeDiff(

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fewest.arrays.problem import FREE, Row
-from fewest.errors import did_you_mean
+from fewest.core.errors import did_you_mean
+from fewest.engines.covering_arrays.problem import FREE, Row
 from fewest.trees.existing.cells import as_number
 from fewest.trees.existing.matching import ExistingSuite, ExistingTest
 from fewest.trees.existing.spelling import folded
 from fewest.trees.formulas import Rule
 from fewest.trees.model import IncludedTest
-from fewest.trees.oracle import Oracle, listed
 from fewest.trees.parameters import ABSENT
 from fewest.trees.rendering import UNDETERMINED, Rendering
+from fewest.trees.sat_queries import SatQueries, listed
 from fewest.trees.validity import broken_rules, nesting_rules
 
 
@@ -35,7 +35,7 @@ class InvalidTest:
         }
 
 
-def conflicts(oracle: Oracle, rows: Sequence[Row]) -> dict[int, list[Rule]]:
+def conflicts(oracle: SatQueries, rows: Sequence[Row]) -> dict[int, list[Rule]]:
     """For each row that no test case agrees with, its index and the rules that it breaks."""
     model = oracle.model
     whole = [index for index, row in enumerate(rows) if FREE not in row]
@@ -67,7 +67,9 @@ def unknown_values(suite: ExistingSuite, test: ExistingTest) -> Iterator[str]:
         yield f"{parameter.column} has no value '{text}'" + (f" ({hint})" if hint else "")
 
 
-def sort_out(suite: ExistingSuite, oracle: Oracle) -> tuple[list[ExistingTest], list[InvalidTest]]:
+def sort_out(
+    suite: ExistingSuite, oracle: SatQueries
+) -> tuple[list[ExistingTest], list[InvalidTest]]:
     """The tests that are valid as they stand, and the others."""
     parameters = suite.model.parameters
     broken = conflicts(oracle, [test.row for test in suite.tests])

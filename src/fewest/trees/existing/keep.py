@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from time import monotonic
 
-from fewest.arrays.problem import FREE, Budget
-from fewest.results import ReadTable
+from fewest.core.budget import Budget
+from fewest.core.results import ReadTable
+from fewest.engines.covering_arrays.problem import FREE
 from fewest.trees.existing.faults import InvalidTest, breaking, conflicts, unknown_values
 from fewest.trees.existing.kept_suite import KeptSuite
 from fewest.trees.existing.matching import ExistingSuite, ExistingTest
 from fewest.trees.existing.repair import Repairer
 from fewest.trees.existing.since import earlier_rows
-from fewest.trees.generate import DEFAULT_BUDGET, cover_goals
+from fewest.trees.generate import cover_goals
 from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel
 from fewest.trees.suite import TreeSuite
@@ -34,19 +34,19 @@ def update_suite(
     since: TreeModel | None = None,
     strength: int | None = None,
     cover: Sequence[str] = (),
-    budget: Budget = DEFAULT_BUDGET,
+    budget: Budget | None = None,
+    seed: int = 0,
     max_tests: int | None = None,
 ) -> TreeSuite:
     """A suite that starts with the tests to `keep`, for the goals that are new `since` a model."""
-    started = monotonic()
     existing = None if keep is None else ExistingSuite(model, keep)
     goals = Goals(model, strength, cover)
     earlier = earlier_rows(goals, since, strength, cover)
     seeds, retired = _seeds(existing, goals) if existing else ([], [])
-    if budget.seconds is not None:
-        budget = replace(budget, seconds=max(budget.seconds - (monotonic() - started), 0))
     rows = [seed.row for seed in seeds]
-    suite = cover_goals(goals, budget, seeds=rows, given=earlier, max_tests=max_tests)
+    suite = cover_goals(
+        goals, budget or Budget.current(), seed=seed, seeds=rows, given=earlier, max_tests=max_tests
+    )
     suite = replace(suite, only_new=since is not None)
     if existing is None:
         return suite

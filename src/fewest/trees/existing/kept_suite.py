@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple
 
-from fewest.arrays.problem import FREE
-from fewest.results import Table
+from fewest.core.results import Table
+from fewest.core.wording import listing, quoted_list, section
+from fewest.engines.covering_arrays.problem import FREE
 from fewest.trees.existing.faults import InvalidTest, same_result
 from fewest.trees.existing.layout import own_cells, table_like, typed_values
 from fewest.trees.existing.matching import ExistingSuite, ExistingTest, filled_ids
 from fewest.trees.rendering import Rendering, TestCase
 from fewest.trees.suite import TreeSuite
-from fewest.wording import listing, quoted_list, section
 
 Status = Literal["kept", "changed", "new"]
 STATUSES: tuple[Status, ...] = ("kept", "changed", "new")

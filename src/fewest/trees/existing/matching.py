@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
-from fewest.arrays.problem import FREE
-from fewest.errors import Location
-from fewest.results import ReadTable, Record
+from fewest.core.errors import Location
+from fewest.core.results import ReadTable, Record
+from fewest.core.wording import quoted_list
+from fewest.engines.covering_arrays.problem import FREE
 from fewest.trees.existing.cells import BLANK, UNKNOWN, Cell, CellReader
 from fewest.trees.existing.columns import Columns, match_columns
 from fewest.trees.existing.spelling import without_punctuation
 from fewest.trees.model import TreeModel
-from fewest.wording import quoted_list
 
 _ID_COLUMNS = ("id", "testid", "testcaseid", "caseid", "tcid", "test", "testcase", "case", "#")
 _NO_COLUMN = Cell(FREE, "")

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
-from fewest.arrays.problem import FREE
-from fewest.cover.exact import minimum_cover
-from fewest.cover.greedy import greedy_cover
-from fewest.cover.holders import mask_of, members
-from fewest.results import JSON_FORMAT, ReadTable, Suite, Table
+from fewest.core.results import JSON_FORMAT, ReadTable, Suite, Table
+from fewest.core.wording import reduction_summary, section
+from fewest.engines.covering_arrays.problem import FREE
+from fewest.engines.set_cover.exact import minimum_cover
+from fewest.engines.set_cover.greedy import greedy_cover
+from fewest.engines.set_cover.holders import mask_of, members
 from fewest.trees.existing.coverage import Coverage, Pass, measure
 from fewest.trees.existing.faults import InvalidTest, holders_of_included, sort_out
 from fewest.trees.existing.layout import own_cells, typed_row, typed_values
 from fewest.trees.existing.matching import ExistingSuite, ExistingTest
 from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel
-from fewest.wording import reduction_summary, section
 
 
 def reduce_suite(
@@ -49,7 +49,7 @@ def reduce_suite(
 
 def _holders(coverage: Coverage, every_goal: bool) -> Counter[int]:
     """The rows that hold each goal, over both the tests with an invalid value and the others."""
-    from fewest.arrays.engine import holder_sets
+    from fewest.engines.covering_arrays.engine import holder_sets
 
     holders: Counter[int] = Counter()
     for each in coverage.passes():
@@ -68,7 +68,7 @@ def _stand_ins(each: Pass, chosen: Collection[int]) -> Iterator[tuple[int, list[
     """For each row of a pass that is not chosen, a few chosen ones that hold its tuples."""
     import numpy as np
 
-    from fewest.arrays.engine import prioritise
+    from fewest.engines.covering_arrays.engine import prioritise
 
     rows = dict(zip(each.indices, each.rows, strict=True))
     kept = [index for index in rows if index in chosen]

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from fewest.arrays.problem import FREE, Row
-from fewest.cover.exact import minimum_cover
-from fewest.cover.holders import mask_of
+from fewest.engines.covering_arrays.problem import FREE, Row
+from fewest.engines.set_cover.exact import minimum_cover
+from fewest.engines.set_cover.holders import mask_of
 from fewest.trees.cnf import encode
 from fewest.trees.model import TreeModel
 

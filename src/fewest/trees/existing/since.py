@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fewest.arrays.problem import FREE, Budget
+from fewest.core.budget import Budget
+from fewest.engines.covering_arrays.problem import FREE
 from fewest.trees.existing.correspondence import Correspondence
 from fewest.trees.generate import cover_goals
 from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel
-from fewest.trees.oracle import ContradictionError
+from fewest.trees.sat_queries import ContradictionError
 from fewest.trees.suite import TreeSuite
-
-# Any complete suite holds every goal, so the quickest will do to stand for them.
-QUICK = Budget(effort=0)
 
 
 def earlier_rows(
@@ -25,7 +23,8 @@ def earlier_rows(
         old_goals = Goals(replace(old, included=()) if old.included else old, strength, cover)
     except ContradictionError:
         return []
-    return carried_rows(cover_goals(old_goals, QUICK), goals)
+    # Any complete suite holds every goal, so the quickest will do to stand for them.
+    return carried_rows(cover_goals(old_goals, Budget.current().part(effort=0)), goals)
 
 
 def carried_rows(suite: TreeSuite, goals: Goals) -> list[list[int]]:

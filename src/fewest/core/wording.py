@@ -1,0 +1,45 @@
+"""Pieces of the sentences that results of both kinds of model share."""
+
+from collections.abc import Iterable, Sequence
+
+from fewest.core.results import counted
+
+# Lines of one kind that a terminal shows.
+LINES_SHOWN = 20
+
+
+def quoted_list(names: Iterable[str], last: str = "and", limit: int = 6) -> str:
+    return listing([f"'{name}'" for name in names], last, limit)
+
+
+def listing(items: Sequence[str], last: str = "and", limit: int = 6) -> str:
+    """`a, b and c`, or `a, b and 12 more`."""
+    if len(items) > limit:
+        items = [*items[: limit - 1], f"{len(items) - limit + 1:,} more"]
+    return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def section(title: str, lines: Sequence[str], total: int | None = None) -> list[str]:
+    """An indented list under a title, after an empty line; nothing if there are no lines."""
+    shown = [f"  {line}" for line in lines[:LINES_SHOWN]]
+    if rest := (total or len(lines)) - len(shown):
+        shown.append(f"  and {rest:,} more (-f json lists more)")
+    return ["", f"{title}:", *shown] if lines else []
+
+
+def shortened(text: str, length: int) -> str:
+    """One line of at most `length` characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= length else line[: length - 1] + "\N{HORIZONTAL ELLIPSIS}"
+
+
+def reduction_summary(kept: int, tests: int, held: str, lower_bound: int | None) -> str:
+    """What `reduce` says of either kind of suite. The greedy rule gives no `lower_bound`."""
+    if lower_bound is None:
+        proof = "The greedy rule chose them, so a smaller subset may exist."
+    elif kept <= lower_bound:
+        proof = "No smaller subset does."
+    else:
+        proof = f"That is not proved the fewest; no subset of under {lower_bound:,} does."
+    subject = f"{kept:,} of {counted(tests, 'test')} cover{'s' * (kept == 1)}"
+    return f"{subject} as much as the whole suite: {held}. {proof}"

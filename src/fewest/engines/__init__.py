@@ -1,0 +1,1 @@
+"""Solvers that know neither kind of model: covering arrays, set cover and SAT."""

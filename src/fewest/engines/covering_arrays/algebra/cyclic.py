@@ -1,0 +1,92 @@
+"""Pairwise arrays developed from one starter row, after Meagher and Stevens (2005).
+
+The rows are the starter under every rotation of the columns and every shift of the moving symbols.
+So it is enough that, at each distance, the starter shows every difference of two moving symbols,
+and each fixed symbol both before and after a moving one. Pairs of fixed symbols are left out.
+"""
+
+from random import Random
+
+import numpy as np
+
+from fewest.engines.covering_arrays.native import Ints, State, entry, ints, kernel
+from fewest.engines.covering_arrays.rng import Chance, below
+
+# One move in this many is taken for each pair of symbols that it loses, to leave local minima.
+ODDS_PER_LOSS = 18
+
+
+class Starter(State):
+    chance: Chance
+    symbols: Ints
+    length: int
+    moving: int
+    fixed: int
+    shown: Ints  # by distance and kind of pair
+    missing: int
+
+    def __init__(self, length: int, moving: int, fixed: int, random: Random) -> None:
+        super().__init__()
+        self.chance, self.length, self.moving, self.fixed = Chance(random), length, moving, fixed
+        self.symbols = ints(length)
+        self.shown = ints(length * (moving + 2 * fixed))
+        self.shown[:: moving + 2 * fixed] = length
+        self.missing = (length - 1) * (moving + 2 * fixed - 1)
+
+
+def cyclic_array(length: int, moving: int, fixed: int, work: int, random: Random) -> Ints | None:
+    """`length * moving` rows of `length` columns, if a starter is found within the work."""
+    starter = Starter(length, moving, fixed, random)
+    if not _anneal(starter, work // (11 * length)):
+        return None
+    rotations = np.stack([np.roll(starter.symbols, turn) for turn in range(length)])
+    shifts = [
+        np.where(rotations < moving, (rotations + by) % moving, rotations) for by in range(moving)
+    ]
+    return np.concatenate(shifts)
+
+
+@kernel
+def _show(starter: Starter, distance: int, first: int, second: int, sign: int) -> None:
+    moving = starter.moving
+    if first < moving and second < moving:
+        kind = second - first + (moving if second < first else 0)
+    elif first < moving:
+        kind = second
+    elif second < moving:
+        kind = first + starter.fixed
+    else:
+        return
+    index = distance * (moving + 2 * starter.fixed) + kind
+    starter.missing -= starter.shown[index] == 0
+    starter.shown[index] += sign
+    starter.missing += starter.shown[index] == 0
+
+
+@kernel
+def _replace(starter: Starter, place: int, symbol: int) -> None:
+    length, old = starter.length, starter.symbols[place]
+    for distance in range(1, length):
+        other = starter.symbols[place + distance - (length if place + distance >= length else 0)]
+        _show(starter, distance, old, other, -1)
+        _show(starter, length - distance, other, old, -1)
+        _show(starter, distance, symbol, other, 1)
+        _show(starter, length - distance, other, symbol, 1)
+    starter.symbols[place] = symbol
+
+
+@entry
+def _anneal(starter: Starter, moves: int) -> bool:
+    chance = starter.chance
+    for _ in range(moves):
+        place, before = below(chance, starter.length), starter.missing
+        old = starter.symbols[place]
+        _replace(starter, place, below(chance, starter.moving + starter.fixed))
+        if not starter.missing:
+            return True
+        # Each pair is counted from both of its ends.
+        for _loss in range((starter.missing - before) // 2):
+            if below(chance, ODDS_PER_LOSS):
+                _replace(starter, place, old)
+                break
+    return False

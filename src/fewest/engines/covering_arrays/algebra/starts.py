@@ -1,0 +1,112 @@
+"""Algebraic arrays as advice to the construction, for the widest parameters of the main group.
+
+Search alone stays far from these on models whose parameters are much alike. The construction
+drops what the clauses forbid and adds what is missing, so an array need not fit exactly.
+"""
+
+from collections.abc import Iterator
+from math import prod
+from random import Random
+
+import numpy as np
+
+from fewest.engines.covering_arrays.algebra.cyclic import cyclic_array
+from fewest.engines.covering_arrays.algebra.fields import field, next_field_size
+from fewest.engines.covering_arrays.algebra.hash_families import linear_blocks, rows_in_blocks
+from fewest.engines.covering_arrays.algebra.orthogonal import WIDEST, orthogonal_arrays
+from fewest.engines.covering_arrays.algebra.pairwise import (
+    binary_array,
+    stacked_array,
+    stacked_blocks,
+)
+from fewest.engines.covering_arrays.native import Ints
+from fewest.engines.covering_arrays.space import Space
+from fewest.engines.covering_arrays.tuples.row_bitsets import NONE
+
+MOST_BLOCKS = 6
+MOST_STARTER_COLUMNS = 64
+STARTER_FAILURES = 3
+
+
+class Shape:
+    """The main group's parameters, widest first, and the values that symbols stand for."""
+
+    def __init__(self, space: Space, random: Random) -> None:
+        self.space, self.random = space, random
+        group = max(space.groups, key=lambda group: (group.strength, len(group.parameters)))
+        sizes = space.per_parameter(space.counted).tolist()
+        self.parameters = sorted(group.parameters, key=lambda parameter: -sizes[parameter])
+        self.sizes = [sizes[parameter] for parameter in self.parameters]
+        self.strength = group.strength
+        self.symbols = next_field_size(max(2, self.sizes[0]))
+        # Narrower parameters than these are cheap to add afterwards.
+        self.columns = sum(2 * size > self.sizes[0] + 1 for size in self.sizes)
+
+    def exact_arrays(self, most_rows: int) -> Iterator[Ints]:
+        """Those with more columns come later."""
+        if (
+            not 1 < self.strength < len(self.sizes)
+            or prod(self.sizes[: self.strength]) >= most_rows
+        ):
+            return
+        yield from map(self._advice, orthogonal_arrays(self.sizes, self.strength, most_rows))
+        if self.strength == 2 == self.sizes[0]:
+            yield self._advice(binary_array(len(self.sizes)))
+        elif self.strength == 2 and self.sizes[0] <= WIDEST and self.columns > self.symbols + 1:
+            blocks = stacked_blocks(self.symbols, self.columns)
+            if rows_in_blocks(self.symbols, 2, blocks) <= most_rows:
+                yield self._advice(stacked_array(self.symbols, self.columns))
+
+    def searched_arrays(self, rows_to_beat: int, work: int) -> Iterator[Ints]:
+        """Each array may take `work`."""
+        if not 2 < self.sizes[0] <= WIDEST or self.columns <= self.strength + 1:
+            return
+        if self.strength == 2 and self.columns <= MOST_STARTER_COLUMNS:
+            cyclic = _smallest_cyclic(self.sizes[0], self.columns, rows_to_beat, work, self.random)
+            if cyclic is not None:
+                yield self._advice(cyclic)
+        if self.strength > 2:
+            choices = range(2, MOST_BLOCKS + 1)
+            fitting = [
+                n for n in choices if rows_in_blocks(self.symbols, self.strength, n) < rows_to_beat
+            ]
+            for blocks in fitting[-2:]:
+                numbers = field(self.symbols)
+                array = linear_blocks(
+                    numbers, self.strength, blocks, self.columns, work, self.random
+                )
+                yield self._advice(array)
+                if array.shape[1] == self.columns:
+                    break
+
+    def _advice(self, array: Ints) -> Ints:
+        formula = self.space.formula
+        cells = np.full((len(array), formula.parameters), NONE, np.int32)
+        for parameter, symbols in zip(self.parameters, array.T, strict=False):
+            first, end = formula.first_value[parameter : parameter + 2]
+            values = (first + np.flatnonzero(self.space.counted[first:end])).tolist()
+            self.random.shuffle(values)
+            cells[:, parameter] = np.append(values, NONE)[np.minimum(symbols, len(values))]
+        return cells
+
+
+def _smallest_cyclic(
+    symbols: int, columns: int, rows_to_beat: int, work: int, random: Random
+) -> Ints | None:
+    """Try ever smaller designs, since the larger are the easier to find."""
+    designs = [
+        # The fixed symbols need a small array of their own.
+        (length * (symbols - fixed) + 2 * fixed**2 - 1, length, fixed)
+        for fixed in range(1, symbols // 3 + 1)
+        for length in range(max(columns, symbols + 3 * fixed), columns + 5)
+    ]
+    best = None
+    failed: set[int] = set()
+    for rows, length, fixed in sorted(designs, reverse=True):
+        if rows < 0.9 * rows_to_beat and fixed not in failed and len(failed) < STARTER_FAILURES:
+            array = cyclic_array(length, symbols - fixed, fixed, work, random)
+            if array is None:
+                failed.add(fixed)
+            else:
+                best = array
+    return best

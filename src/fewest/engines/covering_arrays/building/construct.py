@@ -1,0 +1,273 @@
+"""Builds a complete suite a parameter at a time.
+
+Invariant: once a parameter is added, some row holds each valid wanted tuple of the parameters so
+far. So a context that no row holds is invalid, and the sweep need not go through it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from random import Random
+
+import numpy as np
+
+from fewest.core.progress import report_progress
+from fewest.engines.covering_arrays.building.ipog import (
+    MISSING,
+    TOO_HARD,
+    URGENCIES,
+    Pool,
+    grow_across,
+    grow_down,
+    keep_compatible,
+    scatter,
+    suggest,
+)
+from fewest.engines.covering_arrays.building.partial_array import (
+    Draft,
+    clear_spare_row,
+    put,
+    take_spare_row,
+)
+from fewest.engines.covering_arrays.limits import refuse_more_rows
+from fewest.engines.covering_arrays.logic.repair import POSSIBLE
+from fewest.engines.covering_arrays.logic.sat_fallback import Referee, UndecidedError
+from fewest.engines.covering_arrays.logic.solver import MOST_CONFLICTS
+from fewest.engines.covering_arrays.native import Ints, ints
+from fewest.engines.covering_arrays.space import Space
+from fewest.engines.covering_arrays.tuples.enumeration import (
+    ANY_NUMBER,
+    Sweep,
+    begin,
+    gather_all,
+    proceed,
+)
+from fewest.engines.covering_arrays.tuples.layers import Layer, strengths
+from fewest.engines.covering_arrays.tuples.row_bitsets import NONE, row_mask
+
+# Tuples weighed one by one over a whole construction, and at one time. Past these, the first rows
+# get their values at random: so early, nearly any choice covers about as much.
+POOLED_IN_ALL = 8_000_000
+POOLED_AT_ONCE = range(1 << 14, 1 << 22)
+
+# Tuples placed between two looks at Ctrl-C.
+BATCH = 20_000
+
+# After so many tuples have each used up the referee's budget, the rest get a small one.
+MOST_UNDECIDED = 5
+SMALL_BUDGET = 1000
+
+
+@dataclass(frozen=True)
+class Construction:
+    cells: Ints  # the given rows, then the seeds, then the rest
+    unknown: int
+    rows_after: dict[int, int]  # the number of rows once each parameter was added, in order
+    work: int
+
+
+def parameter_order(space: Space) -> list[int]:
+    """The most demanding first: by strength, then by number of values, then by what they imply."""
+    formula = space.formula
+    strength = np.zeros(formula.parameters, np.int64)
+    for group in reversed(space.groups):
+        strength[list(group.parameters)] = group.strength
+    sizes = space.per_parameter(space.counted)
+    order = np.lexsort((-space.reach, -sizes, -strength))
+    return list(order[(strength * sizes)[order] > 0].tolist())
+
+
+def construct(
+    space: Space, given: Ints, seeds: Ints, random: Random, start: Ints | None = None
+) -> Construction:
+    """Complete the `seeds`, and add rows until nothing is missing that `given` does not hold.
+
+    `start` holds partial rows to begin from. They are only advice: invalid cells are left out.
+    """
+    builder = _Builder(space, given, random)
+    for seed in seeds:
+        builder.add_seed(seed)
+    if start is not None:
+        builder.follow(start, len(given))
+    order = parameter_order(space)
+    rows_after = {}
+    for done, (parameter, contexts) in enumerate(_contexts(space, order)):
+        report_progress("Building a first suite", (done / len(order)) ** space.width)
+        builder.add_parameter(parameter, contexts)
+        rows_after[parameter] = builder.draft.rows
+    if not builder.draft.rows:
+        builder.add_row(space.some_row, ints(0))
+    return Construction(builder.finished(len(given)), builder.unknown, rows_after, builder.work)
+
+
+def completed(space: Space, given: Ints, rows: Ints, random: Random) -> Ints:
+    """The given rows, then `rows` with their open cells filled validly."""
+    builder = _Builder(space, given, random)
+    for row in rows:
+        builder.add_seed(row)
+    return builder.finished(len(given))
+
+
+def _contexts(space: Space, order: list[int]) -> Iterator[tuple[int, list[Layer]]]:
+    """For each parameter, the tuples of earlier ones with which its values must be combined."""
+    formula, always = space.formula, space.always_counted()
+    rank = np.full(formula.parameters, len(order))
+    rank[order] = np.arange(len(order))
+    in_order = np.argsort(rank[formula.owner], kind="stable").astype(np.int32)
+    in_order = in_order[space.counted[in_order]]
+    contexts: dict[int, list[Layer]] = {parameter: [] for parameter in order}
+    sizes = space.per_parameter(space.counted).tolist()
+    for group in space.groups:
+        members = [p for p in sorted(group.parameters, key=rank.__getitem__) if sizes[p]]
+        values = in_order[np.isin(formula.owner[in_order], np.array(members, int), kind="table")]
+        earlier = certain = 0
+        for count, parameter in enumerate(members, 1):
+            for strength in strengths(group.strength, count, certain + 1):
+                contexts[parameter].append(Layer(values[:earlier], strength - 1))
+            earlier += sizes[parameter]
+            certain += always[parameter]
+    yield from contexts.items()
+
+
+class _Builder:
+    def __init__(self, space: Space, given: Ints, random: Random) -> None:
+        self.space, self.formula, self.random = space, space.formula, random
+        self.draft = Draft(space, given, random)
+        share = POOLED_IN_ALL // max(1, len(space.problem.sizes))
+        capacity = min(max(share, POOLED_AT_ONCE.start), POOLED_AT_ONCE.stop)
+        self.sweep = Sweep(self.draft.holdings, self.formula.values, space.width, capacity)
+        self.pool = Pool(self.draft, self.sweep)
+        self.compatible = ints(self.formula.values + 1)
+        self.given = len(given)
+        self.scattered = 0
+        self.unknown = 0
+        self.pooled = 0
+
+    @cached_property
+    def referee(self) -> Referee:
+        return Referee(self.formula)
+
+    @property
+    def work(self) -> int:
+        return self.sweep.work + self.draft.solver.work + 100 * self.pooled
+
+    def add_row(self, completion: Ints, values: Ints) -> None:
+        self._ensure_room()
+        clear_spare_row(self.draft, completion)
+        put(self.draft, self.draft.rows, values, len(values), 0)
+        take_spare_row(self.draft)
+
+    def add_seed(self, seed: Ints) -> None:
+        self.add_row(self.space.some_row, ints(0))
+        values = seed[seed != NONE]
+        if put(self.draft, self.draft.rows - 1, values, len(values), MOST_CONFLICTS) != POSSIBLE:
+            completion = self.referee.row_with(values)
+            if completion is None:
+                raise ValueError("a seed row cannot be completed")
+            self.draft.rows -= 1
+            self.add_row(completion, values)
+
+    def follow(self, start: Ints, first_row: int) -> None:
+        for row, advice in enumerate(start, first_row):
+            if row == self.draft.rows:
+                self.add_row(self.space.some_row, ints(0))
+            suggest(self.pool, row, advice, len(advice))
+
+    def add_parameter(self, parameter: int, contexts: list[Layer]) -> None:
+        first, end = self.formula.first_value[parameter : parameter + 2]
+        live = (first + np.flatnonzero(self.space.live[first:end])).astype(np.int32)
+        values = live[self.space.counted[live]]
+        while True:
+            open_rows = self.draft.rows - self.given
+            self.scattered = min(self.scattered, open_rows)
+            scatter(self.pool, values, len(values), self.given, self.given + self.scattered)
+            pools = self._pools(values, contexts)
+            if next(pools) or self.scattered == open_rows:
+                break
+            self.scattered += 1 + self.scattered // 2
+        self._cover_pool(parameter, len(values))
+        for _ in pools:
+            self._cover_pool(parameter, len(values))
+
+    def _pools(self, values: Ints, contexts: list[Layer]) -> Iterator[bool]:
+        """Fill the pool with missing tuples, time after time. Yields whether that was all."""
+        sweep = self.sweep
+        sweep.found_count = 0
+        for context in contexts:
+            for value in values.tolist():
+                # Rows come and go between yields; this sweep keeps to the ones it began with.
+                if sweep.holdings is not self.draft.holdings:
+                    sweep.attach(self.draft.holdings)
+                holdings = sweep.holdings
+                count = keep_compatible(
+                    self.draft, value, context.values, len(context.values), self.compatible
+                )
+                gather_all(sweep, self.compatible, count, self.formula.owner)
+                sweep.counted = holdings.by_value()[value]
+                begin(sweep, value, np.full(holdings.words, -1, np.int64), context.strength)
+                while not proceed(sweep, ANY_NUMBER):
+                    yield False
+                    sweep.found_count = 0
+        yield True
+
+    def _cover_pool(self, parameter: int, size: int) -> None:
+        pool, count = self.pool, self.sweep.found_count
+        self.pooled += count * (1 + self.draft.holdings.words // 16)
+        pool.fate[:count] = MISSING
+        pool.first_waiting = ints(self.draft.rows, NONE)
+        pool.urgency = _urgencies(size)
+        grow_across(pool, parameter)
+        pool.done = 0
+        while pool.done < count:
+            self._ensure_room()
+            grow_down(pool, BATCH)
+        for values in self.sweep.found_tuples()[pool.fate[:count] == TOO_HARD]:
+            self._ask_referee(values[values != NONE])
+
+    def _ask_referee(self, values: Ints) -> None:
+        holding = np.all(
+            self.draft.completed()[self.given :, self.formula.owner[values]] == values, 1
+        )
+        if holding.any():
+            put(self.draft, self.given + int(holding.argmax()), values, len(values), 0)
+            return
+        budget = {"budget": SMALL_BUDGET} if self.unknown >= MOST_UNDECIDED else {}
+        try:
+            completion = self.referee.row_with(values, **budget)
+        except UndecidedError:
+            self.unknown += 1
+            return
+        if completion is not None:
+            self.add_row(completion, values)
+
+    def _ensure_room(self) -> None:
+        if self.draft.rows == self.draft.room:
+            refuse_more_rows(self.draft.rows - self.given, self.formula.values)
+            self.draft.make_room(self.draft.rows * 3 // 2 + 64)
+
+    def finished(self, given: int) -> Ints:
+        """The rows, with random values in the open cells that no clause bears on."""
+        cells, formula = self.draft.completed().copy(), self.formula
+        noise = np.frombuffer(
+            self.random.randbytes(4 * len(cells) + 4 * formula.parameters), np.uint32
+        )
+        bits = self.draft.holdings.by_value()
+        for parameter in np.flatnonzero(formula.constrained == 0).tolist():
+            first, end = formula.first_value[parameter : parameter + 2]
+            settled = np.bitwise_or.reduce(bits[first:end]) | row_mask(slice(given), bits.shape[1])
+            rows = np.flatnonzero(
+                np.unpackbits(~settled.view(np.uint8), bitorder="little")[: len(cells)]
+            )
+            cells[rows, parameter] = first + (noise[rows] * (noise[-1 - parameter] | 1) >> 12) % (
+                end - first
+            )
+        return cells
+
+
+@cache
+def _urgencies(size: int) -> np.ndarray:
+    """The odds that a tuple stays missing if its remaining chances get values at random."""
+    odds = [1 << 36]
+    for _ in range(URGENCIES - 1):
+        odds.append(max(1, odds[-1] * (size - 1) // size))
+    return np.array(odds, np.int64)

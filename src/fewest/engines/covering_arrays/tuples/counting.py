@@ -1,0 +1,208 @@
+"""Counts and lists the wanted tuples that some rows hold."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from math import prod
+
+import numpy as np
+
+from fewest.engines.covering_arrays.limits import refuse_too_many_sets, tuple_count
+from fewest.engines.covering_arrays.native import Ints, Longs
+from fewest.engines.covering_arrays.problem import Problem, Row, Value
+from fewest.engines.covering_arrays.space import numbered
+from fewest.engines.covering_arrays.tuples.enumeration import ANY_NUMBER, Sweep
+from fewest.engines.covering_arrays.tuples.layers import (
+    Flags,
+    Layer,
+    counted_values,
+    essential_groups,
+    values_of,
+)
+from fewest.engines.covering_arrays.tuples.row_bitsets import NONE, Holdings, row_mask
+
+BATCH = 1 << 15
+
+
+class Census:
+    """The wanted tuples of some rows, each once: those of full strength, and the short ones."""
+
+    def __init__(self, problem: Problem, cells: Ints) -> None:
+        self.problem, self.cells = problem, cells[:, : len(problem.sizes)]
+        self.owner = np.repeat(np.arange(len(problem.sizes), dtype=np.int32), problem.sizes)
+        self.counted = counted_values(problem, len(self.owner))
+        self.groups = essential_groups(problem.groups)
+        self.layers = [
+            Layer(values_of(group.parameters, self.owner, self.counted), group.strength)
+            for group in self.groups
+        ]
+        self.width = max((group.strength for group in self.groups), default=1)
+        self.holdings = Holdings(len(self.owner), self.cells)
+        self.sweep = Sweep(self.holdings, len(self.owner), self.width, BATCH)
+
+    def mask(self, rows: slice | list[int] | Longs) -> Longs:
+        return row_mask(rows, self.holdings.words)
+
+    def holders(self, tuples: Ints) -> Longs:
+        """A bitset of rows for each tuple."""
+        bits = self.holdings.by_value()
+        rows = bits[tuples[:, 0]]
+        for values in tuples.T[1:]:
+            rows &= bits[np.where(values == NONE, tuples[:, 0], values)]
+        return rows
+
+    def find(
+        self, counted: Longs, most: int, among: Flags | None = None
+    ) -> Iterator[tuple[Ints, Ints]]:
+        """Batches of the tuples that at most `most` counted rows hold, and the first that does."""
+        for number, layer in enumerate(self.layers):
+            values = layer.values if among is None else layer.values[among[layer.values]]
+            yield from self._find_in(number, Layer(values, layer.strength), counted, most)
+        for start in range(0, len(self.short_tuples), BATCH // 64):
+            tuples = self.short_tuples[start : start + BATCH // 64]
+            bits = (self.holders(tuples) & counted).view(np.uint8)
+            held = np.unpackbits(bits, axis=1, bitorder="little")
+            first = np.where(held.any(axis=1), held.argmax(axis=1), NONE).astype(np.int32)
+            rare = held.sum(axis=1) <= most
+            yield tuples[rare], first[rare]
+
+    def _find_in(
+        self, number: int, layer: Layer, counted: Longs, most: int
+    ) -> Iterator[tuple[Ints, Ints]]:
+        earlier = self.overlaps[number]
+        for batch in self.sweep.batches(layer, self.owner, counted, most):
+            tuples, holders = batch, self.sweep.found_holder[: len(batch)]
+            for other in earlier:
+                new = ~np.isin(tuples[:, : layer.strength], other.values).all(axis=1)
+                tuples, holders = tuples[new], holders[new]
+            yield tuples, holders
+
+    @cached_property
+    def overlaps(self) -> list[list[Layer]]:
+        """For each layer, the earlier ones that have some of the same tuples."""
+        overlaps: list[list[Layer]] = []
+        large: list[tuple[set[int], Layer]] = []
+        for group, layer in zip(self.groups, self.layers, strict=True):
+            members = set(group.parameters)
+            overlaps.append(
+                [
+                    other
+                    for others, other in large
+                    if other.strength == group.strength <= len(members & others)
+                ]
+            )
+            if len(members) > group.strength:
+                large.append((members, layer))
+        return overlaps
+
+    @cached_property
+    def short_tuples(self) -> Ints:
+        """All the counted values of a row in a group, if too few, and no row has those and more."""
+        short: dict[tuple[int, ...], None] = {}
+        for group in self.groups:
+            cells = self.cells[:, list(group.parameters)]
+            present = self.counted[cells] & (cells != NONE)
+            lengths = present.sum(axis=1)
+            for length in range(1, group.strength):
+                chosen = lengths == length
+                if chosen.any():
+                    tuples = cells[chosen][present[chosen]].reshape(-1, length)
+                    longer = self.mask(np.flatnonzero(lengths > length))
+                    padding = (NONE,) * (self.width - length)
+                    for values in tuples:
+                        if not (self.holders(values[None]) & longer).any():
+                            short[(*values.tolist(), *padding)] = None
+        return np.array(list(short), np.int32).reshape(-1, self.width)
+
+    def count(self) -> int:
+        everything = self.mask(slice(None))
+        total = len(self.short_tuples)
+        for number, layer in enumerate(self.layers):
+            # Listing is slower than counting, and only needed to see a tuple's other groups.
+            listing = bool(self.overlaps[number])
+            self.sweep.passed_over = 0
+            batches = self._find_in(number, layer, everything, ANY_NUMBER if listing else 0)
+            total += sum(len(tuples) for tuples, _ in batches) + self.sweep.passed_over
+        return total
+
+    def first_holders(self) -> Longs:
+        """For each row, the number of tuples that it holds and no earlier row does."""
+        self.sweep.tally = tally = np.zeros(len(self.cells), np.int64)
+        self.sweep.tallying = not any(self.overlaps)
+        for _, holders in self.find(self.mask(slice(None)), ANY_NUMBER):
+            tally += np.bincount(holders, minlength=len(tally))
+        self.sweep.tallying = False
+        return tally
+
+
+def count_tuples(problem: Problem, rows: Sequence[Row]) -> int:
+    """The wanted tuples that the rows hold. A model without any has one: the empty tuple."""
+    return max(Census(problem, numbered(problem, rows)).count(), min(1, len(rows)))
+
+
+def count_candidates(problem: Problem) -> int:
+    """The tuples of full strength that the groups name, valid or not."""
+    sizes = list(problem.sizes)
+    for parameter, _ in problem.uncounted:
+        sizes[parameter] -= 1
+    census = Census(problem, numbered(problem, []))
+    total = 0
+    for group, earlier in zip(census.groups, census.overlaps, strict=True):
+        sharing = [set(census.owner[layer.values].tolist()) for layer in earlier]
+        total += _tuples_outside(list(group.parameters), sizes, group.strength, sharing)
+    return total
+
+
+def _tuples_outside(
+    members: list[int], sizes: list[int], strength: int, others: list[set[int]]
+) -> int:
+    """Tuples of `members` that lie within none of `others`."""
+    if not others or not strength:
+        return 0 if others else tuple_count((sizes[p] for p in members), strength)
+    if strength == len(members):
+        inside = any(other.issuperset(members) for other in others)
+        return 0 if inside else prod(sizes[p] for p in members)
+    return sum(
+        sizes[first]
+        * _tuples_outside(members[at + 1 :], sizes, strength - 1, [o for o in others if first in o])
+        for at, first in enumerate(members)
+    )
+
+
+def new_tuples(
+    problem: Problem, rows: Sequence[Row], given: Sequence[Row], limit: int
+) -> list[tuple[Value, ...]]:
+    """Up to `limit` wanted tuples that `rows` hold and `given` do not."""
+    census = Census(problem, numbered(problem, [*given, *rows]))
+    owner = census.owner.tolist()
+    listed: list[tuple[Value, ...]] = []
+    for tuples, _ in census.find(census.mask(slice(len(given))), 0):
+        listed += (
+            tuple((owner[v], v - problem.offsets[owner[v]]) for v in values if v != NONE)
+            for values in tuples[: limit - len(listed)].tolist()
+        )
+        if len(listed) >= limit:
+            break
+    return listed
+
+
+def holder_sets(
+    problem: Problem, rows: Sequence[Row], *, given: Sequence[Row] = ()
+) -> dict[int, int]:
+    """Sets of rows, as bitmasks, that a subset must all meet to keep the coverage.
+
+    Each comes with the number of tuples that have just those holders. Tuples of a row that must
+    stay anyway, being the only holder of some tuple, are left out unless they are such a one.
+    """
+    census = Census(problem, numbered(problem, [*rows, *given]))
+    sole = np.zeros(len(census.cells), np.int64)
+    for _, holders in census.find(census.mask(slice(None)), 1):
+        sole += np.bincount(holders, minlength=len(sole))
+    sets = Counter(
+        {1 << row: count for row, count in enumerate(sole[: len(rows)].tolist()) if count}
+    )
+    staying = census.mask(np.flatnonzero(sole)) | census.mask(slice(len(rows), len(sole)))
+    for tuples, _ in census.find(staying, 0):
+        sets.update(int.from_bytes(bits.tobytes(), "little") for bits in census.holders(tuples))
+        refuse_too_many_sets(len(sets), len(rows))
+    return dict(sets) or ({(1 << len(rows)) - 1: 1} if len(rows) and not len(given) else {})

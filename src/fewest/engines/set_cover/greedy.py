@@ -1,0 +1,43 @@
+"""Rampone's greedy rule, as Chen (2009) uses it to reduce suites."""
+
+from typing import TYPE_CHECKING
+
+from fewest.engines.set_cover.holders import Holders
+
+if TYPE_CHECKING:
+    from fewest.engines.set_cover.matrix import Matrix
+
+# Floats add whole numbers exactly, in any order, while the sum stays under twice this.
+_EXACT = 2.0**52
+
+
+def greedy_cover(holders: Holders) -> list[int]:
+    """The sets that the rule takes, in order.
+
+    An uncovered item weighs 1 / (the number of sets that hold it), and the heaviest set is taken,
+    the earliest on a tie.
+    """
+    if not holders:
+        return []
+    from fewest.engines.set_cover.matrix import Matrix
+
+    return greedy_choices(Matrix(list(holders)), list(holders.values()))
+
+
+def greedy_choices(matrix: "Matrix", copies: list[int] | int = 1) -> list[int]:
+    """As `greedy_cover`, where each item of the matrix stands for so many `copies`."""
+    import numpy as np
+
+    shares = np.asarray(copies) / matrix.sizes
+    weights = np.rint(shares * (_EXACT / int(np.ceil(shares).sum()))).clip(1)
+    totals = matrix.totals(np.arange(matrix.items), weights)
+    uncovered, left, chosen = np.ones(matrix.items, np.bool_), matrix.items, []
+    while left:
+        # Each weight was rounded by less than 1, so totals as close as this are a tie.
+        chosen.append(int((totals >= max(totals.max() - left, 1)).argmax()))
+        items = matrix.contents(chosen[-1])
+        items = items[uncovered[items]]
+        uncovered[items] = False
+        left -= len(items)
+        totals -= matrix.totals(items, weights)
+    return chosen

@@ -1,0 +1,151 @@
+"""Questions to a SAT solver: can these values occur together, and if not, which rules forbid it?"""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from fewest.core.errors import Location, ModelError
+from fewest.engines.covering_arrays.problem import FREE, Row, Value
+from fewest.trees.cnf import encode
+from fewest.trees.formulas import Rule
+from fewest.trees.model import TreeModel
+
+# Rules that a message lists before it only counts the rest.
+RULES_SHOWN = 20
+
+
+class ContradictionError(ModelError):
+    """A model has no test case. `rules` conflict, and no fewer of them would."""
+
+    def __init__(self, cause: str, location: Location, rules: Sequence[Rule] = ()) -> None:
+        super().__init__(cause, location)
+        self.rules = rules
+
+
+def listed(rules: Sequence[Rule], separator: str = "; ") -> str:
+    more = [f"and {len(rules) - RULES_SHOWN:,} more"] if len(rules) > RULES_SHOWN else []
+    return separator.join([*map(str, rules[:RULES_SHOWN]), *more])
+
+
+def set_cells(row: Row) -> list[Value]:
+    return [(parameter, value) for parameter, value in enumerate(row) if value != FREE]
+
+
+def _solver(clauses: Iterable[Sequence[int]]) -> Any:
+    from pysat.solvers import Minisat22
+
+    solver = Minisat22()
+    for clause in clauses:
+        solver.add_clause(clause)
+    return solver
+
+
+def _solve(solver: Any, assumptions: list[int]) -> bool:
+    import pysolvers
+
+    try:
+        return bool(solver.solve(assumptions))
+    except pysolvers.error:  # how the solver reports Ctrl-C
+        raise KeyboardInterrupt from None
+
+
+class SatQueries:
+    """Answers for one model. A solver is loaded only when a question needs it."""
+
+    def __init__(self, model: TreeModel) -> None:
+        self.model = model
+        self.encoding = encode(model)
+
+    @cached_property
+    def _finder(self) -> Any:
+        return _solver(self.encoding.hard)
+
+    @cached_property
+    def _explainer(self) -> Any:
+        """Holds the clauses of each rule only while that rule's switch is assumed."""
+        solver = _solver(self.encoding.exactly_one + self.encoding.nesting_clauses)
+        for switch, clauses in zip(self._switches, self.encoding.rule_clauses, strict=True):
+            for clause in clauses:
+                solver.add_clause([*clause, -switch])
+        return solver
+
+    @cached_property
+    def _switches(self) -> range:
+        first = self.encoding.variables + 1
+        return range(first, first + len(self.model.all_rules))
+
+    def _literals(self, held: Iterable[Value], avoided: Iterable[Value] = ()) -> list[int]:
+        variable = self.encoding.variable
+        return [variable(*value) for value in held] + [-variable(*value) for value in avoided]
+
+    def allows(self, held: Iterable[Value], avoided: Iterable[Value] = ()) -> bool:
+        """Whether some test case holds all of `held` and none of `avoided`."""
+        return _solve(self._finder, self._literals(held, avoided))
+
+    def find(
+        self, held: Iterable[Value], avoided: Iterable[Value] = (), preferred: Iterable[Value] = ()
+    ) -> list[int] | None:
+        """Such a test case, with many of the `preferred` values, or None."""
+        self._finder.set_phases(self._phases(preferred))
+        return self.encoding.row(self._finder.get_model()) if self.allows(held, avoided) else None
+
+    def _phases(self, preferred: Iterable[Value]) -> list[int]:
+        phases = []
+        for parameter, value in dict(preferred).items():
+            first = self.encoding.variable(parameter, 0)
+            phases += [-first - other for other in range(self.encoding.sizes[parameter])]
+            phases.append(first + value)
+        return phases
+
+    def complete(self, row: Row, prefer: Row | None = None) -> list[int] | None:
+        """A test case that agrees with a partial row, without an invalid value if it can be."""
+        held, preferred = set_cells(row), set_cells(prefer or ())
+        invalid = self.model.invalid_values
+        if not self.encoding.constraints and not invalid:
+            values = dict(preferred + held)
+            return [values.get(parameter, 0) for parameter in range(len(row))]
+        found = self.find(held, invalid, preferred)
+        return self.find(held, (), preferred) if found is None and invalid else found
+
+    def blame(self, row: Row) -> list[Rule]:
+        """Rules that together forbid a partial row, of which none can be spared.
+
+        There are none where the shape of the tree alone forbids it.
+        """
+        return self.blame_values(set_cells(row))
+
+    def blame_values(self, held: Iterable[Value], avoided: Iterable[Value] = ()) -> list[Rule]:
+        literals = self._literals(held, avoided)
+        solver, switches = self._explainer, self._switches
+
+        def conflict(assumed: Sequence[int]) -> list[int] | None:
+            if _solve(solver, [*literals, *assumed]):
+                return None
+            return sorted(switch for switch in solver.get_core() or () if switch in switches)
+
+        needed: list[int] = []
+        suspects = conflict(switches) or []
+        while suspects:
+            suspect = suspects.pop()
+            smaller = conflict(needed + suspects)
+            if smaller is None:
+                needed.append(suspect)
+            else:
+                suspects = sorted(set(smaller) - set(needed))
+        return [self.model.all_rules[switch - switches.start] for switch in sorted(needed)]
+
+    def require_satisfiable(self) -> None:
+        """Raise unless the model has a test case without an invalid value."""
+        invalid = self.model.invalid_values
+        if not (self.model.rules or invalid) or self.allows((), invalid):
+            return
+        if invalid and self.allows(()):
+            cause, rules = "Every test would hold an invalid value", self.blame_values((), invalid)
+        else:
+            cause, rules = "No test is possible", self.blame_values(())
+        if not rules:
+            raise ContradictionError(f"{cause}: a parameter has no other.", self.model.location)
+        culprits = "this rule" if len(rules) == 1 else f"these {len(rules)} rules together"
+        location = rules[0].location if rules[0].location.line else self.model.location
+        details = listed(rules, "\n  ")
+        raise ContradictionError(f"{cause}, because of {culprits}:\n  {details}", location, rules)
