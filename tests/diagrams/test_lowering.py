@@ -5,8 +5,8 @@ from random import Random
 import pytest
 
 from fewest.core.errors import LimitError, ModelError
-from fewest.formats.statecharts import exploration
 from fewest.machines import interpreter
+from fewest.machines.statecharts import exploration
 from tests.diagrams.plain_statechart import INPUTS, PlainInterpreter, as_scxml, random_chart
 from tests.diagrams.support import mermaid, read, scxml
 

@@ -7,7 +7,7 @@ from itertools import islice
 
 from fewest.core.wording import shortened
 from fewest.formats.diagrams.dot import write_dot
-from fewest.formats.diagrams.drawing import Drawing, Edge, Node
+from fewest.formats.diagrams.graph_model import Drawing, Edge, Node
 from fewest.machines.change.comparison import Change, parts_of
 from fewest.machines.dependence.control import ControlFlow
 from fewest.machines.dependence.data import DataFlow

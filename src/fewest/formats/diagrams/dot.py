@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
-from fewest.formats.diagrams.drawing import Drawing, Shape, draw
+from fewest.formats.diagrams.graph_model import Drawing, Shape, draw
 from fewest.machines.model import Machine
 from fewest.trees.model import TreeModel
 

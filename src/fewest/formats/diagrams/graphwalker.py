@@ -8,8 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fewest.core.errors import Location, ModelError, did_you_mean
+from fewest.formats.diagrams.script import parse_code, parse_expression
 from fewest.formats.json_data import parse_json
-from fewest.formats.statecharts.chart import (
+from fewest.machines.language.expressions import Expression
+from fewest.machines.statecharts.chart import (
     Arrow,
     Chart,
     Code,
@@ -17,10 +19,8 @@ from fewest.formats.statecharts.chart import (
     State,
     fresh_name,
 )
-from fewest.formats.statecharts.script import parse_code, parse_expression
-from fewest.formats.statecharts.traversal import rename_variables, renamed
-from fewest.formats.statecharts.vocabulary import NULL
-from fewest.machines.language.expressions import Expression
+from fewest.machines.statecharts.traversal import rename_variables, renamed
+from fewest.machines.statecharts.vocabulary import NULL
 
 _GLOBAL = "global."
 _ELEMENT_KEYS = ("id", "name", "actions", "requirements", "properties", "description")

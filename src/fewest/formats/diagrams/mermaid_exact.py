@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fewest.core.errors import Location, ModelError
+from fewest.formats.diagrams.markdown_blocks import Passage
 from fewest.formats.diagrams.mermaid import plain_text, scan_mermaid
+from fewest.formats.diagrams.statements import TERMINAL, Link, Mention
 from fewest.formats.machines.yaml_reader import machine_from_nodes
-from fewest.formats.statecharts.marks import TERMINAL, Link, Mention
-from fewest.formats.statecharts.passages import Passage
-from fewest.formats.statecharts.side_file import SideFile
 from fewest.formats.yaml_nodes import ListNode, MapNode, Node, Scalar, as_entries, parse_yaml
 from fewest.machines.language.expressions import Emit
 from fewest.machines.model import Machine, Transition
+from fewest.machines.statecharts.side_file import SideFile
 
 DECLARATION = "%% fewest:"
 # Before an arrow: an id that the label need not show, since no user chose it.

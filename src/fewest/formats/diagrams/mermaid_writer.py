@@ -3,13 +3,13 @@
 import json
 import re
 
-from fewest.formats.diagrams.drawing import Shape, draw
+from fewest.formats.diagrams.graph_model import Shape, draw
 from fewest.formats.diagrams.mermaid_exact import DECLARATION, MADE_UP_ID, NO_BREAK_SPACE
-from fewest.formats.statecharts.chart import fresh_name
 from fewest.machines.language.expressions import TRUE, show, show_block
 from fewest.machines.language.values import to_plain
 from fewest.machines.model import Machine, Transition
 from fewest.machines.requirements import requirements_to_data
+from fewest.machines.statecharts.chart import fresh_name
 from fewest.trees.model import TreeModel
 
 # What Mermaid's grammar, Markdown or HTML would act on, and what separates a label's parts.

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from fewest.core.errors import Location, ModelError
-from fewest.formats.statecharts.labels import check_line
-from fewest.formats.statecharts.marks import Closer, Divider, Link, Mark, Mention
-from fewest.formats.statecharts.passages import Passage, skip_until
+from fewest.formats.diagrams.labels import check_line
+from fewest.formats.diagrams.markdown_blocks import Passage, skip_until
+from fewest.formats.diagrams.statements import Closer, Divider, Link, Mark, Mention
 
 _NAME = r"""(?:[\w.]++|"[^"]+")"""
 _COLOUR = r"(?:\s*#(?:#?\[\w+\])?[\w#/|\\.;-]*+(?::[\w#]++;?[\w.;]*+)*)"

@@ -58,9 +58,10 @@ def sniff_diagram(text: str, file: str | None) -> str | None:
 def read_diagram(
     text: str, file: str | None, format: str, companions: Sequence[Companion] = ()
 ) -> "Machine":
-    from fewest.formats.statecharts.lowering import lower
-    from fewest.formats.statecharts.side_file import SideFile
+    from fewest.formats.diagrams.side_file_reader import read_side_file
     from fewest.formats.yaml_nodes import parse_yaml
+    from fewest.machines.statecharts.lowering import lower
+    from fewest.machines.statecharts.side_file import SideFile
 
     if not text.strip():
         raise ModelError("The file is empty.", Location(file))
@@ -69,7 +70,7 @@ def read_diagram(
     models: list[Companion] = [(text, file)]
     for other, name in companions:
         if sniff_diagram(other, name) is None:
-            side.add(parse_yaml(_composed(other), name))
+            read_side_file(parse_yaml(_composed(other), name), side)
         elif format == "graphwalker":
             models.append((_composed(other), name))
         else:
@@ -84,9 +85,9 @@ def read_diagram(
         from fewest.formats.diagrams.scxml import read_scxml_chart
 
         return lower(read_scxml_chart(text, file), side)
-    from fewest.formats.diagrams.drawn import read_drawn
+    from fewest.formats.diagrams.text_diagram_reader import read_text_diagram
 
-    return read_drawn(text, file, format, side)
+    return read_text_diagram(text, file, format, side)
 
 
 def _composed(text: str) -> str:

@@ -12,8 +12,8 @@ from fewest.formats.diagrams.scxml_code import (
     unsupported,
 )
 from fewest.formats.diagrams.xml_elements import Element, parse_xml
-from fewest.formats.statecharts.chart import Arrow, Chart, Dialect, Kind, State, fresh_name
-from fewest.formats.statecharts.structure import ANY_EVENT, can_be_together
+from fewest.machines.statecharts.chart import Arrow, Chart, Dialect, Kind, State, fresh_name
+from fewest.machines.statecharts.structure import ANY_EVENT, can_be_together
 
 _KINDS = {"state": Kind.STATE, "parallel": Kind.PARALLEL, "final": Kind.FINAL}
 _BEHAVIOUR = {"onentry", "onexit", "transition", "datamodel", "history"}

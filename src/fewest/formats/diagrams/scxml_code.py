@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from fewest.core.errors import ModelError, did_you_mean
+from fewest.formats.diagrams.script import parse_code, parse_expression
 from fewest.formats.diagrams.xml_elements import Element
-from fewest.formats.statecharts.chart import Assign, Branch, Code, Raise, Send, Statement
-from fewest.formats.statecharts.script import parse_code, parse_expression
 from fewest.machines.language.expressions import Expression, Literal, Variable
+from fewest.machines.statecharts.chart import Assign, Branch, Code, Raise, Send, Statement
 
 NAMESPACE = "http://www.w3.org/2005/07/scxml"
 MAX_BRANCHES = 50

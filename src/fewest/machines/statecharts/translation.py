@@ -4,14 +4,6 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from fewest.core.errors import ModelError, did_you_mean
-from fewest.formats.statecharts.chart import Assign, Chart, Code, Emit, Send, Statement
-from fewest.formats.statecharts.naming import name_variables
-from fewest.formats.statecharts.nulls import replace_null
-from fewest.formats.statecharts.side_file import Definition, SideFile, definition_key
-from fewest.formats.statecharts.sorts import Sorts
-from fewest.formats.statecharts.terms import operation, rewrite
-from fewest.formats.statecharts.traversal import Use, all_uses, replace_statements, replace_terms
-from fewest.formats.statecharts.vocabulary import CALL, EVENT_DATA, EVENT_NAME, IN_STATE, Vocabulary
 from fewest.machines.language.expressions import (
     Expression,
     Literal,
@@ -19,7 +11,21 @@ from fewest.machines.language.expressions import (
     Variable,
     substitute,
 )
+from fewest.machines.language.rewriting import operation, rewrite
 from fewest.machines.language.values import Kind
+from fewest.machines.statecharts.chart import Assign, Chart, Code, Emit, Send, Statement
+from fewest.machines.statecharts.naming import name_variables
+from fewest.machines.statecharts.nulls import replace_null
+from fewest.machines.statecharts.side_file import Definition, SideFile, definition_key
+from fewest.machines.statecharts.traversal import Use, all_uses, replace_statements, replace_terms
+from fewest.machines.statecharts.types import Sorts
+from fewest.machines.statecharts.vocabulary import (
+    CALL,
+    EVENT_DATA,
+    EVENT_NAME,
+    IN_STATE,
+    Vocabulary,
+)
 
 
 def translate(chart: Chart, side: SideFile) -> Vocabulary:

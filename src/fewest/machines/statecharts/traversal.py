@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from fewest.core.errors import Location
-from fewest.formats.statecharts.chart import (
+from fewest.machines.language.expressions import Expression, Variable, substitute, variables_in
+from fewest.machines.statecharts.chart import (
     Arrow,
     Assign,
     Branch,
@@ -16,7 +17,6 @@ from fewest.formats.statecharts.chart import (
     Statement,
     statements,
 )
-from fewest.machines.language.expressions import Expression, Variable, substitute, variables_in
 
 # Where a term stands, unless it is the value of an assignment.
 CONDITION = "(condition)"

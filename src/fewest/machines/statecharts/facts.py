@@ -7,7 +7,6 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from fewest.formats.statecharts.terms import negate
 from fewest.machines.language.expressions import (
     COMPARISONS,
     OPERATORS,
@@ -15,6 +14,7 @@ from fewest.machines.language.expressions import (
     Literal,
     Operation,
 )
+from fewest.machines.language.rewriting import negate
 from fewest.machines.language.values import Number, Value
 
 

@@ -7,21 +7,6 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from fewest.core.errors import LimitError, Location, ModelError
-from fewest.formats.statecharts.chart import Arrow, Assign, Kind, State, completion_event
-from fewest.formats.statecharts.effects import Effects
-from fewest.formats.statecharts.history import Memory
-from fewest.formats.statecharts.paths import DeadEnd, Path
-from fewest.formats.statecharts.structure import (
-    Configuration,
-    Structure,
-    domain,
-    exits,
-    is_complete,
-    leaves,
-    without_conflicts,
-)
-from fewest.formats.statecharts.terms import negate, rewrite
-from fewest.formats.statecharts.vocabulary import EVENT_DATA, EVENT_NAME, IN_STATE, Vocabulary
 from fewest.machines.language.expressions import (
     TRUE,
     Expression,
@@ -31,6 +16,21 @@ from fewest.machines.language.expressions import (
     subexpressions,
     variables_in,
 )
+from fewest.machines.language.rewriting import negate, rewrite
+from fewest.machines.statecharts.chart import Arrow, Assign, Kind, State, completion_event
+from fewest.machines.statecharts.effects import Effects
+from fewest.machines.statecharts.history import Memory
+from fewest.machines.statecharts.paths import DeadEnd, Path
+from fewest.machines.statecharts.structure import (
+    Configuration,
+    Structure,
+    domain,
+    exits,
+    is_complete,
+    leaves,
+    without_conflicts,
+)
+from fewest.machines.statecharts.vocabulary import EVENT_DATA, EVENT_NAME, IN_STATE, Vocabulary
 
 MAX_ARROWS_IN_A_STEP = 200
 # StateSmith's event for "time has passed". A reaction to it does not hide it from outer states.

@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from fewest.core.errors import LimitError, Location, ModelError
-from fewest.formats.statecharts.chart import Code, Emit
-from fewest.formats.statecharts.script import parse_code, parse_expression
-from fewest.formats.statecharts.side_file import SideFile, definition_key
-from fewest.formats.statecharts.terms import operation
+from fewest.formats.diagrams.script import parse_code, parse_expression
 from fewest.machines.language.expressions import Expression, Variable
+from fewest.machines.language.rewriting import operation
+from fewest.machines.statecharts.chart import Code, Emit
+from fewest.machines.statecharts.side_file import SideFile, definition_key
 
 MAX_LINE_LENGTH = 10_000
 

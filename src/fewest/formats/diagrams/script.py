@@ -14,9 +14,6 @@ from lark.exceptions import VisitError
 from lark.visitors import Transformer_NonRecursive, v_args
 
 from fewest.core.errors import LimitError, Location, ModelError
-from fewest.formats.statecharts.chart import Assign, Branch, Code, Emit
-from fewest.formats.statecharts.terms import MAX_TERM_DEPTH, check_size, operation
-from fewest.formats.statecharts.vocabulary import CALL, NULL
 from fewest.machines.language.expressions import (
     FALSE,
     TRUE,
@@ -26,7 +23,10 @@ from fewest.machines.language.expressions import (
     Variable,
     all_of,
 )
+from fewest.machines.language.rewriting import MAX_TERM_DEPTH, check_size, operation
 from fewest.machines.language.values import MAX_NUMBER, parse_number
+from fewest.machines.statecharts.chart import Assign, Branch, Code, Emit
+from fewest.machines.statecharts.vocabulary import CALL, NULL
 
 MAX_SCRIPT_LENGTH = 20_000
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from itertools import combinations
 
 from fewest.core.errors import ModelError
-from fewest.formats.statecharts.chart import Arrow, Kind, State, fresh_name
-from fewest.formats.statecharts.structure import can_be_together, reached
-from fewest.formats.statecharts.terms import connect, operation
-from fewest.formats.statecharts.vocabulary import CALL
 from fewest.machines.language.expressions import Expression, Literal
+from fewest.machines.language.rewriting import connect, operation
+from fewest.machines.statecharts.chart import Arrow, Kind, State, fresh_name
+from fewest.machines.statecharts.structure import can_be_together, reached
+from fewest.machines.statecharts.vocabulary import CALL
 
 
 def expand_bars(root: State, bars: Mapping[State, str]) -> None:

@@ -1,10 +1,6 @@
 """The machine has no null, so a variable that may be unset gets a flag that says whether it is."""
 
 from fewest.core.errors import Location, ModelError
-from fewest.formats.statecharts.chart import Assign, Chart, Code, Statement
-from fewest.formats.statecharts.terms import negate, operation, rewrite
-from fewest.formats.statecharts.traversal import all_uses, replace_statements, replace_terms
-from fewest.formats.statecharts.vocabulary import CALL, NULL
 from fewest.machines.language.expressions import (
     FALSE,
     TRUE,
@@ -14,6 +10,10 @@ from fewest.machines.language.expressions import (
     Variable,
     variables_in,
 )
+from fewest.machines.language.rewriting import negate, operation, rewrite
+from fewest.machines.statecharts.chart import Assign, Chart, Code, Statement
+from fewest.machines.statecharts.traversal import all_uses, replace_statements, replace_terms
+from fewest.machines.statecharts.vocabulary import CALL, NULL
 
 IS_SET = " is set"
 

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TypeVar
 
-from fewest.formats.statecharts.facts import Facts
-from fewest.formats.statecharts.terms import negate
 from fewest.machines.language.expressions import Expression
+from fewest.machines.language.rewriting import negate
+from fewest.machines.statecharts.facts import Facts
 
 Outcome = TypeVar("Outcome")
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection
 
-from fewest.formats.statecharts.chart import Chart, Kind, State, fresh_name
-from fewest.formats.statecharts.paths import Path
-from fewest.formats.statecharts.structure import Configuration, leaves
-from fewest.formats.statecharts.terms import operation
-from fewest.formats.statecharts.vocabulary import identifier
 from fewest.machines.language.expressions import Expression, Literal, Variable
+from fewest.machines.language.rewriting import operation
+from fewest.machines.statecharts.chart import Chart, Kind, State, fresh_name
+from fewest.machines.statecharts.paths import Path
+from fewest.machines.statecharts.structure import Configuration, leaves
+from fewest.machines.statecharts.vocabulary import identifier
 
 NOTHING_YET = "(none)"
 

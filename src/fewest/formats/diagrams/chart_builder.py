@@ -6,17 +6,7 @@ import sys
 from dataclasses import replace
 
 from fewest.core.errors import Location, ModelError
-from fewest.formats.statecharts.bars import expand_bars, is_active
-from fewest.formats.statecharts.chart import (
-    Arrow,
-    Branch,
-    Chart,
-    Dialect,
-    Kind,
-    State,
-    completion_event,
-)
-from fewest.formats.statecharts.labels import (
+from fewest.formats.diagrams.labels import (
     Label,
     as_branch_label,
     is_behaviour,
@@ -26,11 +16,21 @@ from fewest.formats.statecharts.labels import (
     split_label,
     words_in,
 )
-from fewest.formats.statecharts.nesting import Outline
-from fewest.formats.statecharts.side_file import SideFile
-from fewest.formats.statecharts.step import TICK
-from fewest.formats.statecharts.terms import connect
+from fewest.formats.diagrams.nesting import Outline
 from fewest.machines.language.expressions import TRUE
+from fewest.machines.language.rewriting import connect
+from fewest.machines.statecharts.chart import (
+    Arrow,
+    Branch,
+    Chart,
+    Dialect,
+    Kind,
+    State,
+    completion_event,
+)
+from fewest.machines.statecharts.fork_join import expand_bars, is_active
+from fewest.machines.statecharts.side_file import SideFile
+from fewest.machines.statecharts.step import TICK
 
 _UNNUMBERED = sys.float_info.max
 # A line of a description that starts another behaviour, and does not continue an action.

@@ -3,9 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from fewest.formats.statecharts.terms import check_size, fold, negate, operation
-from fewest.formats.statecharts.traversal import ARGUMENT, CONDITION, Use
-from fewest.formats.statecharts.vocabulary import EVENT_NAME, IN_STATE
 from fewest.machines.language.expressions import (
     COMPARISONS,
     TRUE,
@@ -18,8 +15,11 @@ from fewest.machines.language.expressions import (
     variables_in,
 )
 from fewest.machines.language.inference import infer_kinds
+from fewest.machines.language.rewriting import check_size, fold, negate, operation
 from fewest.machines.language.values import Kind, Type, kind_of
 from fewest.machines.model import Transition
+from fewest.machines.statecharts.traversal import ARGUMENT, CONDITION, Use
+from fewest.machines.statecharts.vocabulary import EVENT_NAME, IN_STATE
 
 _ZERO = Literal(0)
 

@@ -4,17 +4,6 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from fewest.core.errors import Location, ModelError
-from fewest.formats.statecharts.chart import Assign, Chart, fresh_name
-from fewest.formats.statecharts.nulls import IS_SET
-from fewest.formats.statecharts.roles import only_cleared, symbol_text, symbols_among
-from fewest.formats.statecharts.side_file import SideFile
-from fewest.formats.statecharts.traversal import (
-    all_statements,
-    all_uses,
-    replace_statements,
-    replace_terms,
-)
-from fewest.formats.statecharts.vocabulary import Vocabulary, identifier
 from fewest.machines.language.expressions import (
     Expression,
     Literal,
@@ -23,6 +12,17 @@ from fewest.machines.language.expressions import (
     variables_in,
 )
 from fewest.machines.language.values import Kind
+from fewest.machines.statecharts.chart import Assign, Chart, fresh_name
+from fewest.machines.statecharts.nulls import IS_SET
+from fewest.machines.statecharts.roles import only_cleared, symbol_text, symbols_among
+from fewest.machines.statecharts.side_file import SideFile
+from fewest.machines.statecharts.traversal import (
+    all_statements,
+    all_uses,
+    replace_statements,
+    replace_terms,
+)
+from fewest.machines.statecharts.vocabulary import Vocabulary, identifier
 
 _EVENT_DATA = "_event.data"
 _SYSTEM_VARIABLES = ("_sessionid", "_name", "_ioprocessors", "_x")

@@ -2,18 +2,18 @@
 
 from fewest.core.errors import Location, ModelError
 from fewest.core.results import counted
+from fewest.formats.diagrams.chart_builder import chart_from_outline
+from fewest.formats.diagrams.markdown_blocks import Passage, between_uml_tags, fenced, whole
 from fewest.formats.diagrams.mermaid import HEADER, body_lines, scan_mermaid
 from fewest.formats.diagrams.mermaid_exact import is_exact, read_exact
+from fewest.formats.diagrams.nesting import outline
 from fewest.formats.diagrams.plantuml import scan_plantuml
-from fewest.formats.statecharts.lowering import lower
-from fewest.formats.statecharts.nesting import outline
-from fewest.formats.statecharts.passages import Passage, between_uml_tags, fenced, whole
-from fewest.formats.statecharts.side_file import SideFile
-from fewest.formats.statecharts.sketch import chart_from_outline
 from fewest.machines.model import Machine
+from fewest.machines.statecharts.lowering import lower
+from fewest.machines.statecharts.side_file import SideFile
 
 
-def read_drawn(text: str, file: str | None, format: str, side: SideFile) -> Machine:
+def read_text_diagram(text: str, file: str | None, format: str, side: SideFile) -> Machine:
     format, passage = _chosen(_diagrams(whole(text, file), format), side, file)
     is_mermaid = format == "mermaid"
     if is_mermaid and is_exact(passage):

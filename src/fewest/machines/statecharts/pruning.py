@@ -8,10 +8,10 @@ that take only a few, and treats all others as unknown, so it never removes a mo
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from fewest.formats.statecharts.exploration import Move
-from fewest.formats.statecharts.structure import Configuration
-from fewest.formats.statecharts.terms import fold
 from fewest.machines.language.expressions import FALSE, Assign, Expression, Literal, variables_in
+from fewest.machines.language.rewriting import fold
+from fewest.machines.statecharts.exploration import Move
+from fewest.machines.statecharts.structure import Configuration
 
 _MOST_VALUES = 32
 _MOST_TRIALS = 30_000

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import TypeVar
 
-from fewest.formats.statecharts.chart import Arrow, Chart, Kind, State
+from fewest.machines.statecharts.chart import Arrow, Chart, Kind, State
 
 # The active states, in document order.
 Configuration = tuple[State, ...]

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from fewest.core.errors import Location, ModelError
-from fewest.formats.statecharts.chart import Assign, Branch, Code, Emit, Raise, Send
-from fewest.formats.statecharts.paths import Path
-from fewest.formats.statecharts.terms import check_size, fold
 from fewest.machines.language import expressions as flat
 from fewest.machines.language.expressions import Expression, Literal
+from fewest.machines.language.rewriting import check_size, fold
+from fewest.machines.statecharts.chart import Assign, Branch, Code, Emit, Raise, Send
+from fewest.machines.statecharts.paths import Path
 
 
 @dataclass

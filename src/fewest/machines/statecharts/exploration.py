@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from fewest.core.errors import LimitError
-from fewest.formats.statecharts.chart import Arrow, Chart, Kind, Raise, State, fresh_name
-from fewest.formats.statecharts.history import Memory
-from fewest.formats.statecharts.paths import Path, every_path
-from fewest.formats.statecharts.side_file import SideFile
-from fewest.formats.statecharts.step import Step
-from fewest.formats.statecharts.structure import ANY_EVENT, Configuration, Structure, leaves
-from fewest.formats.statecharts.terms import connect
-from fewest.formats.statecharts.traversal import all_statements
-from fewest.formats.statecharts.vocabulary import Vocabulary
 from fewest.machines.language.expressions import Assign, Emit, Expression
+from fewest.machines.language.rewriting import connect
+from fewest.machines.statecharts.chart import Arrow, Chart, Kind, Raise, State, fresh_name
+from fewest.machines.statecharts.history import Memory
+from fewest.machines.statecharts.paths import Path, every_path
+from fewest.machines.statecharts.side_file import SideFile
+from fewest.machines.statecharts.step import Step
+from fewest.machines.statecharts.structure import ANY_EVENT, Configuration, Structure, leaves
+from fewest.machines.statecharts.traversal import all_statements
+from fewest.machines.statecharts.vocabulary import Vocabulary
 
 # Flattening multiplies: ten regions of two states each make 1,024 states and 10,240 transitions.
 # A flat diagram of any size passes, since each arrow that is drawn adds to the allowance.

@@ -6,15 +6,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from fewest.core.errors import ModelError
-from fewest.formats.statecharts.chart import Chart, Kind, fresh_name
-from fewest.formats.statecharts.exploration import Explorer, Move, is_over
-from fewest.formats.statecharts.history import NOTHING_YET
-from fewest.formats.statecharts.pruning import possible_moves
-from fewest.formats.statecharts.side_file import SideFile
-from fewest.formats.statecharts.structure import Configuration, configuration_name, reached
-from fewest.formats.statecharts.terms import fold
-from fewest.formats.statecharts.translation import translate
-from fewest.formats.statecharts.vocabulary import Vocabulary
 from fewest.machines.build import (
     Declared,
     MachineDeclaration,
@@ -33,9 +24,18 @@ from fewest.machines.language.expressions import (
     show_block,
     variables_in,
 )
+from fewest.machines.language.rewriting import fold
 from fewest.machines.language.values import Kind as ValueKind
 from fewest.machines.language.values import Type
 from fewest.machines.model import Machine, Requirements
+from fewest.machines.statecharts.chart import Chart, Kind, fresh_name
+from fewest.machines.statecharts.exploration import Explorer, Move, is_over
+from fewest.machines.statecharts.history import NOTHING_YET
+from fewest.machines.statecharts.pruning import possible_moves
+from fewest.machines.statecharts.side_file import SideFile
+from fewest.machines.statecharts.structure import Configuration, configuration_name, reached
+from fewest.machines.statecharts.translation import translate
+from fewest.machines.statecharts.vocabulary import Vocabulary
 
 START = "start"
 

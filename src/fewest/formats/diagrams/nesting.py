@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fewest.core.errors import Location, ModelError
-from fewest.formats.statecharts.chart import MAX_STATE_DEPTH, Kind, State, fresh_name, too_deep
-from fewest.formats.statecharts.marks import TERMINAL, Closer, Divider, Link, Mark, Mention
+from fewest.formats.diagrams.statements import TERMINAL, Closer, Divider, Link, Mark, Mention
+from fewest.machines.statecharts.chart import MAX_STATE_DEPTH, Kind, State, fresh_name, too_deep
 
 _KINDS = {
     **dict.fromkeys(("choice", "fork", "join", "start", "entrypoint", "exitpoint"), Kind.CHOICE),

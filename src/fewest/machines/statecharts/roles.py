@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from fewest.core.errors import ModelError
-from fewest.formats.statecharts.traversal import ARGUMENT, CONDITION, Use
 from fewest.machines.language.expressions import (
     Expression,
     Literal,
@@ -13,6 +12,7 @@ from fewest.machines.language.expressions import (
     Variable,
     variables_in,
 )
+from fewest.machines.statecharts.traversal import ARGUMENT, CONDITION, Use
 
 # Uses that a symbol cannot have. The first covers being on the left of `==`.
 _TESTED = "(tested)"

@@ -1,0 +1,68 @@
+"""Reads the YAML file that gives a diagram its types and values."""
+
+from collections.abc import Callable
+
+from fewest.core.errors import Location, ModelError
+from fewest.formats.diagrams.script import parse_code, parse_expression
+from fewest.formats.machines.yaml_reader import read_types, read_values
+from fewest.formats.yaml_nodes import Node, as_entries, as_fields, as_list, as_text
+from fewest.machines.build import Declared
+from fewest.machines.language.values import Kind, Type, parse_type, to_value
+from fewest.machines.statecharts.side_file import Definition, Meaning, SideFile, definition_key
+from fewest.machines.statecharts.vocabulary import identifier
+
+KEYS = (
+    *("variables", "inputs", "outputs", "constants", "initial"),
+    *("guards", "actions", "events", "diagram"),
+)
+
+
+def read_side_file(document: Node, side: SideFile) -> None:
+    """Add one file to `side`. What it says replaces what an earlier one said."""
+    fields = as_fields(document, "A side file", KEYS)
+    side.variables |= _types(fields.get("variables"))
+    inputs = _types(fields.get("inputs"))
+    side.variables |= inputs
+    side.inputs.update(inputs)
+    for each in as_list(fields.get("outputs")):
+        name = as_text(each, "An output")
+        side.outputs[identifier(name)] = Declared(name, each.location)
+    side.constants |= _renamed(read_values(fields.get("constants"), "'constants'"))
+    side.initial |= _renamed(read_values(fields.get("initial"), "'initial'"))
+    side.guards |= _definitions(fields, "guards", parse_expression)
+    side.actions |= _definitions(fields, "actions", parse_code)
+    side.events += [as_text(node, "An event") for node in as_list(fields.get("events"))]
+    if node := fields.get("diagram"):
+        number = to_value(as_text(node, "'diagram'"), Kind.INT, node.location)
+        if not isinstance(number, int) or number < 1:
+            raise ModelError("'diagram' must be a number from 1.", node.location)
+        side.diagram = number
+
+
+def _renamed(section: dict[str, Declared]) -> dict[str, Declared]:
+    """A side file may say `bulb.count`, as the diagram does."""
+    return {identifier(name): given for name, given in section.items()}
+
+
+def _types(section: Node | None) -> dict[str, Declared]:
+    return {
+        name: Declared(_type(given), given.location)
+        for name, given in _renamed(read_types(section)).items()
+    }
+
+
+def _type(given: Declared) -> Type:
+    if isinstance(given.value, list) and given.value:
+        return Type(Kind.STR, symbols=tuple(dict.fromkeys(given.value)))
+    return parse_type(str(given.value), given.location)
+
+
+def _definitions(
+    fields: dict[str, Node], key: str, parse: Callable[[str, Location], Meaning]
+) -> dict[str, Definition[Meaning]]:
+    return {
+        definition_key(name.text): Definition(
+            name.text, parse(as_text(node, f"'{name.text}'"), node.location), name.location
+        )
+        for name, node in as_entries(fields.get(key), f"'{key}'")
+    }
