@@ -7,7 +7,7 @@ from itertools import islice
 
 from fewest.core.wording import shortened
 from fewest.formats.diagrams.dot import write_dot
-from fewest.formats.diagrams.graph_model import Drawing, Edge, Node
+from fewest.formats.diagrams.graph_model import GraphEdge, GraphModel, GraphNode
 from fewest.machines.change.comparison import Change, parts_of
 from fewest.machines.dependence.control import ControlFlow
 from fewest.machines.dependence.data import DataFlow
@@ -121,11 +121,11 @@ def dependence_picture(machine: Machine, change: Change | None) -> Picture | Non
     shown = list(links)[:MAX_ARROWS]
     transitions = change.transitions if change else machine.by_id
     names = list(dict.fromkeys(name for _, *ends in shown for name in ends))
-    drawing = Drawing(
+    drawing = GraphModel(
         "Dependences",
-        [Node(name, _label(transitions[name], False).strip(), "state") for name in names],
+        [GraphNode(name, _label(transitions[name], False).strip(), "state") for name in names],
         [
-            Edge(
+            GraphEdge(
                 kind,
                 names.index(earlier),
                 names.index(later),

@@ -16,19 +16,19 @@ from fewest.formats.diagrams.labels import (
     split_label,
     words_in,
 )
-from fewest.formats.diagrams.nesting import Outline
+from fewest.formats.diagrams.nesting import Hierarchy
 from fewest.machines.language.expressions import TRUE
 from fewest.machines.language.rewriting import connect
 from fewest.machines.statecharts.chart import (
     Arrow,
     Branch,
     Chart,
-    Dialect,
-    Kind,
-    State,
+    Semantics,
+    StateKind,
+    StateNode,
     completion_event,
 )
-from fewest.machines.statecharts.fork_join import expand_bars, is_active
+from fewest.machines.statecharts.fork_join import expand_forks_and_joins, is_active
 from fewest.machines.statecharts.side_file import SideFile
 from fewest.machines.statecharts.step import TICK
 
@@ -37,23 +37,23 @@ _UNNUMBERED = sys.float_info.max
 _NEXT_BEHAVIOUR = re.compile(r"\n(?=[ \t]*(?:[0-9.]+ )?\w*[ \t]*(?:\[[^\n]*\][ \t]*)?/)")
 
 
-def chart_from_outline(name: str, outline: Outline, side: SideFile, *, statesmith: bool) -> Chart:
+def build_chart(name: str, hierarchy: Hierarchy, side: SideFile, *, statesmith: bool) -> Chart:
     """With `statesmith`, events ignore case, and an arrow within a state does not leave it."""
-    root = outline.root
-    if not outline.links and not outline.descriptions:
+    root = hierarchy.root
+    if not hierarchy.links and not hierarchy.descriptions:
         raise ModelError("The diagram has no transitions.", root.location)
-    links = [(s, t, split_label(k.label, k.location), k.location) for s, t, k in outline.links]
+    links = [(s, t, split_label(k.label, k.location), k.location) for s, t, k in hierarchy.links]
     behaviours = [
-        (state, label, mark.location)
-        for state, mark in outline.descriptions
-        for text in _NEXT_BEHAVIOUR.split(mark.description)
-        if (label := _behaviour(text, mark.location))
+        (state, label, statement.location)
+        for state, statement in hierarchy.descriptions
+        for text in _NEXT_BEHAVIOUR.split(statement.description)
+        if (label := _behaviour(text, statement.location))
     ]
     labels = [link[2] for link in links] + [behaviour[1] for behaviour in behaviours]
     variables = set(side.variables).union(*map(words_in, labels))
 
     for source, target, label, location in links:
-        if source.kind is Kind.CHOICE:
+        if source.kind is StateKind.CHOICE:
             label = as_branch_label(label, location)
         source.arrows.append(
             replace(_arrow(source, label, location, variables, side), targets=(target,))
@@ -62,14 +62,14 @@ def chart_from_outline(name: str, outline: Outline, side: SideFile, *, statesmit
         _add_behaviour(_arrow(state, label, location, variables, side))
 
     for state in list(root.walk()):
-        _set_default(state, outline.stereotypes)
+        _set_default(state, hierarchy.stereotypes)
     drawn_targets = {a: a.targets[0] for s in root.walk() for a in s.arrows if a.targets}
-    expand_bars(
-        root, {s: kind for s, kind in outline.stereotypes.items() if kind in ("fork", "join")}
+    expand_forks_and_joins(
+        root, {s: kind for s, kind in hierarchy.stereotypes.items() if kind in ("fork", "join")}
     )
     for state in root.walk():
         _name_triggers(state, drawn_targets)
-    chart = Chart(name, root, Dialect(informal=True))
+    chart = Chart(name, root, Semantics(informal=True))
     if statesmith:
         _follow_statesmith(chart)
     return chart
@@ -86,11 +86,11 @@ def _rank(label: Label) -> float:
 
 
 def _arrow(
-    source: State, label: Label, location: Location, variables: set[str], side: SideFile
+    source: StateNode, label: Label, location: Location, variables: set[str], side: SideFile
 ) -> Arrow:
     if label.action.lower() == "defer":
         raise ModelError("Deferred events are not supported.", location)
-    if source.kind is Kind.FINAL:
+    if source.kind is StateKind.FINAL:
         raise ModelError(f"Nothing can follow the end state '{source.name}'.", location)
     events, parameters = read_trigger(label, variables)
     guard, code = read_guard(label.guard, location, side), read_action(label.action, location, side)
@@ -110,11 +110,11 @@ def _add_behaviour(arrow: Arrow) -> None:
         state.arrows.append(replace(arrow, events=tuple(events) or (TICK,), falls_through=True))
 
 
-def _set_default(state: State, stereotypes: dict[State, str]) -> None:
+def _set_default(state: StateNode, stereotypes: dict[StateNode, str]) -> None:
     """A block starts at its `[*]`, or else at its first state."""
     if state.is_history:
         _set_history_default(state)
-    elif state.children and state.kind is not Kind.PARALLEL:
+    elif state.children and state.kind is not StateKind.PARALLEL:
         starts = [child for child in state.children if stereotypes.get(child) == "start"]
         for arrow in (arrow for start in starts for arrow in start.arrows):
             if arrow.targets and not arrow.targets[0].is_inside(state):
@@ -126,8 +126,10 @@ def _set_default(state: State, stereotypes: dict[State, str]) -> None:
         state.default = Arrow(state, ((starts or _lasting(state))[0],))
 
 
-def _lasting(state: State) -> list[State]:
-    found = [child for child in state.children if child.kind in (Kind.STATE, Kind.PARALLEL)]
+def _lasting(state: StateNode) -> list[StateNode]:
+    found = [
+        child for child in state.children if child.kind in (StateKind.STATE, StateKind.PARALLEL)
+    ]
     if not found:
         raise ModelError(
             f"'{state.name or 'The diagram'}' has no state to start in.", state.location
@@ -135,7 +137,7 @@ def _lasting(state: State) -> list[State]:
     return found
 
 
-def _set_history_default(history: State) -> None:
+def _set_history_default(history: StateNode) -> None:
     owner = history.parent
     if owner is None or owner.parent is None:
         raise ModelError("A history state must be inside another state.", history.location)
@@ -160,20 +162,22 @@ def _set_history_default(history: State) -> None:
         history.default = Arrow(history, owner.default.targets)
     else:
         first = _lasting(owner)
-        history.default = Arrow(history, tuple(first if owner.kind is Kind.PARALLEL else first[:1]))
+        history.default = Arrow(
+            history, tuple(first if owner.kind is StateKind.PARALLEL else first[:1])
+        )
 
 
-def _name_triggers(state: State, drawn_targets: dict[Arrow, State]) -> None:
+def _name_triggers(state: StateNode, drawn_targets: dict[Arrow, StateNode]) -> None:
     """Make each arrow that is drawn without an event a step of its own, unless it is a choice's."""
-    if state.implied and state.kind is Kind.STATE:
+    if state.implied and state.kind is StateKind.STATE:
         return  # It waits at a join, and leaves by itself.
     bare = [arrow for arrow in state.arrows if not arrow.events]
     undecided = sum(not arrow.guard and arrow.rank == _UNNUMBERED for arrow in bare)
-    if state.kind is Kind.CHOICE:
+    if state.kind is StateKind.CHOICE:
         if state.arrows and len(bare) == len(state.arrows) and undecided < 2:
             return
         # The way out is picked from outside, so this is a state like any other.
-        state.kind = Kind.STATE
+        state.kind = StateKind.STATE
     ends = _ends_of(state)
     for arrow in bare:
         if ends and undecided < 2:
@@ -185,10 +189,12 @@ def _name_triggers(state: State, drawn_targets: dict[Arrow, State]) -> None:
             arrow.guard = connect("and", [*map(is_active, ends), arrow.guard or TRUE])
 
 
-def _ends_of(state: State) -> list[State]:
+def _ends_of(state: StateNode) -> list[StateNode]:
     """The `[*]` that each region of `state` ends at, if each has one."""
-    regions = state.substates if state.kind is Kind.PARALLEL else [state]
-    finals = [[child for child in each.children if child.kind is Kind.FINAL] for each in regions]
+    regions = state.substates if state.kind is StateKind.PARALLEL else [state]
+    finals = [
+        [child for child in each.children if child.kind is StateKind.FINAL] for each in regions
+    ]
     return [each[0] for each in finals] if all(finals) else []
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
-from fewest.formats.diagrams.graph_model import Drawing, Shape, draw
+from fewest.formats.diagrams.graph_model import GraphModel, Shape, draw
 from fewest.machines.model import Machine
 from fewest.trees.model import TreeModel
 
@@ -24,12 +24,12 @@ _LONGEST_PIECE = 2_000
 
 
 def write_dot(
-    model: Machine | TreeModel | Drawing,
+    model: Machine | TreeModel | GraphModel,
     *,
     node_attributes: Attributes | None = None,
     edge_attributes: Attributes | None = None,
 ) -> str:
-    drawing = model if isinstance(model, Drawing) else draw(model)
+    drawing = model if isinstance(model, GraphModel) else draw(model)
     lines = [
         f"rankdir={'LR' if isinstance(model, TreeModel) else 'TB'}",
         'node [fontname="Helvetica", fontsize=12]',

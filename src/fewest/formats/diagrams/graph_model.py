@@ -12,7 +12,7 @@ Shape = Literal["start", "state", "exit", "and", "xor", "leaf", "note"]
 
 
 @dataclass(frozen=True)
-class Node:
+class GraphNode:
     """`key` is a state's name or a tree node's path. Edges refer to nodes by position."""
 
     key: str
@@ -21,7 +21,7 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Edge:
+class GraphEdge:
     """`key` is a transition's id, or the path of the tree node that the edge leads to."""
 
     key: str
@@ -33,25 +33,25 @@ class Edge:
 
 
 @dataclass
-class Drawing:
+class GraphModel:
     title: str
-    nodes: list[Node] = field(default_factory=list)
-    edges: list[Edge] = field(default_factory=list)
+    nodes: list[GraphNode] = field(default_factory=list)
+    edges: list[GraphEdge] = field(default_factory=list)
 
 
-def draw(model: Machine | TreeModel) -> Drawing:
+def draw(model: Machine | TreeModel) -> GraphModel:
     return _draw_machine(model) if isinstance(model, Machine) else _draw_tree(model)
 
 
-def _draw_machine(machine: Machine) -> Drawing:
-    nodes = [Node(s, s, "exit" if s in machine.exits else "state") for s in machine.states]
+def _draw_machine(machine: Machine) -> GraphModel:
+    nodes = [GraphNode(s, s, "exit" if s in machine.exits else "state") for s in machine.states]
     position = {state: number for number, state in enumerate(machine.states)}
     edges = [
-        Edge(each.id, position[each.source], position[each.target], _label(each))
+        GraphEdge(each.id, position[each.source], position[each.target], _label(each))
         for each in machine.transitions
     ]
-    entrance = Edge("", len(nodes), position[machine.start])
-    return Drawing(machine.name, [*nodes, Node("", "", "start")], [entrance, *edges])
+    entrance = GraphEdge("", len(nodes), position[machine.start])
+    return GraphModel(machine.name, [*nodes, GraphNode("", "", "start")], [entrance, *edges])
 
 
 def _label(transition: Transition) -> str:
@@ -64,18 +64,20 @@ def _label(transition: Transition) -> str:
     return "\n".join(lines)
 
 
-def _draw_tree(tree: TreeModel) -> Drawing:
+def _draw_tree(tree: TreeModel) -> GraphModel:
     shapes: dict[Kind, Shape] = {Kind.AND: "and", Kind.XOR: "xor", Kind.LEAF: "leaf"}
     position = {node: number for number, node in enumerate(tree.nodes)}
-    drawing = Drawing("")
+    drawing = GraphModel("")
     for node in tree.nodes:
         path = node.path
-        drawing.nodes.append(Node(path, node.name if node.parent else "tree", shapes[node.kind]))
+        drawing.nodes.append(
+            GraphNode(path, node.name if node.parent else "tree", shapes[node.kind])
+        )
         if node.parent:
             is_option = node.parent.kind is Kind.XOR
             drawing.edges.append(
-                Edge(path, position[node.parent], position[node], dashed=is_option)
+                GraphEdge(path, position[node.parent], position[node], dashed=is_option)
             )
     if tree.rules:
-        drawing.nodes.append(Node("", "\n".join(rule.text for rule in tree.rules), "note"))
+        drawing.nodes.append(GraphNode("", "\n".join(rule.text for rule in tree.rules), "note"))
     return drawing

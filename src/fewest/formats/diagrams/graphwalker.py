@@ -15,8 +15,8 @@ from fewest.machines.statecharts.chart import (
     Arrow,
     Chart,
     Code,
-    Dialect,
-    State,
+    Semantics,
+    StateNode,
     fresh_name,
 )
 from fewest.machines.statecharts.traversal import rename_variables, renamed
@@ -59,7 +59,7 @@ def read_graphwalker_chart(files: Sequence[tuple[str, str | None]]) -> Chart:
     models: dict[_Item, dict[str, list[_Item]]] = {}
     for text, file in files:
         models |= _read_models(text, file)
-    return _Builder(models).chart()
+    return _GraphWalkerReader(models).chart()
 
 
 def _read_models(text: str, file: str | None) -> dict[_Item, dict[str, list[_Item]]]:
@@ -110,11 +110,11 @@ def _object_lines(text: str) -> Iterator[int]:
         line += token[0] == "\n"
 
 
-class _Builder:
+class _GraphWalkerReader:
     def __init__(self, models: dict[_Item, dict[str, list[_Item]]]) -> None:
         self.models = models
-        self.root = State("", location=next(iter(models)).location)
-        self.states: dict[_Item, State] = {}
+        self.root = StateNode("", location=next(iter(models)).location)
+        self.states: dict[_Item, StateNode] = {}
         self.vertices = [vertex for parts in models.values() for vertex in parts["vertices"]]
         self.model_names: dict[_Item, str] = {}
         self.scopes: defaultdict[str, set[str]] = defaultdict(set)
@@ -143,7 +143,7 @@ class _Builder:
         self.root.default = Arrow(self.root, (first,))
         setup = tuple(each for model in self.models for each in self._code(model))
         name = " + ".join(filter(None, (model.text("name") for model in self.models)))
-        return Chart(name, self.root, Dialect(whole_division=False), setup)
+        return Chart(name, self.root, Semantics(whole_division=False), setup)
 
     def _add_states(self) -> None:
         """Vertices that share a state become one, unless passing between them runs actions."""
@@ -165,7 +165,7 @@ class _Builder:
             model = group[0].model
             if uses[name] > 1 and len(self.models) > 1 and len(group) == 1 and model:
                 name = f"{model.text('name')}.{name}"
-            state = self.root.adopt(State(fresh_name(name, taken), location=group[0].location))
+            state = self.root.adopt(StateNode(fresh_name(name, taken), location=group[0].location))
             state.on_entry = self._code(group[0])
             state.requirements = tuple(
                 tag for vertex in group for tag in vertex.texts("requirements")
@@ -199,7 +199,7 @@ class _Builder:
             self.root.location,
         )
 
-    def _vertex(self, edge: _Item, key: str) -> State:
+    def _vertex(self, edge: _Item, key: str) -> StateNode:
         vertex = self.by_id.get((edge.model, edge.text(key)))
         if vertex is None:
             raise ModelError(f"'{key}' names no vertex: '{edge.text(key)}'.", edge.location)
@@ -218,11 +218,11 @@ class _Builder:
             location=edge.location,
         )
 
-    def _new_start(self, location: Location) -> State:
+    def _new_start(self, location: Location) -> StateNode:
         name = fresh_name("Start", {state.name for state in self.root.children})
-        return self.root.adopt(State(name, location=location))
+        return self.root.adopt(StateNode(name, location=location))
 
-    def _before(self, first: Arrow) -> State:
+    def _before(self, first: Arrow) -> StateNode:
         """A state whose only way out is the start edge."""
         source = first.source
         if source.arrows == [first] and not source.on_entry:

@@ -10,7 +10,7 @@ _FENCE = re.compile(r"((?:\s*>)*)\s*(`{3,}|~{3,}|:{3,})\s*\{?\.?([\w-]*)[^`]*")
 
 
 @dataclass(frozen=True)
-class Passage:
+class TextBlock:
     lines: Sequence[str]
     # Of the first line.
     location: Location
@@ -22,11 +22,11 @@ class Passage:
             yield Location(self.location.file, number), line.strip()
 
 
-def whole(text: str, file: str | None) -> Passage:
-    return Passage(re.split(r"\r\n?|\n", text), Location(file, 1))
+def whole(text: str, file: str | None) -> TextBlock:
+    return TextBlock(re.split(r"\r\n?|\n", text), Location(file, 1))
 
 
-def fenced(document: Passage) -> Iterator[Passage]:
+def fenced(document: TextBlock) -> Iterator[TextBlock]:
     """Markdown's code blocks, also within quotations and lists."""
     lines = document.numbered()
     for location, line in lines:
@@ -40,10 +40,10 @@ def fenced(document: Passage) -> Iterator[Passage]:
                 if inner.startswith(fence) and not inner.strip(fence[0]):
                     break
                 body.append(inner)
-            yield Passage(body, _after(location), language.lower())
+            yield TextBlock(body, _after(location), language.lower())
 
 
-def between_uml_tags(document: Passage) -> Iterator[Passage]:
+def between_uml_tags(document: TextBlock) -> Iterator[TextBlock]:
     lines = document.numbered()
     for location, line in lines:
         if opening := re.fullmatch(r"(?i)@startuml\b(.*)", line):
@@ -54,7 +54,7 @@ def between_uml_tags(document: Passage) -> Iterator[Passage]:
                 body.append(inner)
             else:
                 raise ModelError("This '@startuml' has no '@enduml'.", location)
-            yield Passage(body, _after(location), opening[1].strip(' \t"'))
+            yield TextBlock(body, _after(location), opening[1].strip(' \t"'))
 
 
 def _after(location: Location) -> Location:

@@ -6,8 +6,14 @@ from collections.abc import Callable, Iterator
 
 from fewest.core.errors import Location, ModelError
 from fewest.formats.diagrams.labels import check_line
-from fewest.formats.diagrams.markdown_blocks import Passage, skip_until
-from fewest.formats.diagrams.statements import Closer, Divider, Link, Mark, Mention
+from fewest.formats.diagrams.markdown_blocks import TextBlock, skip_until
+from fewest.formats.diagrams.statements import (
+    BlockEnd,
+    DiagramStatement,
+    RegionDivider,
+    StateStatement,
+    TransitionStatement,
+)
 
 HEADER = re.compile(r"stateDiagram(-v2)?\b", re.IGNORECASE)
 
@@ -43,9 +49,9 @@ def _character(entity: re.Match[str]) -> str:
     return character if len(character) == 1 else entity[0]
 
 
-def body_lines(passage: Passage) -> Iterator[tuple[Location, str]]:
+def body_lines(block: TextBlock) -> Iterator[tuple[Location, str]]:
     """The lines from the header on, without front matter, directives and comments."""
-    lines = passage.numbered()
+    lines = block.numbered()
     started = False
     for location, line in lines:
         if line == "---" and not started:
@@ -57,9 +63,11 @@ def body_lines(passage: Passage) -> Iterator[tuple[Location, str]]:
             yield location, line
 
 
-def scan_mermaid(passage: Passage, decode: Callable[[str], str] = plain_text) -> Iterator[Mark]:
-    lines = body_lines(passage)
-    location, first = next(lines, (passage.location, ""))
+def scan_mermaid(
+    block: TextBlock, decode: Callable[[str], str] = plain_text
+) -> Iterator[DiagramStatement]:
+    lines = body_lines(block)
+    location, first = next(lines, (block.location, ""))
     if not (header := HEADER.match(first)):
         found = f"it starts with '{first[:30]}'" if first else "it is empty"
         raise ModelError(f"This is not a Mermaid state diagram: {found}.", location)
@@ -74,30 +82,32 @@ def scan_mermaid(passage: Passage, decode: Callable[[str], str] = plain_text) ->
             yield from _statements(line, location, decode)
 
 
-def _statements(line: str, location: Location, decode: Callable[[str], str]) -> Iterator[Mark]:
+def _statements(
+    line: str, location: Location, decode: Callable[[str], str]
+) -> Iterator[DiagramStatement]:
     closers = 0
     while line := line.strip():
         rest = ""
         if line == "--":
-            yield Divider(location)
+            yield RegionDivider(location)
         elif line == "{":
             raise ModelError("Put this '{' on the line of its 'state'.", location)
         elif state := _STATE.fullmatch(line):
             title, name, stereotype, opens, rest, description = state.groups("")
-            yield Mention(
+            yield StateStatement(
                 location, name, stereotype, decode(title), decode(description), True, bool(opens)
             )
         elif state := re.fullmatch(rf"state\s+{_ID}\s+\[\[(\w+)\]\]", line):
-            yield Mention(location, state[1], state[2], declares=True)
+            yield StateStatement(location, state[1], state[2], declares=True)
         elif line.endswith("}") and line.count("}") > line.count("{"):
             rest, closers = line[:-1], closers + 1
         elif link := _LINK.fullmatch(line):
-            yield Link(location, link[1], link[2], decode(link[3] or ""))
+            yield TransitionStatement(location, link[1], link[2], decode(link[3] or ""))
         elif mention := _MENTION.fullmatch(line):
             if mention[1] != "[*]":
-                yield Mention(location, mention[1], description=decode(mention[2] or ""))
+                yield StateStatement(location, mention[1], description=decode(mention[2] or ""))
         else:
             hint = " An arrow is '-->', and a state's name has no spaces." if ">" in line else ""
             raise ModelError(f"Cannot read '{line[:60]}' as Mermaid.{hint}", location)
         line = rest
-    yield from [Closer(location)] * closers
+    yield from [BlockEnd(location)] * closers

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fewest.core.errors import Location, ModelError
-from fewest.formats.diagrams.markdown_blocks import Passage
+from fewest.formats.diagrams.markdown_blocks import TextBlock
 from fewest.formats.diagrams.mermaid import plain_text, scan_mermaid
-from fewest.formats.diagrams.statements import TERMINAL, Link, Mention
+from fewest.formats.diagrams.statements import TERMINAL, StateStatement, TransitionStatement
 from fewest.formats.machines.yaml_reader import machine_from_nodes
 from fewest.formats.yaml_nodes import ListNode, MapNode, Node, Scalar, as_entries, parse_yaml
 from fewest.machines.language.expressions import Emit
@@ -26,18 +26,18 @@ NO_BREAK_SPACE = "\xa0"
 _LABEL = re.compile(r"(?:([^|\[/]*)\|)?([^|\[/]*)(?:\[([^\]]*)\]\s*)?(?:/(.*))?")
 
 
-def is_exact(passage: Passage) -> bool:
-    return any(line.startswith(DECLARATION) for _, line in passage.numbered())
+def is_exact(block: TextBlock) -> bool:
+    return any(line.startswith(DECLARATION) for _, line in block.numbered())
 
 
-def read_exact(passage: Passage, side: SideFile) -> Machine:
+def read_exact(block: TextBlock, side: SideFile) -> Machine:
     if side != SideFile(diagram=side.diagram):
         cause = f"This diagram takes no side file: its '{DECLARATION}' lines declare everything."
-        raise ModelError(cause, passage.location)
-    declared = {key.text: node for key, node in as_entries(_declarations(passage), DECLARATION)}
+        raise ModelError(cause, block.location)
+    declared = {key.text: node for key, node in as_entries(_declarations(block), DECLARATION)}
     fixed = {key.text: node for key, node in as_entries(declared.pop("fixed", None), "'fixed'")}
-    titles, links = _flat_marks(passage)
-    lines = dict(passage.numbered())
+    titles, links = _flat_marks(block)
+    lines = dict(block.numbered())
 
     def state(name: str, location: Location) -> Scalar:
         return Scalar(titles.get(name, name), location)
@@ -64,10 +64,10 @@ def read_exact(passage: Passage, side: SideFile) -> Machine:
             if "id" in fields and fields["id"].text in fixed:
                 nodes["fixed"] = fixed[fields["id"].text]
             transitions.append(_mapping(nodes, place))
-    declared["transitions"] = ListNode(transitions, passage.location)
+    declared["transitions"] = ListNode(transitions, block.location)
     declared["exit"] = ListNode(exits)
     declared["states"] = ListNode([Scalar(title) for title in titles.values()])
-    machine = machine_from_nodes(_mapping(declared, passage.location))
+    machine = machine_from_nodes(_mapping(declared, block.location))
     restored = (_restored(each, each.id not in made_up) for each in machine.transitions)
     return replace(machine, transitions=tuple(restored))
 
@@ -80,33 +80,37 @@ def _restored(transition: Transition, may_be_named: bool) -> Transition:
     return replace(transition, action=body[:split], output=body[split:], named=named)
 
 
-def _declarations(passage: Passage) -> Node:
+def _declarations(block: TextBlock) -> Node:
     """The comments as YAML, each on the line that it has in the file."""
-    padding = "\n" * ((passage.location.line or 1) - 1)
+    padding = "\n" * ((block.location.line or 1) - 1)
     lines = (
         line.removeprefix(DECLARATION).strip() if line.startswith(DECLARATION) else ""
-        for _, line in passage.numbered()
+        for _, line in block.numbered()
     )
-    return parse_yaml(padding + "\n".join(lines), passage.location.file)
+    return parse_yaml(padding + "\n".join(lines), block.location.file)
 
 
-def _flat_marks(passage: Passage) -> tuple[dict[str, str], list[Link]]:
+def _flat_marks(block: TextBlock) -> tuple[dict[str, str], list[TransitionStatement]]:
     titles: dict[str, str] = {}
     links = []
-    for mark in scan_mermaid(passage, str.strip):
-        if isinstance(mark, Link):
-            links.append(mark)
-        elif isinstance(mark, Mention) and not (mark.opens or mark.stereotype or mark.description):
-            titles[mark.name] = plain_text(mark.title) or titles.get(mark.name, mark.name)
+    for statement in scan_mermaid(block, str.strip):
+        if isinstance(statement, TransitionStatement):
+            links.append(statement)
+        elif isinstance(statement, StateStatement) and not (
+            statement.opens or statement.stereotype or statement.description
+        ):
+            titles[statement.name] = plain_text(statement.title) or titles.get(
+                statement.name, statement.name
+            )
         else:
             raise ModelError(
                 f"A diagram with '{DECLARATION}' lines can have only plain states and arrows.",
-                mark.location,
+                statement.location,
             )
     return titles, links
 
 
-def _label_fields(link: Link) -> Iterator[tuple[str, Scalar]]:
+def _label_fields(link: TransitionStatement) -> Iterator[tuple[str, Scalar]]:
     parts = _LABEL.fullmatch(link.label)
     if parts is None:
         raise ModelError("Write this label as 'id | event [guard] / action'.", link.location)

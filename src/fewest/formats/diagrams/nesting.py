@@ -7,82 +7,101 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fewest.core.errors import Location, ModelError
-from fewest.formats.diagrams.statements import TERMINAL, Closer, Divider, Link, Mark, Mention
-from fewest.machines.statecharts.chart import MAX_STATE_DEPTH, Kind, State, fresh_name, too_deep
+from fewest.formats.diagrams.statements import (
+    TERMINAL,
+    BlockEnd,
+    DiagramStatement,
+    RegionDivider,
+    StateStatement,
+    TransitionStatement,
+)
+from fewest.machines.statecharts.chart import (
+    MAX_STATE_DEPTH,
+    StateKind,
+    StateNode,
+    fresh_name,
+    too_deep,
+)
 
 _KINDS = {
-    **dict.fromkeys(("choice", "fork", "join", "start", "entrypoint", "exitpoint"), Kind.CHOICE),
-    **dict.fromkeys(("inputpin", "outputpin", "expansioninput", "expansionoutput"), Kind.CHOICE),
-    "end": Kind.FINAL,
-    "history": Kind.SHALLOW_HISTORY,
-    "history*": Kind.DEEP_HISTORY,
+    **dict.fromkeys(
+        ("choice", "fork", "join", "start", "entrypoint", "exitpoint"), StateKind.CHOICE
+    ),
+    **dict.fromkeys(
+        ("inputpin", "outputpin", "expansioninput", "expansionoutput"), StateKind.CHOICE
+    ),
+    "end": StateKind.FINAL,
+    "history": StateKind.SHALLOW_HISTORY,
+    "history*": StateKind.DEEP_HISTORY,
 }
 _HISTORY = re.compile(r"(.*)\[H(\*?)\]", re.IGNORECASE)
 
 
 class _Block(NamedTuple):
-    owner: State
+    owner: StateNode
     # None for the history of the whole state, across its regions.
     region: int | None
 
 
 @dataclass
-class Outline:
+class Hierarchy:
     """The states in place. Links and descriptions still have their labels as text."""
 
-    root: State
-    links: list[tuple[State, State, Link]] = field(default_factory=list)
-    descriptions: list[tuple[State, Mention]] = field(default_factory=list)
-    stereotypes: dict[State, str] = field(default_factory=dict)
+    root: StateNode
+    links: list[tuple[StateNode, StateNode, TransitionStatement]] = field(default_factory=list)
+    descriptions: list[tuple[StateNode, StateStatement]] = field(default_factory=list)
+    stereotypes: dict[StateNode, str] = field(default_factory=dict)
 
 
-def outline(marks: Iterable[Mark], location: Location, *, last_mention_places: bool) -> Outline:
+def hierarchy(
+    statements: Iterable[DiagramStatement], location: Location, *, last_mention_places: bool
+) -> Hierarchy:
     """Mermaid draws a state in the last block that mentions it, and PlantUML in the first."""
-    builder = _Builder(location, last_mention_places)
-    for mark in marks:
-        builder.take(mark)
+    builder = _HierarchyBuilder(location, last_mention_places)
+    for statement in statements:
+        builder.take(statement)
     return builder.finish()
 
 
-class _Builder:
+class _HierarchyBuilder:
     def __init__(self, location: Location, last_mention_places: bool) -> None:
-        self.outline = Outline(State("", location=location))
+        self.hierarchy = Hierarchy(StateNode("", location=location))
         self.last_mention_places = last_mention_places
-        self.open = [_Block(self.outline.root, 0)]
+        self.open = [_Block(self.hierarchy.root, 0)]
         self.opened_at: list[Location] = []
-        self.named: dict[str, State] = {}
-        self.unnamed: dict[tuple[_Block, str], State] = {}
-        self.places: dict[State, _Block] = {}
+        self.named: dict[str, StateNode] = {}
+        self.unnamed: dict[tuple[_Block, str], StateNode] = {}
+        self.places: dict[StateNode, _Block] = {}
 
-    def take(self, mark: Mark) -> None:
-        match mark:
-            case Link(location, source, target):
+    def take(self, statement: DiagramStatement) -> None:
+        match statement:
+            case TransitionStatement(location, source, target):
                 ends = self._end(source, "start", location), self._end(target, "end", location)
-                self.outline.links.append((*ends, mark))
-            case Mention():
-                self._mention(mark)
-            case Divider():
+                self.hierarchy.links.append((*ends, statement))
+            case StateStatement():
+                self._mention(statement)
+            case RegionDivider():
                 owner, region = self.open.pop()
                 self.open.append(_Block(owner, (region or 0) + 1))
-            case Closer(location):
+            case BlockEnd(location):
                 if not self.opened_at:
                     raise ModelError("This '}' closes nothing.", location)
                 del self.open[-1], self.opened_at[-1]
 
-    def _mention(self, mark: Mention) -> None:
-        state = self._named(mark.name, mark.location, mark.declares)
-        if mark.stereotype.lower() in _KINDS:
-            self.outline.stereotypes[state] = mark.stereotype.lower()
-            state.kind = _KINDS[mark.stereotype.lower()]
-        if mark.description:
-            self.outline.descriptions.append((state, mark))
-        if mark.opens:
+    def _mention(self, statement: StateStatement) -> None:
+        state = self._named(statement.name, statement.location, statement.declares)
+        if statement.stereotype.lower() in _KINDS:
+            self.hierarchy.stereotypes[state] = statement.stereotype.lower()
+            state.kind = _KINDS[statement.stereotype.lower()]
+        if statement.description:
+            self.hierarchy.descriptions.append((state, statement))
+        if statement.opens:
             self.open.append(_Block(state, 0))
-            self.opened_at.append(mark.location)
+            self.opened_at.append(statement.location)
             if len(self.opened_at) > MAX_STATE_DEPTH:
-                raise too_deep(mark.location)
+                raise too_deep(statement.location)
 
-    def _end(self, text: str, role: str, location: Location) -> State:
+    def _end(self, text: str, role: str, location: Location) -> StateNode:
         block = self.open[-1]
         if history := _HISTORY.fullmatch(text):
             role = f"history{history[2]}"
@@ -90,20 +109,22 @@ class _Builder:
         elif text != TERMINAL:
             return self._named(text, location)
         if (block, role) not in self.unnamed:
-            state = self.unnamed[block, role] = State(role, _KINDS[role], location, implied=True)
-            self.outline.stereotypes[state] = role
+            state = self.unnamed[block, role] = StateNode(
+                role, _KINDS[role], location, implied=True
+            )
+            self.hierarchy.stereotypes[state] = role
             self.places[state] = block
         return self.unnamed[block, role]
 
-    def _named(self, name: str, location: Location, declares: bool = False) -> State:
+    def _named(self, name: str, location: Location, declares: bool = False) -> StateNode:
         is_new = name not in self.named
-        state = self.named.setdefault(name, State(name, location=location))
+        state = self.named.setdefault(name, StateNode(name, location=location))
         moves = len(self.open) > 1 and (declares or self.last_mention_places)
         if is_new or (moves and state not in self._enclosing(location)):
             self.places[state] = self.open[-1]
         return state
 
-    def _enclosing(self, location: Location) -> list[State]:
+    def _enclosing(self, location: Location) -> list[StateNode]:
         states = [self.open[-1].owner]
         while states[-1] in self.places:
             states.append(self.places[states[-1]].owner)
@@ -111,14 +132,14 @@ class _Builder:
                 raise too_deep(location)
         return states + [block.owner for block in self.open]
 
-    def finish(self) -> Outline:
+    def finish(self) -> Hierarchy:
         if self.opened_at:
             raise ModelError("This '{' is never closed.", self.opened_at[-1])
-        members: defaultdict[State, dict[int | None, list[State]]] = defaultdict(dict)
+        members: defaultdict[StateNode, dict[int | None, list[StateNode]]] = defaultdict(dict)
         for state, (owner, region) in self.places.items():
             members[owner].setdefault(region, []).append(state)
         taken = set(self.named)
-        owners = [self.outline.root]
+        owners = [self.hierarchy.root]
         for owner in owners:
             for container, states in self._containers(owner, members[owner], taken):
                 for state in states:
@@ -126,21 +147,21 @@ class _Builder:
                         state.name = fresh_name(f"{container.name}.{state.name}".lstrip("."), taken)
                         taken.add(state.name)
                     owners.append(container.adopt(state))
-        return self.outline
+        return self.hierarchy
 
     def _containers(
-        self, owner: State, regions: dict[int | None, list[State]], taken: set[str]
-    ) -> Iterable[tuple[State, list[State]]]:
-        if regions and owner.kind is not Kind.STATE:
+        self, owner: StateNode, regions: dict[int | None, list[StateNode]], taken: set[str]
+    ) -> Iterable[tuple[StateNode, list[StateNode]]]:
+        if regions and owner.kind is not StateKind.STATE:
             raise ModelError(f"'{owner.name}' cannot have states inside it.", owner.location)
         numbers = sorted(number for number in regions if number is not None)
         if len(numbers) < 2:
             return [(owner, states) for states in regions.values()]
-        if owner is self.outline.root:
-            owner = owner.adopt(State(fresh_name("top", taken), implied=True))
-        owner.kind = Kind.PARALLEL
+        if owner is self.hierarchy.root:
+            owner = owner.adopt(StateNode(fresh_name("top", taken), implied=True))
+        owner.kind = StateKind.PARALLEL
         found = [(owner, regions.get(None, []))]
         for number in numbers:
-            region = State(fresh_name(f"{owner.name}.{number + 1}", taken), implied=True)
+            region = StateNode(fresh_name(f"{owner.name}.{number + 1}", taken), implied=True)
             found.append((owner.adopt(region), regions[number]))
         return found

@@ -5,8 +5,14 @@ from collections.abc import Iterator
 
 from fewest.core.errors import Location, ModelError
 from fewest.formats.diagrams.labels import check_line
-from fewest.formats.diagrams.markdown_blocks import Passage, skip_until
-from fewest.formats.diagrams.statements import Closer, Divider, Link, Mark, Mention
+from fewest.formats.diagrams.markdown_blocks import TextBlock, skip_until
+from fewest.formats.diagrams.statements import (
+    BlockEnd,
+    DiagramStatement,
+    RegionDivider,
+    StateStatement,
+    TransitionStatement,
+)
 
 _NAME = r"""(?:[\w.]++|"[^"]+")"""
 _COLOUR = r"(?:\s*#(?:#?\[\w+\])?[\w#/|\\.;-]*+(?::[\w#]++;?[\w.;]*+)*)"
@@ -38,8 +44,8 @@ _STYLE_BLOCKS = {
 }
 
 
-def scan_plantuml(passage: Passage) -> Iterator[Mark]:
-    lines = _without_comments(passage)
+def scan_plantuml(block: TextBlock) -> Iterator[DiagramStatement]:
+    lines = _without_comments(block)
     notes: set[str] = set()
     for location, line in lines:
         if note := re.match(r"(?i)note\s.*\bas\s+(\w+)[\s#\w]*$", line):
@@ -49,22 +55,24 @@ def scan_plantuml(passage: Passage) -> Iterator[Mark]:
             ends = [_name(end) for end in ((target, source) if backwards else (source, target))]
             if notes.isdisjoint(ends):
                 bars = (end for end in ends if end.startswith("="))
-                yield from (Mention(location, bar.strip("="), "fork") for bar in bars)
-                yield Link(location, ends[0].strip("="), ends[1].strip("="), _text(label))
+                yield from (StateStatement(location, bar.strip("="), "fork") for bar in bars)
+                yield TransitionStatement(
+                    location, ends[0].strip("="), ends[1].strip("="), _text(label)
+                )
         elif state := _STATE.fullmatch(line):
             yield from _declaration(state, location)
         elif description := _DESCRIPTION.fullmatch(line):
-            yield Mention(location, _name(description[1]), description=_text(description[2]))
+            yield StateStatement(location, _name(description[1]), description=_text(description[2]))
         elif re.fullmatch(r"--+|\|\|+", line):
-            yield Divider(location)
+            yield RegionDivider(location)
         elif re.fullmatch(r"(?i)\}|end ?state", line):
-            yield Closer(location)
+            yield BlockEnd(location)
         elif notes.isdisjoint(re.split(r"\s*[.-]{2,}\s*", line)) or ".." not in line:
             _skip_style(line, lines, location)
 
 
-def _without_comments(passage: Passage) -> Iterator[tuple[Location, str]]:
-    lines = passage.numbered()
+def _without_comments(block: TextBlock) -> Iterator[tuple[Location, str]]:
+    lines = block.numbered()
     for location, line in lines:
         while line.endswith("\\") and not line.startswith("'"):
             line = check_line(line[:-1] + next(lines, (location, ""))[1], location)
@@ -75,16 +83,16 @@ def _without_comments(passage: Passage) -> Iterator[tuple[Location, str]]:
             yield location, line
 
 
-def _declaration(state: re.Match[str], location: Location) -> Iterator[Mark]:
+def _declaration(state: re.Match[str], location: Location) -> Iterator[DiagramStatement]:
     first, alias, decoration, opens, closes, description = state.groups("")
     name = first if not alias or alias.startswith('"') else alias
     for stereotype in re.findall(r"<<\s*([^>]*?)\s*>>", decoration):
-        yield Mention(location, _name(name), stereotype, declares=True)
-    yield Mention(
+        yield StateStatement(location, _name(name), stereotype, declares=True)
+    yield StateStatement(
         location, _name(name), description=_text(description), declares=True, opens=bool(opens)
     )
     if closes:
-        yield Closer(location)
+        yield BlockEnd(location)
 
 
 def _skip_style(line: str, lines: Iterator[tuple[Location, str]], location: Location) -> None:

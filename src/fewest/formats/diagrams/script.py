@@ -107,7 +107,7 @@ def _parse(text: str, start: str, location: Location) -> Any:
         raise ModelError(f"Cannot read '{shown}': {cause}.", location) from None
     _check_depth(tree, location)
     try:
-        return _Builder(location).transform(tree)
+        return _ScriptBuilder(location).transform(tree)
     except VisitError as error:
         raise error.orig_exc from None
 
@@ -126,7 +126,7 @@ def _variable(token: Token) -> str:
 
 
 @v_args(inline=True)
-class _Builder(Transformer_NonRecursive[Token, Any]):
+class _ScriptBuilder(Transformer_NonRecursive[Token, Any]):
     """Each method builds the rule of its name. Statements come back as `Code`."""
 
     def __init__(self, location: Location) -> None:

@@ -12,10 +12,17 @@ from fewest.formats.diagrams.scxml_code import (
     unsupported,
 )
 from fewest.formats.diagrams.xml_elements import Element, parse_xml
-from fewest.machines.statecharts.chart import Arrow, Chart, Dialect, Kind, State, fresh_name
+from fewest.machines.statecharts.chart import (
+    Arrow,
+    Chart,
+    Semantics,
+    StateKind,
+    StateNode,
+    fresh_name,
+)
 from fewest.machines.statecharts.structure import ANY_EVENT, can_be_together
 
-_KINDS = {"state": Kind.STATE, "parallel": Kind.PARALLEL, "final": Kind.FINAL}
+_KINDS = {"state": StateKind.STATE, "parallel": StateKind.PARALLEL, "final": StateKind.FINAL}
 _BEHAVIOUR = {"onentry", "onexit", "transition", "datamodel", "history"}
 _CONTENT = {
     "scxml": {*_KINDS, "datamodel", "script"},
@@ -35,19 +42,21 @@ def read_scxml_chart(text: str, file: str | None) -> Chart:
     language = document.attributes.get("datamodel", "ecmascript").partition(":")[0].strip().lower()
     if language not in _JAVASCRIPT + _C_LIKE:
         raise ModelError(f"The datamodel '{language}' is not supported.", document.location)
-    dialect = Dialect(whole_division=language not in (*_JAVASCRIPT, "groovy"), dotted_events=True)
-    root = State("", location=document.location)
-    chart = Chart(document.attributes.get("name", ""), root, dialect)
-    _Reader(chart, document).read()
+    semantics = Semantics(
+        whole_division=language not in (*_JAVASCRIPT, "groovy"), dotted_events=True
+    )
+    root = StateNode("", location=document.location)
+    chart = Chart(document.attributes.get("name", ""), root, semantics)
+    _ScxmlReader(chart, document).read()
     return chart
 
 
-class _Reader:
+class _ScxmlReader:
     def __init__(self, chart: Chart, document: Element) -> None:
         self.chart = chart
         self.document = document
         self.elements = {chart.root: document}
-        self.named: dict[str, State] = {}
+        self.named: dict[str, StateNode] = {}
 
     def read(self) -> None:
         self._add_states(self.chart.root)
@@ -65,7 +74,7 @@ class _Reader:
         scripts = [child for child in self.document.children if child.tag == "script"]
         self.chart.setup += read_code(self.document, scripts)
 
-    def _add_states(self, state: State) -> None:
+    def _add_states(self, state: StateNode) -> None:
         element = self.elements[state]
         check_attributes(element)
         # Editors keep their layout in elements of their own, which the standard says to ignore.
@@ -78,13 +87,13 @@ class _Reader:
                     first = self.named[name].location.line
                     raise ModelError(f"The id '{name}' is also on line {first}.", child.location)
                 is_deep = child.attributes.get("type", "").strip().lower() == "deep"
-                history = Kind.DEEP_HISTORY if is_deep else Kind.SHALLOW_HISTORY
-                inner = state.adopt(State(name, _KINDS.get(child.tag, history), child.location))
+                history = StateKind.DEEP_HISTORY if is_deep else StateKind.SHALLOW_HISTORY
+                inner = state.adopt(StateNode(name, _KINDS.get(child.tag, history), child.location))
                 self.elements[inner] = child
                 self.named |= {name: inner} if name else {}
                 self._add_states(inner)
 
-    def _add_behaviour(self, state: State, element: Element) -> None:
+    def _add_behaviour(self, state: StateNode, element: Element) -> None:
         for child in filter(is_standard, element.children):
             match child.tag:
                 case "onentry":
@@ -105,7 +114,7 @@ class _Reader:
             check_attributes(data)
             self.chart.setup += assignment(data, "id")
 
-    def _arrow(self, source: State, element: Element) -> Arrow:
+    def _arrow(self, source: StateNode, element: Element) -> Arrow:
         check_attributes(element)
         attributes = element.attributes
         events = (
@@ -122,7 +131,7 @@ class _Reader:
             location=element.location,
         )
 
-    def _targets(self, names: str, element: Element) -> tuple[State, ...]:
+    def _targets(self, names: str, element: Element) -> tuple[StateNode, ...]:
         for name in names.split():
             if name not in self.named:
                 hint = did_you_mean(name, self.named)
@@ -137,7 +146,7 @@ class _Reader:
                 )
         return targets
 
-    def _add_default(self, state: State, element: Element) -> None:
+    def _add_default(self, state: StateNode, element: Element) -> None:
         initial = [child for child in element.children if child.tag == "initial"]
         owner = state.parent if state.is_history and state.parent else state
         holders = [element] if state.is_history else initial
@@ -161,5 +170,5 @@ class _Reader:
         if not default.targets and state.is_history:
             raise ModelError("A <history> needs a <transition> to its default.", default.location)
         default.targets = default.targets or tuple(state.substates[:1])
-        if default.targets and state.kind is not Kind.PARALLEL:
+        if default.targets and state.kind is not StateKind.PARALLEL:
             state.default = default

@@ -9,7 +9,7 @@ TERMINAL = "[*]"
 
 
 @dataclass(frozen=True)
-class Mention:
+class StateStatement:
     """A state by itself. `declares` is for the `state` keyword, and `opens` for a `{` after it."""
 
     location: Location
@@ -22,7 +22,7 @@ class Mention:
 
 
 @dataclass(frozen=True)
-class Link:
+class TransitionStatement:
     location: Location
     source: str
     target: str
@@ -30,15 +30,15 @@ class Link:
 
 
 @dataclass(frozen=True)
-class Divider:
+class RegionDivider:
     """The line between two regions."""
 
     location: Location
 
 
 @dataclass(frozen=True)
-class Closer:
+class BlockEnd:
     location: Location
 
 
-Mark = Mention | Link | Divider | Closer
+DiagramStatement = StateStatement | TransitionStatement | RegionDivider | BlockEnd

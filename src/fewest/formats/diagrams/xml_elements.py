@@ -33,7 +33,7 @@ def parse_xml(text: str, file: str | None) -> Element:
     parser.setFeature(feature_namespaces, True)
     # Space before the declaration is a common slip, which XML forbids.
     document = text.lstrip()
-    builder = _Builder(parser, file, text.count("\n", 0, len(text) - len(document)))
+    builder = _ElementBuilder(parser, file, text.count("\n", 0, len(text) - len(document)))
     if not document:
         raise ModelError("The file is empty.", Location(file))
     parser.setContentHandler(builder)
@@ -50,7 +50,7 @@ def parse_xml(text: str, file: str | None) -> Element:
     return builder.open[0].children[0]
 
 
-class _Builder(ContentHandler):
+class _ElementBuilder(ContentHandler):
     def __init__(self, parser: DefusedExpatParser, file: str | None, skipped: int) -> None:
         super().__init__()
         self.parser, self.file, self.skipped = parser, file, skipped

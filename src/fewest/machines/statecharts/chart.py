@@ -65,7 +65,7 @@ def statements(code: Code) -> Iterator[Statement]:
             yield from statements(statement.then + statement.otherwise)
 
 
-class Kind(Enum):
+class StateKind(Enum):
     STATE = auto()
     PARALLEL = auto()
     FINAL = auto()
@@ -79,8 +79,8 @@ class Kind(Enum):
 class Arrow:
     """A transition as drawn. Without events it fires as soon as it can."""
 
-    source: "State"
-    targets: tuple["State", ...] = ()
+    source: "StateNode"
+    targets: tuple["StateNode", ...] = ()
     events: tuple[str, ...] = ()
     parameters: tuple[str, ...] = ()
     guard: Expression | None = None
@@ -96,12 +96,12 @@ class Arrow:
 
 
 @dataclass(eq=False)
-class State:
+class StateNode:
     name: str
-    kind: Kind = Kind.STATE
+    kind: StateKind = StateKind.STATE
     location: Location = NOWHERE
-    parent: "State | None" = field(default=None, repr=False)
-    children: list["State"] = field(default_factory=list, repr=False)
+    parent: "StateNode | None" = field(default=None, repr=False)
+    children: list["StateNode"] = field(default_factory=list, repr=False)
     arrows: list[Arrow] = field(default_factory=list, repr=False)
     # Where a compound state starts, or where a history state leads before anything is recorded.
     default: Arrow | None = field(default=None, repr=False)
@@ -113,13 +113,13 @@ class State:
 
     @property
     def is_history(self) -> bool:
-        return self.kind in (Kind.SHALLOW_HISTORY, Kind.DEEP_HISTORY)
+        return self.kind in (StateKind.SHALLOW_HISTORY, StateKind.DEEP_HISTORY)
 
     @property
-    def substates(self) -> list["State"]:
+    def substates(self) -> list["StateNode"]:
         return [child for child in self.children if not child.is_history]
 
-    def adopt(self, child: "State") -> "State":
+    def adopt(self, child: "StateNode") -> "StateNode":
         if child.parent is not None:
             child.parent.children.remove(child)
         child.parent = self
@@ -128,7 +128,7 @@ class State:
             raise too_deep(child.location)
         return child
 
-    def ancestors(self) -> list["State"]:
+    def ancestors(self) -> list["StateNode"]:
         """From the parent up to the root."""
         found = []
         state = self.parent
@@ -137,10 +137,10 @@ class State:
             state = state.parent
         return found
 
-    def is_inside(self, other: "State") -> bool:
+    def is_inside(self, other: "StateNode") -> bool:
         return other in self.ancestors()
 
-    def walk(self) -> Iterator["State"]:
+    def walk(self) -> Iterator["StateNode"]:
         """This state and all inside it, in document order."""
         yield self
         for child in self.children:
@@ -151,13 +151,13 @@ def too_deep(location: Location) -> LimitError:
     return LimitError(f"This is nested more than {MAX_STATE_DEPTH} levels deep.", location)
 
 
-def completion_event(state: State) -> str:
+def completion_event(state: StateNode) -> str:
     """What is raised when `state` reaches its end."""
     return f"done.state.{state.name}"
 
 
 @dataclass(frozen=True)
-class Dialect:
+class Semantics:
     """Where the formats' meanings differ."""
 
     # `7 / 2` is 3, as in C and JEXL, and not 3.5, as in JavaScript.
@@ -171,8 +171,8 @@ class Dialect:
 @dataclass
 class Chart:
     name: str
-    root: State
-    dialect: Dialect = Dialect()
+    root: StateNode
+    semantics: Semantics = Semantics()
     # Runs once, before the first state is entered.
     setup: Code = ()
 

@@ -7,11 +7,11 @@ from functools import partial
 from fewest.core.errors import LimitError
 from fewest.machines.language.expressions import Assign, Emit, Expression
 from fewest.machines.language.rewriting import connect
-from fewest.machines.statecharts.chart import Arrow, Chart, Kind, Raise, State, fresh_name
-from fewest.machines.statecharts.history import Memory
+from fewest.machines.statecharts.chart import Arrow, Chart, Raise, StateKind, StateNode, fresh_name
+from fewest.machines.statecharts.history import HistoryMemory
 from fewest.machines.statecharts.paths import Path, every_path
 from fewest.machines.statecharts.side_file import SideFile
-from fewest.machines.statecharts.step import Step
+from fewest.machines.statecharts.step import Macrostep
 from fewest.machines.statecharts.structure import ANY_EVENT, Configuration, Structure, leaves
 from fewest.machines.statecharts.traversal import all_statements
 from fewest.machines.statecharts.vocabulary import Vocabulary
@@ -25,7 +25,7 @@ _WORK_FOR_EACH_ARROW = 100
 
 
 @dataclass(eq=False)
-class Move:
+class FlatTransition:
     """One flat transition. The chart's start is a move from the empty configuration."""
 
     source: Configuration
@@ -35,19 +35,19 @@ class Move:
     body: list[Assign | Emit]
     target: Configuration
     fired: list[Arrow]
-    entered: list[State] = field(default_factory=list)
+    entered: list[StateNode] = field(default_factory=list)
 
 
 def is_over(configuration: Configuration) -> bool:
-    return len(configuration) == 2 and configuration[1].kind is Kind.FINAL
+    return len(configuration) == 2 and configuration[1].kind is StateKind.FINAL
 
 
-class Explorer:
+class Flattener:
     def __init__(self, chart: Chart, vocabulary: Vocabulary, side: SideFile) -> None:
-        self.memory = Memory(chart, [*vocabulary.kinds, *side.constants])
+        self.memory = HistoryMemory(chart, [*vocabulary.kinds, *side.constants])
         self._chart = chart
         self._structure = Structure(chart)
-        self._step = partial(Step, self._structure, vocabulary, self.memory)
+        self._step = partial(Macrostep, self._structure, vocabulary, self.memory)
         self._work = -_WORK_FOR_EACH_ARROW * sum(1 for _ in chart.arrows())
         self._allowance = MAX_FLAT_TRANSITIONS + sum(len(a.events) for a in chart.arrows())
         self._heard_as: dict[str, list[str]] = {}
@@ -55,7 +55,7 @@ class Explorer:
             for descriptor in self._structure.descriptors(event):
                 self._heard_as.setdefault(descriptor, []).append(event)
 
-    def reachable(self) -> list[Move]:
+    def reachable(self) -> list[FlatTransition]:
         """The start, and every move after it."""
         while True:
             remembered = len(self.memory)
@@ -71,14 +71,14 @@ class Explorer:
             if len(self.memory) == remembered:
                 return moves
 
-    def moves_in(self, state: State) -> list[Move]:
+    def moves_in(self, state: StateNode) -> list[FlatTransition]:
         """The moves from one configuration that holds `state`, whether or not it is reachable."""
         for step in every_path(lambda path: self._step(path).start(state), self._charge):
             if state in step.active:
                 return list(self._moves_from(step.configuration))
         return []
 
-    def _moves_from(self, source: Configuration) -> Iterator[Move]:
+    def _moves_from(self, source: Configuration) -> Iterator[FlatTransition]:
         if is_over(source):
             return
         parameters: dict[str, dict[str, None]] = {}
@@ -91,7 +91,9 @@ class Explorer:
             react = partial(self._react, source, event, tuple(names))
             yield from self._moves(source, event, tuple(names), react)
 
-    def _react(self, source: Configuration, event: str, names: tuple[str, ...], path: Path) -> Step:
+    def _react(
+        self, source: Configuration, event: str, names: tuple[str, ...], path: Path
+    ) -> Macrostep:
         return self._step(path, source).react(event, names)
 
     def _moves(
@@ -99,12 +101,14 @@ class Explorer:
         source: Configuration,
         event: str,
         parameters: tuple[str, ...],
-        procedure: Callable[[Path], Step],
-    ) -> Iterator[Move]:
+        procedure: Callable[[Path], Macrostep],
+    ) -> Iterator[FlatTransition]:
         for step in every_path(procedure, self._charge):
             guard, body = connect("and", step.path.conditions), step.effects.body
             target = step.configuration
-            yield Move(source, event, parameters, guard, body, target, step.fired, step.entered)
+            yield FlatTransition(
+                source, event, parameters, guard, body, target, step.fired, step.entered
+            )
 
     def _charge(self, work: int) -> None:
         self._work += work + 1
@@ -112,7 +116,7 @@ class Explorer:
             raise self._too_large()
 
     def _too_large(self) -> LimitError:
-        parallels = [state for state in self._chart.root.walk() if state.kind is Kind.PARALLEL]
+        parallels = [state for state in self._chart.root.walk() if state.kind is StateKind.PARALLEL]
         widest = max(parallels, key=lambda state: len(leaves(state.walk())), default=None)
         cause = f"the regions of '{widest.name}'" if widest else "the conditions within one step"
         return LimitError(
@@ -128,6 +132,6 @@ def _input_events(chart: Chart, side: SideFile) -> list[str]:
     raised = {each.event for each in all_statements(chart) if isinstance(each, Raise)}
     named = dict.fromkeys(event for arrow in chart.arrows() for event in arrow.events)
     events = [e for e in named if e not in raised and not f"{e}.".startswith("done.state.")]
-    if chart.dialect.dotted_events and ANY_EVENT in events:
+    if chart.semantics.dotted_events and ANY_EVENT in events:
         events[events.index(ANY_EVENT)] = fresh_name("other", {e.split(".")[0] for e in named})
     return list(dict.fromkeys([*events, *side.events]))

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from fewest.machines.language.expressions import Expression, Literal, Variable
 from fewest.machines.language.rewriting import operation
-from fewest.machines.statecharts.chart import Chart, Kind, State, fresh_name
+from fewest.machines.statecharts.chart import Chart, StateKind, StateNode, fresh_name
 from fewest.machines.statecharts.paths import Path
 from fewest.machines.statecharts.structure import Configuration, leaves
 from fewest.machines.statecharts.vocabulary import identifier
@@ -12,16 +12,16 @@ from fewest.machines.statecharts.vocabulary import identifier
 NOTHING_YET = "(none)"
 
 
-class Memory:
+class HistoryMemory:
     """What each history state has been seen to record. It grows as the chart is explored."""
 
     def __init__(self, chart: Chart, names: Collection[str]) -> None:
-        self.variables: dict[State, str] = {}
-        self.recorded: dict[State, dict[str, Configuration]] = {}
-        self._watching: dict[State, list[State]] = {}
+        self.variables: dict[StateNode, str] = {}
+        self.recorded: dict[StateNode, dict[str, Configuration]] = {}
+        self._watching: dict[StateNode, list[StateNode]] = {}
         for state in chart.root.walk():
             if state.is_history and state.parent:
-                deep = "deep_" if state.kind is Kind.DEEP_HISTORY else ""
+                deep = "deep_" if state.kind is StateKind.DEEP_HISTORY else ""
                 wanted = identifier(f"{state.parent.name}_{deep}history")
                 taken = {*names, *self.variables.values()}
                 self.variables[state] = fresh_name(wanted, taken)
@@ -31,11 +31,11 @@ class Memory:
     def __len__(self) -> int:
         return sum(map(len, self.recorded.values()))
 
-    def record(self, left: State, active: Configuration) -> list[tuple[str, str]]:
+    def record(self, left: StateNode, active: Configuration) -> list[tuple[str, str]]:
         """The variables to set, and their values, when `left` is exited."""
         settings = []
         for history in self._watching.get(left, ()):
-            if history.kind is Kind.DEEP_HISTORY:
+            if history.kind is StateKind.DEEP_HISTORY:
                 states = tuple(leaf for leaf in leaves(active) if leaf.is_inside(left))
             else:
                 states = tuple(state for state in active if state.parent is left)
@@ -45,7 +45,7 @@ class Memory:
                 settings.append((self.variables[history], value))
         return settings
 
-    def recall(self, history: State, path: Path) -> tuple[Expression, Configuration]:
+    def recall(self, history: StateNode, path: Path) -> tuple[Expression, Configuration]:
         """One thing that `history` may hold, and the condition that it does."""
         options = list(self.recorded[history].items())
         value, states = options[path.choose(len(options))]

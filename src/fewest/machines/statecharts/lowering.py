@@ -25,11 +25,10 @@ from fewest.machines.language.expressions import (
     variables_in,
 )
 from fewest.machines.language.rewriting import fold
-from fewest.machines.language.values import Kind as ValueKind
-from fewest.machines.language.values import Type
+from fewest.machines.language.values import Kind, Type
 from fewest.machines.model import Machine, Requirements
-from fewest.machines.statecharts.chart import Chart, Kind, fresh_name
-from fewest.machines.statecharts.exploration import Explorer, Move, is_over
+from fewest.machines.statecharts.chart import Chart, StateKind, fresh_name
+from fewest.machines.statecharts.exploration import Flattener, FlatTransition, is_over
 from fewest.machines.statecharts.history import NOTHING_YET
 from fewest.machines.statecharts.pruning import possible_moves
 from fewest.machines.statecharts.side_file import SideFile
@@ -44,21 +43,21 @@ def lower(chart: Chart, side: SideFile | None = None) -> Machine:
     """The flat machine. The chart's code is translated in place, so a chart is lowered once."""
     side = side or SideFile()
     vocabulary = translate(chart, side)
-    explorer = Explorer(chart, vocabulary, side)
-    reachable = explorer.reachable()
+    flattener = Flattener(chart, vocabulary, side)
+    reachable = flattener.reachable()
 
     types = {name: Declared(Type(kind)) for name, kind in vocabulary.kinds.items()} | side.variables
     initial = {
         n: Declared(_type(types[n]).default) for n in sorted(vocabulary.zeroed)
     } | side.initial
-    initial |= {name: Declared(NOTHING_YET) for name in explorer.memory.variables.values()}
+    initial |= {name: Declared(NOTHING_YET) for name in flattener.memory.variables.values()}
     # Text, since a list of symbols would change with each new state, and its readers too.
-    types |= {name: Declared(Type(ValueKind.STR)) for name in explorer.memory.variables.values()}
+    types |= {name: Declared(Type(Kind.STR)) for name in flattener.memory.variables.values()}
     known = _known_values(initial, types, side)
     moves = possible_moves(reachable, known, vocabulary.inputs)
     if not moves:
         raise ModelError("The guards on the way from the start never hold.", chart.root.location)
-    moves += _stranded(chart, explorer, moves, reachable)
+    moves += _stranded(chart, flattener, moves, reachable)
 
     first, *others = moves
     start: Configuration = ()
@@ -104,7 +103,7 @@ def _known_values(
 
 
 def _silent_start(
-    move: Move, known: Mapping[str, Expression], side: SideFile
+    move: FlatTransition, known: Mapping[str, Expression], side: SideFile
 ) -> dict[str, Declared] | None:
     """The values that the chart starts with, if starting does nothing that a test could see."""
     values = dict(known)
@@ -123,8 +122,11 @@ def _silent_start(
 
 
 def _stranded(
-    chart: Chart, explorer: Explorer, live: Sequence[Move], reachable: Sequence[Move]
-) -> list[Move]:
+    chart: Chart,
+    flattener: Flattener,
+    live: Sequence[FlatTransition],
+    reachable: Sequence[FlatTransition],
+) -> list[FlatTransition]:
     """A move for each arrow that no run fires, so that it is reported and not forgotten."""
     fired = {arrow for move in live for arrow in move.fired}
     spare = {arrow: move for move in reversed(reachable) for arrow in move.fired}
@@ -136,18 +138,20 @@ def _stranded(
             continue
         if arrow not in spare and arrow.source not in visited:
             visited.add(arrow.source)
-            for move in explorer.moves_in(arrow.source):
+            for move in flattener.moves_in(arrow.source):
                 home.setdefault(arrow.source, move.source)
                 for each in move.fired:
                     spare.setdefault(each, move)
         place = next(home[s] for s in (arrow.source, *arrow.source.ancestors()) if s in home)
         event = arrow.events[0] if arrow.events else ""
-        found.append(spare.get(arrow) or Move(place, event, (), FALSE, [], place, [arrow]))
+        found.append(
+            spare.get(arrow) or FlatTransition(place, event, (), FALSE, [], place, [arrow])
+        )
         fired.update(found[-1].fired)
     return found
 
 
-def _add_inputs(moves: Sequence[Move], inputs: Collection[str]) -> None:
+def _add_inputs(moves: Sequence[FlatTransition], inputs: Collection[str]) -> None:
     """Give each event every input that any of its moves reads, so that it has one signature."""
     read: defaultdict[str, set[str]] = defaultdict(set)
     for move in moves:
@@ -158,7 +162,7 @@ def _add_inputs(moves: Sequence[Move], inputs: Collection[str]) -> None:
 
 
 def _state_names(chart: Chart, configurations: Sequence[Configuration]) -> dict[Configuration, str]:
-    drawn = {state.name for state in chart.root.walk() if state.kind is not Kind.CHOICE}
+    drawn = {state.name for state in chart.root.walk() if state.kind is not StateKind.CHOICE}
     names: dict[Configuration, str] = {}
     taken: set[str] = set()
     for each in dict.fromkeys(configurations):
@@ -167,7 +171,7 @@ def _state_names(chart: Chart, configurations: Sequence[Configuration]) -> dict[
     return names
 
 
-def _exits(moves: Sequence[Move]) -> list[Configuration]:
+def _exits(moves: Sequence[FlatTransition]) -> list[Configuration]:
     """The final states, unless some state leads to none: a test must end at an exit."""
     before: defaultdict[Configuration, set[Configuration]] = defaultdict(set)
     for move in moves:
@@ -176,15 +180,19 @@ def _exits(moves: Sequence[Move]) -> list[Configuration]:
     return finals if before.keys() <= reached(finals, before) else []
 
 
-def _never_entered(chart: Chart, moves: Sequence[Move]) -> list[str]:
+def _never_entered(chart: Chart, moves: Sequence[FlatTransition]) -> list[str]:
     met = {state for move in moves for state in (*move.source, *move.entered)}
-    lasting = (state for state in chart.root.walk() if state.kind in (Kind.STATE, Kind.FINAL))
+    lasting = (
+        state for state in chart.root.walk() if state.kind in (StateKind.STATE, StateKind.FINAL)
+    )
     return [s.name for s in lasting if not s.children and not s.implied and s not in met]
 
 
-def _transition_ids(moves: Sequence[Move], names: Mapping[Configuration, str]) -> dict[Move, str]:
+def _transition_ids(
+    moves: Sequence[FlatTransition], names: Mapping[Configuration, str]
+) -> dict[FlatTransition, str]:
     """`source.event.target`, numbered by content where that repeats, and never by position."""
-    alike: defaultdict[str, list[Move]] = defaultdict(list)
+    alike: defaultdict[str, list[FlatTransition]] = defaultdict(list)
     for move in moves:
         parts = names[move.source], _event(move), names[move.target]
         alike[".".join(re.sub(r"[^\w+-]+", "_", p).strip("_") or "_" for p in parts)].append(move)
@@ -197,12 +205,12 @@ def _transition_ids(moves: Sequence[Move], names: Mapping[Configuration, str]) -
     return ids
 
 
-def _event(move: Move) -> str:
+def _event(move: FlatTransition) -> str:
     return move.event if move.source else START
 
 
 def _declare(
-    move: Move, name: str, states: Mapping[Configuration, str], chart: Chart
+    move: FlatTransition, name: str, states: Mapping[Configuration, str], chart: Chart
 ) -> TransitionDeclaration:
     # Outputs are worked out last, so one stays among the actions if a later action would alter it.
     split = 0
@@ -228,7 +236,9 @@ def _declare(
     )
 
 
-def _requirements(moves: Sequence[Move], ids: Mapping[Move, str]) -> Requirements:
+def _requirements(
+    moves: Sequence[FlatTransition], ids: Mapping[FlatTransition, str]
+) -> Requirements:
     met: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for move in moves:
         tagged = [a.requirements for a in move.fired] + [s.requirements for s in move.entered]

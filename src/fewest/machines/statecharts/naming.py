@@ -42,16 +42,16 @@ def name_variables(chart: Chart, side: SideFile, nullable: Collection[str]) -> V
     unset = places.keys() - {*assigned, *parameters, *event_data, *given}
     undeclared = {name for name in unset if identifier(name) not in side.variables}
     symbols = {name for name in undeclared if symbol_text(name) in side.symbols}
-    symbols |= symbols_among(undeclared - symbols, uses, chart.dialect.informal)
+    symbols |= symbols_among(undeclared - symbols, uses, chart.semantics.informal)
     guessed = unset - symbols
-    if chart.dialect.informal:
+    if chart.semantics.informal:
         guessed |= only_cleared(uses) - given - parameters.keys()
 
     names = _identifiers(places.keys() - symbols)
     side.check_names(names.values())
     _rename(chart, names, symbols)
     flagged = {name + suffix for name in nullable for suffix in ("", IS_SET)}
-    zeroed = assigned.keys() if chart.dialect.informal else assigned.keys() & flagged
+    zeroed = assigned.keys() if chart.semantics.informal else assigned.keys() & flagged
     inputs = {names[name] for name in guessed | event_data}.union(side.inputs)
     return Vocabulary(
         kinds={name: Kind.INT for name in sorted(names.values()) if name not in side.constants},

@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from fewest.machines.language.expressions import FALSE, Assign, Expression, Literal, variables_in
 from fewest.machines.language.rewriting import fold
-from fewest.machines.statecharts.exploration import Move
+from fewest.machines.statecharts.exploration import FlatTransition
 from fewest.machines.statecharts.structure import Configuration
 
 _MOST_VALUES = 32
@@ -18,16 +18,16 @@ _MOST_TRIALS = 30_000
 
 
 def possible_moves(
-    moves: Sequence[Move], initial: Mapping[str, Expression], inputs: Collection[str]
-) -> list[Move]:
+    moves: Sequence[FlatTransition], initial: Mapping[str, Expression], inputs: Collection[str]
+) -> list[FlatTransition]:
     origins: list[object] = [arrow for move in moves for arrow in move.fired or (None,)]
     if len(set(origins)) == len(origins):
         return list(moves)
-    leaving: defaultdict[Configuration, list[Move]] = defaultdict(list)
+    leaving: defaultdict[Configuration, list[FlatTransition]] = defaultdict(list)
     for move in moves:
         leaving[move.source].append(move)
     followed = _relevant(moves).difference(inputs)
-    live: set[Move] = set()
+    live: set[FlatTransition] = set()
     trials = 0
     values_seen: defaultdict[str, set[Expression]] = defaultdict(set)
     start = frozenset((name, value) for name, value in initial.items() if name in followed)
@@ -53,7 +53,7 @@ def possible_moves(
     return [move for move in moves if move in live]
 
 
-def _relevant(moves: Sequence[Move]) -> set[str]:
+def _relevant(moves: Sequence[FlatTransition]) -> set[str]:
     """The variables that guards read, and those that are copied or computed into others."""
     names = {name for move in moves for name in variables_in(move.guard)}
     for move in moves:
@@ -63,7 +63,7 @@ def _relevant(moves: Sequence[Move]) -> set[str]:
     return names
 
 
-def _after(move: Move, known: dict[str, Expression]) -> dict[str, Expression] | None:
+def _after(move: FlatTransition, known: dict[str, Expression]) -> dict[str, Expression] | None:
     """What is known after the move, or None if it cannot fire."""
     for name in move.parameters:
         known.pop(name, None)

@@ -17,9 +17,9 @@ from fewest.machines.language.expressions import (
     variables_in,
 )
 from fewest.machines.language.rewriting import negate, rewrite
-from fewest.machines.statecharts.chart import Arrow, Assign, Kind, State, completion_event
+from fewest.machines.statecharts.chart import Arrow, Assign, StateKind, StateNode, completion_event
 from fewest.machines.statecharts.effects import Effects
-from fewest.machines.statecharts.history import Memory
+from fewest.machines.statecharts.history import HistoryMemory
 from fewest.machines.statecharts.paths import DeadEnd, Path
 from fewest.machines.statecharts.structure import (
     Configuration,
@@ -37,12 +37,12 @@ MAX_ARROWS_IN_A_STEP = 200
 TICK = "do"
 
 
-class Step:
+class Macrostep:
     def __init__(
         self,
         structure: Structure,
         vocabulary: Vocabulary,
-        memory: Memory,
+        memory: HistoryMemory,
         path: Path,
         active: Configuration = (),
     ) -> None:
@@ -56,21 +56,21 @@ class Step:
         self.path = path
         self.active = set(active)
         self.fired: list[Arrow] = []
-        self.entered: list[State] = []
+        self.entered: list[StateNode] = []
         self.effects = Effects(path, self._resolve, structure.listens_to)
 
     @property
     def configuration(self) -> Configuration:
         return self._structure.in_order(self.active)
 
-    def start(self, target: State | None = None) -> "Step":
+    def start(self, target: StateNode | None = None) -> "Macrostep":
         """Enter the chart where it starts, or else at `target`."""
         chart = self._structure.chart
         self.effects.run(chart.setup)
         self._enter([(target or chart.root, chart.root)])
         return self._settle()
 
-    def react(self, event: str, parameters: Iterable[str]) -> "Step":
+    def react(self, event: str, parameters: Iterable[str]) -> "Macrostep":
         self._assume_stable({*parameters, *self._vocabulary.inputs})
         self._event, self._event_is_input = event, True
         self._take(self._select(event, leaves(self.configuration)))
@@ -87,9 +87,9 @@ class Step:
                     if self.path.facts.verdict(disabled) is None:
                         self.path.facts.assume(disabled)
 
-    def _settle(self) -> "Step":
+    def _settle(self) -> "Macrostep":
         while not self._finished:
-            choices = [state for state in self.configuration if state.kind is Kind.CHOICE]
+            choices = [state for state in self.configuration if state.kind is StateKind.CHOICE]
             if choices:
                 self._take(self._leave_choice(choices[0]))
             elif arrows := self._select(None, leaves(self.configuration)):
@@ -103,15 +103,15 @@ class Step:
             self.effects.run(state.on_exit)
         return self
 
-    def _leave_choice(self, choice: State) -> list[Arrow]:
+    def _leave_choice(self, choice: StateNode) -> list[Arrow]:
         arrow, _ = self._try(choice, None)
         if arrow is None:
             raise DeadEnd
         return [arrow]
 
-    def _select(self, event: str | None, starts: list[State]) -> list[Arrow]:
+    def _select(self, event: str | None, starts: list[StateNode]) -> list[Arrow]:
         """For each leaf, the enabled arrow of the innermost state that has one."""
-        tried: dict[State, tuple[Arrow | None, bool]] = {}
+        tried: dict[StateNode, tuple[Arrow | None, bool]] = {}
         for leaf in starts:
             for state in (leaf, *leaf.ancestors()):
                 if state not in tried:
@@ -121,7 +121,7 @@ class Step:
         arrows = [arrow for arrow, _ in tried.values() if arrow]
         return without_conflicts(arrows, self.active)
 
-    def _try(self, state: State, event: str | None) -> tuple[Arrow | None, bool]:
+    def _try(self, state: StateNode, event: str | None) -> tuple[Arrow | None, bool]:
         """The arrow of `state` that fires, and whether the event is used up."""
         consumed = False
         candidates = self._structure.arrows_for(state, event)
@@ -163,7 +163,7 @@ class Step:
 
     def _take(self, arrows: list[Arrow]) -> None:
         before = self.configuration
-        if all(state.kind is not Kind.CHOICE for state in before):
+        if all(state.kind is not StateKind.CHOICE for state in before):
             self._before_choices = before
         leaving = {state for arrow in arrows for state in exits(arrow, before)}
         for state in reversed(before):
@@ -176,16 +176,16 @@ class Step:
             self._run(arrow)
         self._enter([(target, domain(arrow)) for arrow in arrows for target in arrow.targets])
 
-    def _enter(self, targets: list[tuple[State, State]]) -> None:
+    def _enter(self, targets: list[tuple[StateNode, StateNode]]) -> None:
         """Enter each target from the state given with it, which stays active."""
-        wanted: set[State] = set()
-        defaults: dict[State, list[Arrow]] = {}
+        wanted: set[StateNode] = set()
+        defaults: dict[StateNode, list[Arrow]] = {}
         for target, boundary in targets:
             self._aim(target, boundary, wanted, defaults)
         pending = list(self._structure.in_order(wanted))
         for state in pending:
             known = set(wanted)
-            if state.kind is Kind.PARALLEL:
+            if state.kind is StateKind.PARALLEL:
                 wanted.update(state.substates)
             elif state.default and not any(child in wanted for child in state.children):
                 self._follow(state.default, state, wanted, defaults)
@@ -196,11 +196,15 @@ class Step:
             self.effects.run(state.on_entry)
             for default in defaults.get(state, ()):
                 self.effects.run(default.code)
-            if state.kind is Kind.FINAL:
+            if state.kind is StateKind.FINAL:
                 self._complete(state)
 
     def _aim(
-        self, target: State, boundary: State, wanted: set[State], defaults: dict[State, list[Arrow]]
+        self,
+        target: StateNode,
+        boundary: StateNode,
+        wanted: set[StateNode],
+        defaults: dict[StateNode, list[Arrow]],
     ) -> None:
         for state in (target, *target.ancestors()):
             if state is boundary and state in self.active:
@@ -218,7 +222,11 @@ class Step:
                 self._follow(target.default, target.parent, wanted, defaults)
 
     def _follow(
-        self, default: Arrow, owner: State, wanted: set[State], defaults: dict[State, list[Arrow]]
+        self,
+        default: Arrow,
+        owner: StateNode,
+        wanted: set[StateNode],
+        defaults: dict[StateNode, list[Arrow]],
     ) -> None:
         # An arrow that only reaches a history state inside `owner` does not enter `owner` anew.
         if owner in wanted:
@@ -228,13 +236,13 @@ class Step:
         for target in default.targets:
             self._aim(target, owner, wanted, defaults)
 
-    def _complete(self, final: State) -> None:
+    def _complete(self, final: StateNode) -> None:
         parent, *outer = final.ancestors()
         if not outer:
             self._finished = True
             return
         self.effects.raised.append(completion_event(parent))
-        if outer[0].kind is Kind.PARALLEL and is_complete(outer[0], self.active):
+        if outer[0].kind is StateKind.PARALLEL and is_complete(outer[0], self.active):
             self.effects.raised.append(completion_event(outer[0]))
 
     def _resolve(self, term: Expression, location: Location) -> Expression:

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import TypeVar
 
-from fewest.machines.statecharts.chart import Arrow, Chart, Kind, State
+from fewest.machines.statecharts.chart import Arrow, Chart, StateKind, StateNode
 
 # The active states, in document order.
-Configuration = tuple[State, ...]
+Configuration = tuple[StateNode, ...]
 ANY_EVENT = "*"
 
 _Node = TypeVar("_Node")
@@ -18,7 +18,7 @@ class Structure:
         self.chart = chart
         self.order = {state: number for number, state in enumerate(chart.root.walk())}
         self.named = {state.name: state for state in self.order}
-        self._arrows: defaultdict[tuple[State, str | None], list[Arrow]] = defaultdict(list)
+        self._arrows: defaultdict[tuple[StateNode, str | None], list[Arrow]] = defaultdict(list)
         self._position: dict[Arrow, int] = {}
         for arrow in chart.arrows():
             self._position[arrow] = len(self._position)
@@ -26,12 +26,12 @@ class Structure:
                 self._arrows[arrow.source, event].append(arrow)
         self._heard = {event for _, event in self._arrows}
 
-    def in_order(self, states: Iterable[State]) -> Configuration:
+    def in_order(self, states: Iterable[StateNode]) -> Configuration:
         return tuple(sorted(states, key=self.order.__getitem__))
 
     def descriptors(self, event: str) -> list[str]:
         """The names under which an arrow may wait for `event`."""
-        if not self.chart.dialect.dotted_events:
+        if not self.chart.semantics.dotted_events:
             return [event]
         words = event.split(".")
         return [ANY_EVENT, *(".".join(words[: count + 1]) for count in range(len(words)))]
@@ -40,35 +40,35 @@ class Structure:
         """Whether some arrow names `event` or a prefix of it. A catch-all is no listener."""
         return any(name in self._heard and name != ANY_EVENT for name in self.descriptors(event))
 
-    def arrows_for(self, state: State, event: str | None) -> list[Arrow]:
+    def arrows_for(self, state: StateNode, event: str | None) -> list[Arrow]:
         """The arrows of `state` itself that take `event`, in the order that they are tried."""
         names = [None] if event is None else self.descriptors(event)
         found = {arrow for name in names for arrow in self._arrows.get((state, name), ())}
         return sorted(found, key=lambda a: (a.rank, not a.falls_through, self._position[a]))
 
 
-def leaves(active: Iterable[State]) -> list[State]:
+def leaves(active: Iterable[StateNode]) -> list[StateNode]:
     return [state for state in active if not state.children]
 
 
-def domain(arrow: Arrow) -> State:
+def domain(arrow: Arrow) -> StateNode:
     """The innermost state that an arrow with targets stays in."""
     source = arrow.source
     candidates = [source] if arrow.local else []
     for state in candidates + source.ancestors():
-        if state.kind is not Kind.PARALLEL and all(t.is_inside(state) for t in arrow.targets):
+        if state.kind is not StateKind.PARALLEL and all(t.is_inside(state) for t in arrow.targets):
             return state
     return source
 
 
-def exits(arrow: Arrow, active: Iterable[State]) -> set[State]:
+def exits(arrow: Arrow, active: Iterable[StateNode]) -> set[StateNode]:
     if not arrow.targets:
         return set()
     boundary = domain(arrow)
     return {state for state in active if state.is_inside(boundary)}
 
 
-def without_conflicts(arrows: list[Arrow], active: Collection[State]) -> list[Arrow]:
+def without_conflicts(arrows: list[Arrow], active: Collection[StateNode]) -> list[Arrow]:
     """Of two arrows that leave the same state, the inner one wins, and else the earlier one."""
     if len(arrows) == 1:
         return arrows
@@ -81,21 +81,21 @@ def without_conflicts(arrows: list[Arrow], active: Collection[State]) -> list[Ar
     return kept
 
 
-def is_complete(state: State, active: Collection[State]) -> bool:
-    if state.kind is Kind.PARALLEL:
+def is_complete(state: StateNode, active: Collection[StateNode]) -> bool:
+    if state.kind is StateKind.PARALLEL:
         return all(is_complete(region, active) for region in state.substates)
-    return any(child.kind is Kind.FINAL and child in active for child in state.children)
+    return any(child.kind is StateKind.FINAL and child in active for child in state.children)
 
 
-def can_be_together(first: State, second: State) -> bool:
+def can_be_together(first: StateNode, second: StateNode) -> bool:
     """Whether the two lie in different regions of one parallel state."""
     if first is second or first.is_inside(second) or second.is_inside(first):
         return False
     common = next(state for state in first.ancestors() if second.is_inside(state))
-    return common.kind is Kind.PARALLEL
+    return common.kind is StateKind.PARALLEL
 
 
-def configuration_name(active: Iterable[State]) -> str:
+def configuration_name(active: Iterable[StateNode]) -> str:
     return "+".join(state.name for state in leaves(active))
 
 

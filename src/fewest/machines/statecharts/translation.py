@@ -18,7 +18,7 @@ from fewest.machines.statecharts.naming import name_variables
 from fewest.machines.statecharts.nulls import replace_null
 from fewest.machines.statecharts.side_file import Definition, SideFile, definition_key
 from fewest.machines.statecharts.traversal import Use, all_uses, replace_statements, replace_terms
-from fewest.machines.statecharts.types import Sorts
+from fewest.machines.statecharts.types import ChartTypes
 from fewest.machines.statecharts.vocabulary import (
     CALL,
     EVENT_DATA,
@@ -45,11 +45,11 @@ def translate(chart: Chart, side: SideFile) -> Vocabulary:
         replace_statements(chart, lambda statement: _observed(statement, side))
 
     inputs = vocabulary.inputs.union(*(arrow.parameters for arrow in chart.arrows()))
-    sorts = Sorts(side.kinds, chart.dialect.whole_division)
-    sorts = sorts.inferred(all_uses(chart), side.initial_kinds, inputs)
-    vocabulary.kinds = {name: sorts.kinds.get(name, Kind.INT) for name in vocabulary.kinds}
+    types = ChartTypes(side.kinds, chart.semantics.whole_division)
+    types = types.inferred(all_uses(chart), side.initial_kinds, inputs)
+    vocabulary.kinds = {name: types.kinds.get(name, Kind.INT) for name in vocabulary.kinds}
     marked = {name: operation(EVENT_DATA, Literal(name)) for name in vocabulary.event_data}
-    replace_terms(chart, lambda use: substitute(sorts.explicit(use), marked))
+    replace_terms(chart, lambda use: substitute(types.explicit(use), marked))
     return vocabulary
 
 

@@ -25,13 +25,13 @@ _ZERO = Literal(0)
 
 
 @dataclass
-class Sorts:
+class ChartTypes:
     kinds: Mapping[str, Kind]
     whole_division: bool
 
     def inferred(
         self, uses: Sequence[Use], hinted: Mapping[str, Kind], inputs: set[str]
-    ) -> "Sorts":
+    ) -> "ChartTypes":
         """These kinds, with those that the machine's own inference finds for the rest."""
         pieces = []
         for term, role, _ in sorted(uses, key=lambda use: use.role in (CONDITION, ARGUMENT)):
@@ -40,7 +40,7 @@ class Sorts:
             statement = Emit("", (plain,)) if role in (CONDITION, ARGUMENT) else Assign(role, plain)
             guard = plain if role == CONDITION else TRUE
             pieces.append(Transition("", "", "", "", parameters, guard, (statement,)))
-        return Sorts(infer_kinds(pieces, self.kinds, hinted), self.whole_division)
+        return ChartTypes(infer_kinds(pieces, self.kinds, hinted), self.whole_division)
 
     def _plain(self, term: Expression) -> Expression:
         """A term of the same kind that holds only the machine's own operators."""

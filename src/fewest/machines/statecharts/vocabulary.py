@@ -12,7 +12,7 @@ from fewest.machines.language.values import Kind
 CALL = "call "
 NULL = Variable("null")
 
-# Operators that `Step` answers, since they depend on the step and not on variables.
+# Operators that `Macrostep` answers, since they depend on the step and not on variables.
 IN_STATE = "in state"
 EVENT_NAME = "event name"
 EVENT_DATA = "event data"

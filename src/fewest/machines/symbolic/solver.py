@@ -12,7 +12,7 @@ from fewest.machines.symbolic.corners import holds_at_a_corner
 from fewest.machines.symbolic.terms import Node, Term, by_key, unknowns_in
 
 if TYPE_CHECKING:
-    from fewest.machines.symbolic.translation import Translator
+    from fewest.machines.symbolic.translation import Z3Translator
 
 # Z3 counts its own steps, so this limit ends a query at the same point on every computer.
 QUERY_STEPS = 400_000
@@ -33,7 +33,7 @@ class Solver:
     def __init__(self, work: Budget) -> None:
         self.work = work
         self._answers: dict[frozenset[Node], bool | None] = {}
-        self._translators: dict[bool, Translator] = {}
+        self._translators: dict[bool, Z3Translator] = {}
         self._steps = 0
 
     def satisfiable(self, terms: Iterable[Term]) -> bool | None:
@@ -80,12 +80,12 @@ class Solver:
         found = {unknown: value for unknown, value in values.items() if value is not None}
         return found if len(found) == len(values) else None
 
-    def translator(self, terms: Iterable[Term]) -> "Translator":
-        from fewest.machines.symbolic.translation import Translator
+    def translator(self, terms: Iterable[Term]) -> "Z3Translator":
+        from fewest.machines.symbolic.translation import Z3Translator
 
         strings = any(isinstance(term, Node) and term.textual for term in terms)
         if strings not in self._translators:
-            self._translators[strings] = Translator(self._z3.ctx, strings=strings)
+            self._translators[strings] = Z3Translator(self._z3.ctx, strings=strings)
         return self._translators[strings]
 
     def charge(self) -> None:
@@ -109,7 +109,7 @@ class Solver:
     @contextmanager
     def _holding(
         self, required: Sequence[Node], mentioned: Sequence[Node]
-    ) -> Iterator["Translator"]:
+    ) -> Iterator["Z3Translator"]:
         translate = self.translator(mentioned)
         unknowns = by_key(frozenset().union(*map(unknowns_in, mentioned)))
         terms = [*map(translate.domain, unknowns), *required]

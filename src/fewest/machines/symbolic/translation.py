@@ -12,7 +12,7 @@ from fewest.machines.language.values import Kind, Value
 from fewest.machines.symbolic.terms import Node, Term, restriction, summands
 
 
-class Translator:
+class Z3Translator:
     """Text that is only compared becomes integers, which Z3 handles far better than strings."""
 
     def __init__(self, context: Any, *, strings: bool) -> None:
