@@ -17,9 +17,9 @@ from fewest.core.results import percent
 from fewest.formats.machines.suite import read_machine_suite
 from fewest.formats.machines.suite_data import suite_from_data
 from fewest.machines.change.comparison import compare
-from fewest.machines.existing.mutants import survivors_of
-from fewest.machines.existing.mutation import mutants_of, mutated
 from fewest.machines.existing.verdicts import Judge
+from fewest.machines.mutation.operators import mutants_of, mutated
+from fewest.machines.mutation.score import survivors_of
 from fewest.machines.search.difference import find_difference
 
 STUDIES = SHARED / "regression"

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import fewest
 from fewest.core.errors import LimitError, ModelError
 from fewest.machines import interpreter
-from fewest.machines.goals.inputs import input_goals
+from fewest.machines.criteria.inputs import input_goals
 
 NAMES = ["a", "b", "c", "d"]
 GUARDS = ["a != b", "a + b + c <= 3", "c == 2 or d == 0", "a < d", "b * c != 2", "a + d > 9"]

@@ -8,20 +8,20 @@ import pytest
 
 from fewest.core.budget import Budget
 from fewest.machines.check import check_machine
+from fewest.machines.criteria.selection import CRITERIA, goals_for
 from fewest.machines.generate import generate_for, generate_tests
-from fewest.machines.goals.criteria import CRITERIA, goals_for
 from fewest.machines.goals.goal import Goal
 from fewest.machines.interpreter import enabled, fire, start
 from fewest.machines.language.expressions import COMPARISONS, Fault
 from fewest.machines.language.values import Kind, Type
 from fewest.machines.replay import fails_on
 from fewest.machines.search import prover
-from fewest.machines.search.additive_heuristic import Switches
 from fewest.machines.search.difference import find_difference
-from fewest.machines.search.explorer import Explorer
+from fewest.machines.search.heuristics import AdditiveHeuristic
 from fewest.machines.search.horn import ask_horn
-from fewest.machines.symbolic.corners import holds_at_a_corner
-from fewest.machines.symbolic.lowering import Lowered
+from fewest.machines.search.path_finder import PathFinder
+from fewest.machines.symbolic.constraints import decide_by_bounds
+from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.terms import Node, Substitution, make, unknown
 from tests.machines.brute_force import Graph, can_differ, inputs_for, key
@@ -52,20 +52,20 @@ def test_a_goal_is_covered_if_it_can_be_and_otherwise_impossible(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_horn_clauses_and_invariants_never_contradict_exhaustive_search(seed):
     machine = machine_of(seed)
-    graph, lowered = Graph(machine), Lowered(machine, Solver(Budget()))
-    explorer = Explorer(lowered.system(), lowered.solver)
-    proofs = prover.Prover(explorer)
+    graph, symbolic = Graph(machine), SymbolicMachine(machine, Solver(Budget()))
+    finder = PathFinder(symbolic.system(), symbolic.solver)
+    proofs = prover.Prover(finder)
     goals = [
         g for g in goals_for(machine, None, ["transitions", "def-use"], 2) if isinstance(g, Goal)
     ]
     for goal in goals:
         assert not (proofs.is_plainly_impossible(goal) and graph.can_meet(goal))
     for goal in Random(seed).sample(goals, 3):
-        monitors = explorer.monitors([goal])
-        answer = ask_horn(explorer, monitors, proofs.facts, 8_000)
+        monitors = finder.monitors([goal])
+        answer = ask_horn(finder, monitors, proofs.facts, 8_000)
         assert answer is None or bool(answer) == graph.can_meet(goal)
         if isinstance(answer, list):
-            assert explorer.follow(monitors, answer).progress & monitors.all
+            assert finder.follow(monitors, answer).progress & monitors.all
 
 
 def edited(seed):
@@ -157,7 +157,7 @@ def test_corners_never_contradict_trying_every_value(seed):
         constraints = [each for each in drawn if isinstance(each, Node)]
         fills = (Substitution({a: x, b: y}) for x in range(-2, 4) for y in range(-2, 4))
         truth = any(all(map(fill, constraints)) for fill in fills)
-        assert holds_at_a_corner(constraints) in (None, truth)
+        assert decide_by_bounds(constraints) in (None, truth)
 
 
 def test_a_switch_has_its_steps_counted_or_is_ruled_out():
@@ -168,7 +168,7 @@ def test_a_switch_has_its_steps_counted_or_is_ruled_out():
         "b c | Go() | p",
         "b c | Stop() | q",
     )
-    lowered = Lowered(machine, Solver(Budget()))
-    switches, variables = Switches(lowered.system(), Budget()), lowered.variables
-    assert [switches.detour("a", [variables[name]]) for name in "pq"] == [1, 2]
-    assert switches.detour("b", [variables["p"]]) is None
+    symbolic = SymbolicMachine(machine, Solver(Budget()))
+    switches, variables = AdditiveHeuristic(symbolic.system(), Budget()), symbolic.variables
+    assert [switches.extra_steps("a", [variables[name]]) for name in "pq"] == [1, 2]
+    assert switches.extra_steps("b", [variables["p"]]) is None

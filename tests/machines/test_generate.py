@@ -17,9 +17,9 @@ from fewest.machines.language.expressions import Overflow
 from fewest.machines.language.values import Kind, Type
 from fewest.machines.replay import fails_on
 from fewest.machines.search.backward import search_backward
-from fewest.machines.search.explorer import Explorer
-from fewest.machines.search.given_paths import find_inputs
-from fewest.machines.symbolic.lowering import Lowered
+from fewest.machines.search.concretization import find_inputs
+from fewest.machines.search.path_finder import PathFinder
+from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.terms import make, unknown
 from tests.machines.sketches import sketch
@@ -292,12 +292,12 @@ def test_the_backward_search_finds_a_value_that_is_copied_along():
         "a a | Up() | | w += 1",
         "a e | Try(n) | n < z and n > -9 and z < -5 and w == 3",
     )
-    lowered = Lowered(machine, Solver(Budget()))
-    explorer = Explorer(lowered.system(), lowered.solver)
-    monitors = explorer.monitors([Goal(Subject("transition"), in_order("t5"))])
-    strides = next(search_backward(explorer, monitors, 10_000))
-    assert sorted(each.move.letter for each in strides) == ["t1", "t2", "t3", *["t4"] * 3, "t5"]
-    assert explorer.follow(monitors, strides).progress & monitors.all
+    symbolic = SymbolicMachine(machine, Solver(Budget()))
+    finder = PathFinder(symbolic.system(), symbolic.solver)
+    monitors = finder.monitors([Goal(Subject("transition"), in_order("t5"))])
+    path = next(search_backward(finder, monitors, 10_000))
+    assert sorted(each.edge.label for each in path) == ["t1", "t2", "t3", *["t4"] * 3, "t5"]
+    assert finder.follow(monitors, path).progress & monitors.all
 
 
 def test_a_run_that_overflows_still_gives_its_sound_beginning():

@@ -5,12 +5,12 @@ from random import Random
 import pytest
 
 from fewest.machines.change.comparison import compare
+from fewest.machines.change.patterns import PatternFinder
+from fewest.machines.criteria.paths import change_goals, cover_goals
 from fewest.machines.dependence.control import ControlFlow
 from fewest.machines.dependence.data import DataFlow
 from fewest.machines.dependence.flow import flow_of
-from fewest.machines.existing.patterns import PatternFinder
 from fewest.machines.goals.goal import GoalIndex
-from fewest.machines.goals.path_goals import change_goals, cover_goals
 from tests.regression import brute_force
 
 

@@ -4,7 +4,7 @@ import pytest
 
 import fewest
 from fewest.formats.machines.yaml_reader import read_machine
-from fewest.machines.existing.mutation import mutants_of
+from fewest.machines.mutation.operators import mutants_of
 
 TABLE = """test,event,inputs,outputs,state
 a,Card,b=5,Show('menu'),menu

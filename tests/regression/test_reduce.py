@@ -8,8 +8,8 @@ import pytest
 
 import fewest
 from fewest.machines.change.comparison import compare
+from fewest.machines.criteria.paths import change_goals
 from fewest.machines.goals.goal import GoalIndex
-from fewest.machines.goals.path_goals import change_goals
 from tests.regression import brute_force
 
 SUITE = "a: card quit\nb: card take next quit\nc: card put next take next quit  # the long one\n"

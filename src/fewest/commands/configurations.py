@@ -15,9 +15,9 @@ from fewest.core.errors import ModelError
 from fewest.engines.covering_arrays.problem import FREE, Row
 from fewest.engines.covering_arrays.problem import Value as Choice
 from fewest.machines.change.comparison import compare
+from fewest.machines.criteria.selection import goals_for
 from fewest.machines.generate import generate_for
 from fewest.machines.generation.spreading import ConfiguredSuite, Variant, spread
-from fewest.machines.goals.criteria import goals_for
 from fewest.machines.goals.goal import Subject
 from fewest.machines.language.expressions import Literal, subexpressions
 from fewest.machines.language.values import Type, Value, kind_of, show_value, to_value

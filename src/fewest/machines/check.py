@@ -8,21 +8,19 @@ from typing import Any
 from fewest.core.budget import Budget
 from fewest.core.errors import NOWHERE, Location
 from fewest.core.results import JSON_FORMAT, Result, Table, counted
+from fewest.machines.criteria.paths import cover_goals
 from fewest.machines.goals.goal import Goal, Subject, in_order
-from fewest.machines.goals.path_goals import cover_goals
 from fewest.machines.language.values import Value, to_plain
 from fewest.machines.model import Machine
 from fewest.machines.scenario import show_call
-from fewest.machines.search.choice import choose_inputs
-from fewest.machines.search.explorer import Explorer
-from fewest.machines.search.planner import DEFAULT_MAX_STEPS, Options, Planner
-from fewest.machines.search.probes import Probe, Probes
+from fewest.machines.search.concretization import choose_inputs, unroll
+from fewest.machines.search.instrumentation import InstrumentedMachine, SafetyCheck
+from fewest.machines.search.path_finder import PathFinder
+from fewest.machines.search.planner import DEFAULT_MAX_STEPS, Planner, SearchOptions
 from fewest.machines.search.reasons import Reasons, misspelling
-from fewest.machines.search.space import Stride
-from fewest.machines.search.trace import unroll
-from fewest.machines.symbolic.lowering import Lowered
+from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.solver import Solver
-from fewest.machines.symbolic.system import System
+from fewest.machines.symbolic.system import SymbolicStep, TransitionSystem
 
 # Of the inputs that show a fault, a sentence gives the last few. The JSON has them all.
 SHOWN_STEPS = 8
@@ -125,23 +123,23 @@ class MachineCheck(Result):
 
 
 def check_machine(machine: Machine, *, effort: float = 1) -> MachineCheck:
-    work = Budget.current().part()
-    lowered = Lowered(machine, Solver(work))
+    work = Budget.current().part(effort=effort)
+    symbolic = SymbolicMachine(machine, Solver(work))
     with work.catching_interrupts():
-        problems = [*_unreached(lowered, effort), *_probed(lowered, effort)]
+        problems = [*_unreached(symbolic), *_probed(symbolic)]
     order = list(_NOUNS)
     return MachineCheck(machine, sorted(problems, key=lambda each: order.index(each.kind)))
 
 
-def _unreached(lowered: Lowered, effort: float) -> Iterator[Problem]:
-    machine, whole = lowered.machine, lowered.system()
-    system = System(whole.start, whole.moves, whole.initial)
+def _unreached(symbolic: SymbolicMachine) -> Iterator[Problem]:
+    machine, whole = symbolic.machine, symbolic.system()
+    system = TransitionSystem(whole.start, whole.edges, whole.initial)
     goals = cover_goals(machine, "transitions")
-    options = Options(max_steps=len(goals) + DEFAULT_MAX_STEPS, effort=effort)
-    planner = Planner(Explorer(system, lowered.solver), goals, options)
+    options = SearchOptions(max_steps=len(goals) + DEFAULT_MAX_STEPS)
+    planner = Planner(PathFinder(system, symbolic.solver), goals, options)
     planner.cover()
-    fired = {stride.move.letter for run in planner.runs for stride in run.strides}
-    reasons, dead = Reasons(lowered, system, machine.by_id), set()
+    fired = {step.edge.label for run in planner.runs for step in run.path}
+    reasons, dead = Reasons(symbolic, system, machine.by_id), set()
     for goal, transition in zip(goals, machine.transitions, strict=True):
         name, about = transition.id, {"transition": transition.id}
         if goal in planner.impossible:
@@ -151,8 +149,8 @@ def _unreached(lowered: Lowered, effort: float) -> Iterator[Problem]:
         elif name not in fired:
             message = f"No run was found in which {name} fires, and no proof that there is none."
             yield Problem("undecided", about, message, transition.location)
-    alive = [move for move in whole.moves if move.letter not in dead]
-    live = System(whole.start, alive, whole.initial, whole.exits)
+    alive = [edge for edge in whole.edges if edge.label not in dead]
+    live = TransitionSystem(whole.start, alive, whole.initial, whole.exits)
     for state in machine.states:
         mention = next(iter(machine.leaving[state] + machine.entering[state]), None)
         location = mention.location if mention else Location(machine.file)
@@ -164,26 +162,26 @@ def _unreached(lowered: Lowered, effort: float) -> Iterator[Problem]:
             yield Problem("no-way-out", {"state": state}, message, location)
 
 
-def _probed(lowered: Lowered, effort: float) -> Iterator[Problem]:
-    probes = Probes(lowered)
-    goals = {name: Goal(Subject("probe"), in_order(name)) for name in probes.by_letter}
+def _probed(symbolic: SymbolicMachine) -> Iterator[Problem]:
+    probes = InstrumentedMachine(symbolic)
+    goals = {name: Goal(Subject("probe"), in_order(name)) for name in probes.by_label}
     if not goals:
         return
-    explorer = Explorer(probes.system, lowered.solver)
-    planner = Planner(explorer, list(goals.values()), Options(effort=effort))
+    finder = PathFinder(probes.system, symbolic.solver)
+    planner = Planner(finder, list(goals.values()), SearchOptions())
     planner.cover()
-    runs = {run.strides[-1].move.letter: run.strides for run in planner.runs}
-    for name, probe in probes.by_letter.items():
+    runs = {run.path[-1].edge.label: run.path for run in planner.runs}
+    for name, probe in probes.by_label.items():
         if goals[name] not in planner.impossible:
-            yield _problem(probe, runs.get(name, ()), explorer)
+            yield _problem(probe, runs.get(name, ()), finder)
 
 
-def _problem(probe: Probe, strides: Sequence[Stride], explorer: Explorer) -> Problem:
+def _problem(probe: SafetyCheck, path: Sequence[SymbolicStep], finder: PathFinder) -> Problem:
     location = probe.transition.location
-    inputs = choose_inputs(explorer.solver, unroll(explorer.system.initial, strides))
+    inputs = choose_inputs(finder.solver, unroll(finder.system.initial, path))
     if not inputs:
         message = f"Whether {probe.claim} could be neither shown nor ruled out."
         return Problem("undecided", probe.about, message, location)
-    transitions = (stride.move.transition for stride in strides)
+    transitions = (step.edge.transition for step in path)
     witness = [(each.id, each.event, sent) for each, sent in zip(transitions, inputs, strict=True)]
     return Problem(probe.kind, probe.about, f"{probe.claim}.", location, witness)

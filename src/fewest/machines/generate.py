@@ -9,20 +9,20 @@ from fewest.core.budget import Budget
 from fewest.core.errors import UsageError
 from fewest.core.results import counted
 from fewest.machines.change.comparison import Change, compare
+from fewest.machines.criteria.selection import goals_for
 from fewest.machines.existing.given_suite import GivenSuite
 from fewest.machines.existing.keep import Kept, carry_over
 from fewest.machines.generation.accounting import Ledger, by_subject, needed
-from fewest.machines.generation.drafting import Drafting
-from fewest.machines.generation.witnesses import Witnesses
-from fewest.machines.goals.criteria import goals_for
 from fewest.machines.goals.data_goals import AnyGoal
 from fewest.machines.goals.goal import Subject
 from fewest.machines.model import Machine
 from fewest.machines.requirements import requirements_of
 from fewest.machines.scenario import Scenario, Step
-from fewest.machines.search.planner import DEFAULT_MAX_STEPS, Options
+from fewest.machines.search.planner import DEFAULT_MAX_STEPS, SearchOptions
+from fewest.machines.search.suite_planner import SuitePlanner
+from fewest.machines.search.witnesses import WitnessFinder
 from fewest.machines.suite import MachineSuite, Outcome
-from fewest.machines.symbolic.lowering import Lowered
+from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.solver import Solver
 
 
@@ -58,14 +58,14 @@ def generate_for(
     seed: int = 0,
 ) -> MachineSuite:
     """Tests for the given goals and, with a `change`, for the difference of each modification."""
-    work = Budget(time=seconds)
+    work = Budget(effort=effort, time=seconds)
     kept = carry_over(machine, change, keep) if keep else Kept()
     if max_tests is not None and max_tests < len(kept.tests):
         raise UsageError(
             f"--max-tests {max_tests} is less than the {counted(len(kept.tests), 'test')} to keep."
         )
     with work.catching_interrupts():
-        options = Options(max_steps, effort, seed)
+        options = SearchOptions(max_steps, seed)
         return _Generation(machine, change, goals, options, work).suite(kept, max_tests)
 
 
@@ -73,8 +73,8 @@ def impossible_goals(
     machine: Machine, goals: Sequence[AnyGoal], change: Change | None = None
 ) -> dict[AnyGoal, str]:
     """The goals that are proved impossible, each with the reason."""
-    return Drafting(
-        Lowered(machine, Solver(Budget.current().part())), change, goals, Options()
+    return SuitePlanner(
+        SymbolicMachine(machine, Solver()), change, goals, SearchOptions()
     ).impossible
 
 
@@ -86,14 +86,14 @@ class _Generation:
         machine: Machine,
         change: Change | None,
         goals: Sequence[AnyGoal],
-        options: Options,
+        options: SearchOptions,
         work: Budget,
     ) -> None:
         self.machine, self.change, self.goals = machine, change, goals
         self.options, self.work = options, work
-        self.lowered = Lowered(machine, Solver(work))
+        self.lowered = SymbolicMachine(machine, Solver(work))
         self.ledger = Ledger(machine, goals)
-        self.witnesses = Witnesses(change, self.lowered, options) if change else None
+        self.witnesses = WitnessFinder(change, self.lowered, options) if change else None
         self.modifications = list(change.modifications) if change else []
         self.subjects = [goal.subject for goal in goals]
         self.subjects += (Subject("difference", name) for name in self.modifications)
@@ -102,8 +102,8 @@ class _Generation:
         given = list(zip((test.steps for test in kept.tests), kept.jumps, strict=True))
         held = set().union(*(self.ledger.met_by(*each) for each in given))
         wanted = [goal for number, goal in enumerate(self.goals) if number not in held]
-        drafting = Drafting(self.lowered, self.change, wanted, self.options)
-        drafts, jumping = drafting.drafts()
+        drafting = SuitePlanner(self.lowered, self.change, wanted, self.options)
+        drafts, jumping = drafting.planned_tests()
         if self.witnesses:
             finished = [*(steps for steps, _ in given), *(each.steps or () for each in jumping)]
             drafts = self.witnesses.find(drafts, finished)
@@ -155,7 +155,7 @@ class _Generation:
         served = requirements_of(self.machine, (step.taken for step in test.steps))
         return replace(test, covers=covers, requirements=served)
 
-    def _outcome(self, number: int, is_met: bool, drafting: Drafting) -> Outcome:
+    def _outcome(self, number: int, is_met: bool, drafting: SuitePlanner) -> Outcome:
         subject = self.subjects[number]
         if self.witnesses and number >= len(self.goals):
             failure = self.witnesses.failure(str(subject.modification))

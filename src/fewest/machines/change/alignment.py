@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 
-from fewest.machines.change.renaming import Name, Names
-from fewest.machines.change.state_matching import Outline, match_states
+from fewest.machines.change.renaming import InternalNames, Name
+from fewest.machines.change.state_matching import StateGraph, match_states
 from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine, Transition
 
@@ -30,7 +30,7 @@ def content_of(transition: Transition) -> Hashable:
 
 def align(old: Machine, new: Machine) -> tuple[Machine, Renaming]:
     """`old` in the names of `new`. An id that both then have joins the same states in both."""
-    old_names, new_names = Names(old), Names(new)
+    old_names, new_names = InternalNames(old), InternalNames(new)
     unshared = old_names.all ^ new_names.all
     numbers: dict[Hashable, int] = {}
     old_shapes, new_shapes = (_Shapes(each, unshared, numbers) for each in (old_names, new_names))
@@ -67,7 +67,9 @@ def align(old: Machine, new: Machine) -> tuple[Machine, Renaming]:
 class _Shapes:
     """Transitions with the variables and labels that only one version has blanked out."""
 
-    def __init__(self, own: Names, unshared: set[Name], numbers: dict[Hashable, int]) -> None:
+    def __init__(
+        self, own: InternalNames, unshared: set[Name], numbers: dict[Hashable, int]
+    ) -> None:
         self.machine = own.machine
         self.contents: dict[str, int] = {}
         self.blanked: dict[str, list[Name]] = {}
@@ -95,12 +97,12 @@ def _match_states(old: _Shapes, new: _Shapes) -> dict[str, str]:
     before, after = old.machine.states, set(new.machine.states)
     if after.issuperset(before) or after.issubset(before):
         return {}
-    outlines = [Outline(each.machine, each.contents) for each in (old, new)]
+    graphs = [StateGraph(each.machine, each.contents) for each in (old, new)]
     kept = [state for state in before if state in after]
-    choices = [match_states(outlines[0], outlines[1], kept)]
+    choices = [match_states(graphs[0], graphs[1], kept)]
     # Renumbering shifts names along. States that trade names are no renaming: in a diagram, a
     # state's name may be all that says what it does.
-    if kept and not _has_cycle(renumbered := match_states(outlines[0], outlines[1], ())):
+    if kept and not _has_cycle(renumbered := match_states(graphs[0], graphs[1], ())):
         lost = [state for state in kept if state not in renumbered]
         choices.append(renumbered | {state: _unused(state, after) for state in lost})
     wanted = Counter(key for key, _ in new.placed({}))

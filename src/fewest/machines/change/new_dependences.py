@@ -7,7 +7,7 @@ from typing import Literal
 
 from fewest.machines.dependence.control import ControlFlow
 from fewest.machines.dependence.data import DataFlow
-from fewest.machines.dependence.flow import Edge, Flow
+from fewest.machines.dependence.flow import Flow, FlowEdge
 from fewest.machines.goals.goal import Subject
 from fewest.machines.grouping import grouped
 
@@ -75,13 +75,17 @@ class Impact:
                     if not after or variable not in after.writes:
                         yield from self._affected("affected-gdd", self.old_data, before, variable)
 
-    def _affecting(self, kind: str, data: DataFlow, edge: Edge, variable: str) -> Iterator[Subject]:
+    def _affecting(
+        self, kind: str, data: DataFlow, edge: FlowEdge, variable: str
+    ) -> Iterator[Subject]:
         writes = data.own_writes & data.writes_reaching(edge.source, variable)
         writes &= self.new_data.writes_reaching(edge.source, variable)
         for writer, _ in data.writes.members(writes):
             yield Subject(kind, edge.id, writer, edge.id, variable)
 
-    def _affected(self, kind: str, data: DataFlow, edge: Edge, variable: str) -> Iterator[Subject]:
+    def _affected(
+        self, kind: str, data: DataFlow, edge: FlowEdge, variable: str
+    ) -> Iterator[Subject]:
         reads = data.own_reads & data.reads_reached(edge.target, variable)
         reads &= self.new_data.reads_reached(edge.target, variable)
         for reader, _ in data.reads.members(reads):
@@ -150,7 +154,7 @@ class Impact:
                         if dependent in self.old.edges:
                             yield Subject(kind, name, edge.id, dependent), cause
 
-    def _causes_of_gain(self, edge: Edge, states: int) -> Iterator[tuple[str, int, Cause]]:
+    def _causes_of_gain(self, edge: FlowEdge, states: int) -> Iterator[tuple[str, int, Cause]]:
         unconnected = states & ~self._reach(self.old, edge.target)
         for added in self._added:
             bypassed = self.new_control.bypassed(edge.source, added.source, added.target)
@@ -164,7 +168,7 @@ class Impact:
             bypassed = self.old_control.bypassed(edge.target, deleted.source, deleted.target)
             yield deleted.id, states & bypassed, Cause.BYPASS_FROM_TARGET
 
-    def _causes_of_loss(self, edge: Edge, states: int) -> Iterator[tuple[str, int, Cause]]:
+    def _causes_of_loss(self, edge: FlowEdge, states: int) -> Iterator[tuple[str, int, Cause]]:
         for added in self._added:
             bypassed = self.new_control.bypassed(edge.target, added.source, added.target)
             yield added.id, states & bypassed, Cause.BYPASS_FROM_TARGET

@@ -32,7 +32,7 @@ class Name(NamedTuple):
     is_label: bool = False
 
 
-class Names:
+class InternalNames:
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
         self._holders = _label_holders(machine)

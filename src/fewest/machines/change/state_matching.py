@@ -25,7 +25,7 @@ class _Arc(NamedTuple):
     id: str | None
 
 
-class Outline:
+class StateGraph:
     """A machine's graph. `contents` gives equal numbers to transitions that do the same."""
 
     def __init__(self, machine: Machine, contents: Mapping[str, int]) -> None:
@@ -58,9 +58,9 @@ class Outline:
 _CLUES = ("surroundings", "content", "id", "event", "symmetric", "order")
 
 
-def match_states(old: Outline, new: Outline, known: Iterable[str]) -> dict[str, str]:
+def match_states(old: StateGraph, new: StateGraph, known: Iterable[str]) -> dict[str, str]:
     """Old names to new ones, grown outwards from the `known` states, which keep their names."""
-    matcher = _Matcher(old, new)
+    matcher = _StateMatcher(old, new)
     for state in known:
         matcher.pair(state, state)
     matcher.pair(old.start, new.start)
@@ -73,8 +73,8 @@ def match_states(old: Outline, new: Outline, known: Iterable[str]) -> dict[str, 
     return matcher.names
 
 
-class _Matcher:
-    def __init__(self, old: Outline, new: Outline) -> None:
+class _StateMatcher:
+    def __init__(self, old: StateGraph, new: StateGraph) -> None:
         self.old, self.new = old, new
         self.names: dict[str, str] = {}
         self.taken: set[str] = set()

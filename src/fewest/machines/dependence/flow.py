@@ -14,7 +14,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Edge:
+class FlowEdge:
     """One transition, without its meaning."""
 
     id: str
@@ -30,7 +30,7 @@ class Edge:
 
 @dataclass(frozen=True, eq=False)
 class Flow:
-    edges: Mapping[str, Edge]
+    edges: Mapping[str, FlowEdge]
     start: str
     exits: frozenset[str]
 
@@ -40,11 +40,11 @@ class Flow:
         return list(dict.fromkeys((self.start, *ends, *sorted(self.exits))))
 
     @cached_property
-    def leaving(self) -> Mapping[str, list[Edge]]:
+    def leaving(self) -> Mapping[str, list[FlowEdge]]:
         return grouped((edge.source, edge) for edge in self.edges.values())
 
     @cached_property
-    def entering(self) -> Mapping[str, list[Edge]]:
+    def entering(self) -> Mapping[str, list[FlowEdge]]:
         return grouped((edge.target, edge) for edge in self.edges.values())
 
     @cached_property
@@ -69,7 +69,7 @@ class Flow:
 
 def flow_of(machine: Machine) -> Flow:
     edges = {
-        each.id: Edge(
+        each.id: FlowEdge(
             id=each.id,
             source=each.source,
             target=each.target,

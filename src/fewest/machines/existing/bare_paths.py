@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import lru_cache
 
 from fewest.core.wording import listing
-from fewest.machines.existing.mutation import seen_by
 from fewest.machines.existing.routes import Finding, Route
 from fewest.machines.language.expressions import TRUE, Variable, all_of, show, substitute
 from fewest.machines.model import Machine, Transition
+from fewest.machines.mutation.operators import seen_by
 from fewest.machines.scenario import Step
 
 # Marks the parameters of a step that stays, which must not overwrite any variable.
@@ -51,7 +51,7 @@ def takeovers(machine: Machine, route: Route) -> Iterator[Finding]:
 
 def with_inputs(machine: Machine, route: Route, sent: Sequence[Step]) -> list[Step] | None:
     """The steps with inputs that make them run, if any are found."""
-    from fewest.machines.search.given_paths import find_inputs
+    from fewest.machines.search.concretization import find_inputs
 
     planned = _planned(machine, route)
     found = find_inputs(_with_aside(machine), list(planned.values()))
@@ -65,7 +65,7 @@ def with_inputs(machine: Machine, route: Route, sent: Sequence[Step]) -> list[St
 
 
 def _first_stuck(machine: Machine, path: Sequence[Transition]) -> int | None:
-    from fewest.machines.search.given_paths import first_stuck
+    from fewest.machines.search.concretization import first_stuck
 
     return first_stuck(_with_aside(machine), path)
 

@@ -7,12 +7,12 @@ from fewest.machines.change.comparison import Change, compare
 from fewest.machines.existing.checked_suite import MAX_EXAMINED_GOALS, Coverage, MachineSuiteCheck
 from fewest.machines.existing.coverage import SuiteGoals
 from fewest.machines.existing.given_suite import GivenSuite
-from fewest.machines.existing.mutants import MutationScore, Run, score
 from fewest.machines.existing.routes import Finding
 from fewest.machines.existing.running import configured
 from fewest.machines.existing.verdicts import Judge, Verdict
 from fewest.machines.goals.data_goals import AnyGoal
 from fewest.machines.model import Machine
+from fewest.machines.mutation.score import ConfiguredTest, MutationScore, score
 from fewest.machines.scenario import show_outputs
 
 
@@ -85,7 +85,9 @@ def _altered(judge: Judge, verdict: Verdict) -> Finding | None:
 
 def _mutation_score(machine: Machine, change: Change | None, valid: list[Verdict]) -> MutationScore:
     transitions = [t for t in machine.transitions if not change or t.id in change.modifications]
-    runs: list[Run] = [(configured(machine, each.test), each.run) for each in valid if each.run]
+    runs: list[ConfiguredTest] = [
+        (configured(machine, each.test), each.run) for each in valid if each.run
+    ]
     steps = [step for each in valid for step in each.steps]
     # A suite that records outputs but no states is taken not to observe states.
     states = any(step.state for step in steps) or all(step.raw_outputs is None for step in steps)

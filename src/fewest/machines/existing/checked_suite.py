@@ -11,11 +11,11 @@ from fewest.core.results import JSON_FORMAT, Result, Table, counted, percent
 from fewest.core.wording import listing, section
 from fewest.machines.change.comparison import Change
 from fewest.machines.existing.given_suite import GivenSuite
-from fewest.machines.existing.mutants import MutationScore
 from fewest.machines.existing.routes import Finding
 from fewest.machines.existing.verdicts import Verdict
 from fewest.machines.goals.goal import Subject
 from fewest.machines.model import Machine
+from fewest.machines.mutation.score import MutationScore
 from fewest.machines.requirements import tests_by_requirement
 
 Findings = list[tuple[Verdict, Finding]]

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from fewest.machines.change.comparison import Change
+from fewest.machines.criteria.selection import goals_for
 from fewest.machines.existing.running import configured
 from fewest.machines.existing.verdicts import Verdict
-from fewest.machines.goals.criteria import goals_for
 from fewest.machines.goals.data_goals import AnyGoal, DataGoal, data_goals_met
 from fewest.machines.goals.goal import Goal, GoalIndex
 from fewest.machines.model import Machine

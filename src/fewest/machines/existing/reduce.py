@@ -12,9 +12,9 @@ from fewest.engines.set_cover.greedy import greedy_cover
 from fewest.engines.set_cover.holders import Holders, holders_of, mask_of
 from fewest.engines.set_cover.stand_ins import stand_ins
 from fewest.machines.change.comparison import compare
+from fewest.machines.change.patterns import Pattern, PatternFinder
 from fewest.machines.existing.coverage import SuiteGoals
 from fewest.machines.existing.given_suite import GivenSuite
-from fewest.machines.existing.patterns import Pattern, PatternFinder
 from fewest.machines.existing.reduced_suite import MachineReduction
 from fewest.machines.existing.running import settings_of
 from fewest.machines.existing.verdicts import Judge, Verdict

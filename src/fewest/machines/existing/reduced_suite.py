@@ -9,8 +9,8 @@ from typing import Any
 from fewest.core.results import JSON_FORMAT, Suite, Table, counted
 from fewest.core.wording import listing, reduction_summary, section
 from fewest.machines.change.comparison import Change
+from fewest.machines.change.patterns import Pattern, PatternLink
 from fewest.machines.existing.given_suite import GivenSuite, GivenTest
-from fewest.machines.existing.patterns import Link, Pattern
 from fewest.machines.existing.verdicts import Verdict
 from fewest.machines.goals.goal import Subject
 from fewest.machines.model import Machine
@@ -30,7 +30,7 @@ class MachineReduction(Suite):
     invalid: list[Verdict]
     lower_bound: int | None
     patterns: dict[Pattern, list[str]]
-    links: list[Link]
+    links: list[PatternLink]
     subjects: list[Subject]
     never_covered: list[Subject]
     notes: list[str]

@@ -13,12 +13,12 @@ from typing import NamedTuple
 from fewest.machines.grouping import grouped
 from fewest.machines.language.expressions import Overflow
 from fewest.machines.language.values import Number
-from fewest.machines.search.branch_distance import Steering
-from fewest.machines.search.explorer import Explorer
-from fewest.machines.search.monitors import Monitors
-from fewest.machines.search.product import Point, product_edges
-from fewest.machines.search.space import STEP_WORK, Situation, Stride, fresh_inputs
-from fewest.machines.symbolic.constraints import pin, related, without_loose
+from fewest.machines.search.heuristics import BranchDistanceHeuristic
+from fewest.machines.search.monitors import Monitors, Point, product_edges
+from fewest.machines.search.path_finder import PathFinder
+from fewest.machines.search.state_space import STEP_WORK, SymbolicState, fresh_inputs
+from fewest.machines.symbolic.constraints import drop_unconstrained, propagate_constants, related
+from fewest.machines.symbolic.system import SymbolicStep
 from fewest.machines.symbolic.terms import Node, Substitution, by_key, conjoin
 
 # In steps: the cost of each demand, and of each unit by which the initial values miss it.
@@ -35,24 +35,29 @@ class _Tail(NamedTuple):
 
     point: Point
     demands: _Demands
-    strides: tuple[Stride, ...]
+    path: tuple[SymbolicStep, ...]
 
 
-def search_backward(explorer: Explorer, monitors: Monitors, work: int) -> Iterator[list[Stride]]:
+def search_backward(
+    finder: PathFinder, monitors: Monitors, work: int
+) -> Iterator[list[SymbolicStep]]:
     """Ways from the start to the one goal of `monitors`. They have yet to be tried."""
-    system, solver = explorer.system, explorer.solver
+    system, solver = finder.system, finder.solver
     edges = [edge for edge in product_edges(system, monitors) if edge.before[1] != monitors.all]
     entering = grouped((edge.after, edge) for edge in edges)
-    solver.work.spend(len(edges))
-    limit, order = solver.work.used + work, count()
-    steering, first = Steering(solver), Situation(system.start, dict(system.initial), [])
+    solver.budget.spend(len(edges))
+    limit, order = solver.budget.used + work, count()
+    steering, first = (
+        BranchDistanceHeuristic(solver),
+        SymbolicState(system.start, dict(system.initial), []),
+    )
 
-    switches = explorer.switches
+    switches = finder.switches
     at_first = Substitution(system.initial)
 
     @cache
     def gap(demand: Node) -> Number:
-        solver.work.spend(STEP_WORK)
+        solver.budget.spend(STEP_WORK)
         return steering.gap(demand, first)
 
     @cache
@@ -68,56 +73,59 @@ def search_backward(explorer: Explorer, monitors: Monitors, work: int) -> Iterat
         return sum(map(gap, demands)) or clash(demands)
 
     @cache
-    def is_free(stride: Stride) -> bool:
+    def is_free(step: SymbolicStep) -> bool:
         """Whether some input takes it, whatever the variables hold."""
-        return _before(explorer, stride, ()) == ()
+        return _before(finder, step, ()) == ()
 
     ends = (point for point in entering if point[1] == monitors.all)
     queue: list[tuple[Number, int, _Tail]] = [
         (0, next(order), _Tail(point, (), ())) for point in ends
     ]
     seen: set[tuple[Point, frozenset[Node]]] = set()
-    while queue and solver.work.used < limit and not solver.work.stopped:
+    while queue and solver.budget.used < limit and not solver.budget.stopped:
         tail = heappop(queue)[-1]
         if solver.satisfiable(tail.demands) is False:
             continue
         if tail.point == (system.start, monitors.initial) and not miss(frozenset(tail.demands)):
-            yield list(tail.strides)
+            yield list(tail.path)
         read = _unknowns(tail.demands)
-        for before, stride, _ in entering.get(tail.point, ()):
-            solver.work.spend(2)
+        for before, step, _ in entering.get(tail.point, ()):
+            solver.budget.spend(2)
             demands: _Demands | None = tail.demands
-            if not (is_free(stride) and read.isdisjoint(stride.move.updates)):
-                demands = _before(explorer, stride, tail.demands)
+            if not (is_free(step) and read.isdisjoint(step.edge.updates)):
+                demands = _before(finder, step, tail.demands)
             if demands is None or (key := (before, frozenset(demands))) in seen:
                 continue
             seen.add(key)
-            if (detour := switches.detour(before[0], demands)) is None:
+            if (extra_steps := switches.extra_steps(before[0], demands)) is None:
                 continue
-            strides = (stride, *tail.strides)
-            length = len(strides) + system.from_start[before[0]]
+            path = (step, *tail.path)
+            length = len(path) + system.from_start[before[0]]
             others = key[1].difference(switches.known)
             rank = (
-                length + DETOUR_COST * detour + DEMAND_COST * len(others) + GAP_COST * miss(others)
+                length
+                + DETOUR_COST * extra_steps
+                + DEMAND_COST * len(others)
+                + GAP_COST * miss(others)
             )
-            heappush(queue, (rank, next(order), _Tail(before, demands, strides)))
+            heappush(queue, (rank, next(order), _Tail(before, demands, path)))
 
 
-def _before(explorer: Explorer, stride: Stride, demands: _Demands) -> _Demands | None:
+def _before(finder: PathFinder, step: SymbolicStep, demands: _Demands) -> _Demands | None:
     """What must hold before a stride for it to be taken and `demands` to hold after it."""
-    move, solver, variables = stride.move, explorer.solver, explorer.system.initial.keys()
-    solver.work.spend(STEP_WORK + len(demands))
-    sent = Substitution(fresh_inputs(move, _unknowns(demands)))
+    edge, solver, variables = step.edge, finder.solver, finder.system.initial.keys()
+    solver.budget.spend(STEP_WORK + len(demands))
+    sent = Substitution(fresh_inputs(edge, _unknowns(demands)))
     try:
-        written = Substitution({each: sent(term) for each, term in move.updates.items()})
-        whole = conjoin((*map(written, demands), sent(move.condition), sent(stride.extra)))
-        pinned = pin([whole], keep=variables)
+        written = Substitution({each: sent(term) for each, term in edge.updates.items()})
+        whole = conjoin((*map(written, demands), sent(edge.condition), sent(step.extra)))
+        pinned = propagate_constants([whole], keep=variables)
     except Overflow:
         return None
     if pinned is None:
         return None
     # Whether those that are kept can hold is asked later, and only of the few that get a turn.
-    constraints = without_loose(pinned[0], variables)
+    constraints = drop_unconstrained(pinned[0], variables)
     kept = related(constraints, variables)
     on_inputs = (each for each in constraints if each not in kept)
     return None if solver.satisfiable(on_inputs) is False else tuple(kept)

@@ -1,33 +1,205 @@
-"""Finds inputs on which two machines give different outputs, or proves that there are none."""
+"""Two machines that receive the same inputs, as one system in which outputs can differ.
 
-from collections.abc import Sequence, Set
+A run has three stages. In step, both are in one state and share every variable that they both
+have. Apart, the other machine has its own state and variables, but has given the same outputs.
+After a difference, only the first machine goes on, to its exit.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from fewest.core.budget import Budget
 from fewest.core.errors import LimitError
-from fewest.machines.language.expressions import Overflow
-from fewest.machines.model import Machine
+from fewest.machines.goals.goal import Goal, Subject, in_order
+from fewest.machines.language.expressions import Overflow, variables_in
+from fewest.machines.model import Machine, Transition
 from fewest.machines.replay import fails_on
 from fewest.machines.scenario import Step
-from fewest.machines.search.draft import Draft
-from fewest.machines.search.explorer import Explorer
-from fewest.machines.search.product_machine import SideBySide, answers
+from fewest.machines.search.concretization import PlannedTest
+from fewest.machines.search.path_finder import PathFinder
 from fewest.machines.search.prover import Prover
-from fewest.machines.search.space import Stride
 from fewest.machines.suite import Status
 from fewest.machines.symbolic.constraints import related
-from fewest.machines.symbolic.effects import Terms
-from fewest.machines.symbolic.lowering import Lowered
+from fewest.machines.symbolic.effects import Effect, Terms, same_outputs
+from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.system import (
+    ControlLocation,
+    GuardedEdge,
+    SymbolicStep,
+    TransitionSystem,
+)
 from fewest.machines.symbolic.terms import (
     Node,
     Term,
     conjoin,
     conjuncts,
     disjoin,
+    equal,
     negate,
     unknowns_in,
 )
+
+# Machines that are apart and silent can be in any two states. Past this many such moves, stop.
+MAX_MOVES_APART = 6_000
+
+# The letters of a move: whether it shows a difference, and whether its input is one of `through`.
+_AGREES, _DIFFERS, _PASSES, _BOTH = "agrees", "differs", "passes", "differs and passes"
+
+
+class _Apart(NamedTuple):
+    state: str
+    other: str
+
+
+class _After(NamedTuple):
+    state: str
+
+
+class Answer(NamedTuple):
+    """One thing that a machine may do with an input, and when it then agrees with the first."""
+
+    agrees: Term
+    state: str
+    updates: Terms
+
+
+def answers(
+    other: SymbolicMachine, state: str, before: Terms, edge: GuardedEdge, *, states: bool
+) -> list[Answer]:
+    """What `other` may do with the input of `edge`, the transition of the same id first."""
+    handlers = other.handlers.get((state, edge.transition.event), [])
+    handlers = sorted(handlers, key=lambda each: each.id != edge.label)
+    effects = [(each.target, other.effect_on(each, before, edge.inputs)) for each in handlers]
+    refusal = Effect(negate(disjoin(effect.accepts for _, effect in effects)))
+    return [
+        Answer(agrees, target, effect.updates)
+        for target, effect in (*effects, (state, refusal))
+        if not states or target == edge.target
+        if (agrees := conjoin((effect.completes, same_outputs(edge.outputs, effect.outputs))))
+        is not False
+    ]
+
+
+class ProductMachine:
+    """`origins` maps each move of `system` to the first machine's own move.
+
+    A run that meets one of `goals` shows a difference. If `through` lists states and events, it
+    also sends one of those events in its state.
+    """
+
+    def __init__(
+        self,
+        first: SymbolicMachine,
+        other: SymbolicMachine,
+        *,
+        states: bool,
+        to_exit: bool,
+        through: Set[tuple[str, str]] = frozenset(),
+    ) -> None:
+        self.first, self.other, self.states = first, other, states
+        mine, theirs = first.machine, other.machine
+        self.shared = {
+            name: first.variables[name]
+            for name, of in theirs.variables.items()
+            if mine.variables.get(name) == of
+            and mine.start_values[name] == theirs.start_values[name]
+        }
+        self.in_step = other.variables | self.shared
+        self.origins: dict[GuardedEdge, GuardedEdge] = {}
+        exits = frozenset(map(_After, mine.exits)) if to_exit else frozenset()
+        start: ControlLocation = (
+            mine.start if mine.start == theirs.start else _Apart(mine.start, theirs.start)
+        )
+        locations, seen, apart = [start], {start}, 0
+        for location in locations:
+            if isinstance(location, _Apart) and apart > MAX_MOVES_APART:
+                continue
+            if isinstance(location, _After) and not (exits or through):
+                continue
+            for joint, origin in self._edges(location):
+                edge = joint
+                if (origin.source, origin.transition.event) in through:
+                    edge = replace(joint, label=_BOTH if joint.label == _DIFFERS else _PASSES)
+                self.origins[edge] = origin
+                apart += isinstance(location, _Apart)
+                if edge.target not in seen:
+                    seen.add(edge.target)
+                    locations.append(edge.target)
+        initial = {**first.initial, **other.initial}
+        self.system = TransitionSystem(
+            start, list(self.origins), initial, exits, apart > MAX_MOVES_APART
+        )
+        orders = [(_BOTH,), (_PASSES, _DIFFERS), (_DIFFERS, _PASSES)] if through else [(_DIFFERS,)]
+        self.goals = [Goal(Subject("difference"), in_order(*order)) for order in orders]
+
+    def _edges(self, location: ControlLocation) -> Iterator[tuple[GuardedEdge, GuardedEdge]]:
+        first = self.first
+        state = location.state if isinstance(location, _Apart | _After) else str(location)
+        own = [
+            edge for edge in map(first.edge, first.machine.leaving[state]) if first.can_fire(edge)
+        ]
+        if isinstance(location, _After):
+            for edge in own:
+                yield (
+                    replace(edge, label=_AGREES, source=location, target=_After(str(edge.target))),
+                    edge,
+                )
+            return
+        theirs = location.other if isinstance(location, _Apart) else state
+        refusals = {
+            first.refusal(state, each, self.other.inputs(each)): None
+            for each in self.other.machine.leaving.get(theirs, ())
+            if location != state or not self._is_common(each)
+        }
+        for edge in (*own, *refusals):
+            if location == state and edge.label and self._is_common(edge.transition):
+                yield replace(edge, label=_AGREES), edge
+                continue
+            for label, target, condition, updates in self._outcomes(location, theirs, edge):
+                joint = replace(
+                    edge,
+                    label=label,
+                    source=location,
+                    target=target,
+                    condition=conjoin((edge.condition, condition)),
+                    updates={**edge.updates, **updates},
+                )
+                if (edge.label or updates or target != location) and first.can_fire(joint):
+                    yield joint, edge
+
+    def _is_common(self, transition: Transition) -> bool:
+        """Whether both machines have this transition, and it touches only shared variables."""
+        versions = (each.machine.by_id.get(transition.id) for each in (self.first, self.other))
+        read = (name for each in transition.expressions for name in variables_in(each))
+        return all(each == transition for each in versions) and all(
+            name in self.shared for name in transition.writes.union(read)
+        )
+
+    def _outcomes(
+        self, location: ControlLocation, theirs: str, edge: GuardedEdge
+    ) -> Iterator[tuple[str, ControlLocation, Term, Mapping[Node, Term]]]:
+        """Where the other machine has a choice, it takes the first answer that agrees."""
+        other, target = self.other, str(edge.target)
+        before = other.variables if isinstance(location, _Apart) else self.in_step
+        untaken: Term = True
+        for answer in answers(other, theirs, before, edge, states=self.states):
+            taken = conjoin((untaken, answer.agrees))
+            untaken = conjoin((untaken, negate(answer.agrees)))
+            updates = {other.variables[name]: term for name, term in answer.updates.items()}
+            if not isinstance(location, _Apart):
+                after = {name: answer.updates.get(name, each) for name, each in self.shared.items()}
+                alike = answer.state == target and conjoin(
+                    equal(edge.updates.get(each, each), after[name])
+                    for name, each in self.shared.items()
+                )
+                own = {other.variables[n]: t for n, t in answer.updates.items() if n not in after}
+                yield _AGREES, target, conjoin((taken, alike)), own
+                taken = conjoin((taken, negate(alike)))
+                updates |= {other.variables[name]: term for name, term in after.items()}
+            yield _AGREES, _Apart(target, answer.state), taken, updates
+        yield _DIFFERS, _After(target), untaken, {}
+
 
 # Runs of the other machine that are followed along one path.
 MAX_RUNS = 24
@@ -45,19 +217,15 @@ class Difference:
 
 
 def find_difference(
-    machine: Machine | Lowered, other: Machine, *, states: bool = False, rounds: int = 2
+    machine: Machine | SymbolicMachine, other: Machine, *, states: bool = False, rounds: int = 2
 ) -> Difference:
     """With `states`, being in a state of another name is a difference too.
 
     A machine that is compared with many others is best lowered once.
     """
-    first = (
-        machine
-        if isinstance(machine, Lowered)
-        else Lowered(machine, Solver(Budget.current().part()))
-    )
+    first = machine if isinstance(machine, SymbolicMachine) else SymbolicMachine(machine, Solver())
     found = search_difference(first, other, states=states, to_exit=False, rounds=rounds)
-    if not isinstance(found, Draft):
+    if not isinstance(found, PlannedTest):
         return Difference(found)
     if found.steps and fails_on(other, found.steps, states=states):
         return Difference("covered", found.steps)
@@ -65,62 +233,59 @@ def find_difference(
 
 
 def search_difference(
-    first: Lowered,
+    first: SymbolicMachine,
     other: Machine,
     *,
     states: bool = False,
     to_exit: bool = True,
     through: Set[tuple[str, str]] = frozenset(),
-    effort: float = 1,
     rounds: int = 2,
-) -> Draft | Status:
+) -> PlannedTest | Status:
     """A short test that `other` must fail, or else "impossible" or "unknown".
 
     If `through` lists states and events, the test must send one of those events in its state.
     """
-    second = Lowered(other, first.solver, _OTHER)
-    both = SideBySide(first, second, states=states, to_exit=to_exit, through=through)
-    first.solver.work.spend(MOVE_WORK * len(both.system.moves))
-    prover, proved = Prover(Explorer(both.system, first.solver), effort), True
+    second = SymbolicMachine(other, first.solver, _OTHER)
+    both = ProductMachine(first, second, states=states, to_exit=to_exit, through=through)
+    first.solver.budget.spend(MOVE_WORK * len(both.system.edges))
+    prover, proved = Prover(PathFinder(both.system, first.solver)), True
     for goal in both.goals:
-        finding = prover.settle(goal, rounds)
-        proved &= finding.proved
-        if finding.end:
-            strides = [
-                Stride(both.origins[each.move], each.extra) for each in finding.end.strides()
-            ]
-            draft = Draft(first.machine, first.initial, first.solver, strides)
-            if witness := differing(draft, other, states):
+        result = prover.settle(goal, rounds)
+        proved &= result.proved
+        if result.end:
+            path = [SymbolicStep(both.origins[each.edge], each.extra) for each in result.end.path()]
+            test = PlannedTest(first.machine, first.initial, first.solver, path)
+            if witness := differing(test, other, states):
                 return witness
     return "impossible" if proved else "unknown"
 
 
-def differing(draft: Draft, other: Machine, states: bool = False) -> Draft | None:
+def differing(test: PlannedTest, other: Machine, states: bool = False) -> PlannedTest | None:
     """The same path, with a demand that no run of `other` agrees with it, if that can be met."""
-    lowered = Lowered(other, draft.solver, _OTHER)
-    whole = conjoin((*(step.condition for step in draft.trace), *draft.demands))
+    symbolic = SymbolicMachine(other, test.solver, _OTHER)
+    whole = conjoin((*(step.condition for step in test.trace), *test.demands))
     required = conjuncts(whole) if isinstance(whole, Node) else ()
 
     def possible(term: Term) -> bool | None:
         if isinstance(term, bool):
             return term
-        return draft.solver.satisfiable([*related(required, unknowns_in(term)), term])
+        return test.solver.satisfiable([*related(required, unknowns_in(term)), term])
 
     runs: list[tuple[Term, str, Terms]] = [(True, other.start, other.start_values)]
-    for step in draft.trace:
-        move = replace(step.move, inputs=step.inputs, outputs=step.outputs)
+    for step in test.trace:
+        edge = replace(step.edge, inputs=step.inputs, outputs=step.outputs)
         try:
             runs = [
                 (still, answer.state, {**variables, **answer.updates})
                 for so_far, state, variables in runs
-                for answer in answers(lowered, state, variables, move, states=states)
+                for answer in answers(symbolic, state, variables, edge, states=states)
                 if possible(still := conjoin((so_far, answer.agrees))) is not False
             ]
             differs = negate(disjoin(condition for condition, _, _ in runs))
         except (Overflow, LimitError):
             return None
         if possible(differs):
-            return draft.demanding(differs)
+            return test.demanding(differs)
         if len(runs) > MAX_RUNS:
             return None
         if len(runs) == 1:

@@ -5,13 +5,12 @@ from typing import Any
 
 import z3
 
-from fewest.machines.search.explorer import Explorer
-from fewest.machines.search.monitors import Monitors
-from fewest.machines.search.product import Point, product_edges
-from fewest.machines.search.space import Stride
+from fewest.machines.search.monitors import Monitors, Point, product_edges
+from fewest.machines.search.path_finder import PathFinder
 from fewest.machines.symbolic.invariants import Invariants
 from fewest.machines.symbolic.linear import Linearising
 from fewest.machines.symbolic.solver import BACKSTOP_MILLISECONDS, STEPS_PER_WORK
+from fewest.machines.symbolic.system import SymbolicStep
 from fewest.machines.symbolic.terms import Node, Term, by_key, conjoin, unknowns_in
 
 # The work of stating one rule.
@@ -19,27 +18,27 @@ RULE_WORK = 100
 
 
 def ask_horn(
-    explorer: Explorer,
+    finder: PathFinder,
     monitors: Monitors,
     facts: Invariants,
     work: int,
     focus: Set[Node] | None = None,
-) -> list[Stride] | bool | None:
+) -> list[SymbolicStep] | bool | None:
     """False if no run meets the one goal of `monitors`; None if that is undecided.
 
     Otherwise a run, or True where none can be read off. It has yet to be tried: variables outside
     `focus`, and most products of unknowns, may have taken any value in it.
     """
-    if explorer.solver.work.stopped:
+    if finder.solver.budget.stopped:
         return None
-    edges = list(product_edges(explorer.system, monitors))
-    explorer.solver.work.spend(RULE_WORK * len(edges))
-    problem = _Problem(explorer, facts, focus, [stride for _, stride, _ in edges])
-    system = explorer.system
+    edges = list(product_edges(finder.system, monitors))
+    finder.solver.budget.spend(RULE_WORK * len(edges))
+    problem = _Problem(finder, facts, focus, [step for _, step, _ in edges])
+    system = finder.system
     problem.begin((system.start, monitors.initial))
-    for number, (before, stride, after) in enumerate(edges):
+    for number, (before, step, after) in enumerate(edges):
         ends = after[1] == monitors.all and (not system.exits or after[0] in system.exits)
-        problem.add(before, stride, None if ends else after, f"edge{number}")
+        problem.add(before, step, None if ends else after, f"edge{number}")
     answer = problem.solve(work)
     if not answer:
         return answer
@@ -50,34 +49,34 @@ def ask_horn(
 class _Problem:
     def __init__(
         self,
-        explorer: Explorer,
+        finder: PathFinder,
         facts: Invariants,
         focus: Set[Node] | None,
-        strides: Sequence[Stride],
+        path: Sequence[SymbolicStep],
     ) -> None:
-        self.explorer = explorer
+        self.finder = finder
         self.facts = facts
         self.focus = focus
-        self.translate = explorer.solver.translator(
+        self.translate = finder.solver.translator(
             term
-            for move, extra, _ in strides
-            for term in (move.condition, extra, *move.updates.values())
+            for edge, extra, _ in path
+            for term in (edge.condition, extra, *edge.updates.values())
         )
         self.linear = Linearising()
         self.engine = z3.Fixedpoint(ctx=self.translate.context)
         self.relations: dict[Point | None, Any] = {}
 
     def begin(self, point: Point) -> None:
-        self.engine.add_rule(self._atom(point, self.explorer.system.initial), name="start")
+        self.engine.add_rule(self._atom(point, self.finder.system.initial), name="start")
 
-    def add(self, before: Point, stride: Stride, after: Point | None, name: str) -> None:
-        move, translate = stride.move, self.translate
-        condition = self.linear(conjoin((move.condition, stride.extra)))
+    def add(self, before: Point, step: SymbolicStep, after: Point | None, name: str) -> None:
+        edge, translate = step.edge, self.translate
+        condition = self.linear(conjoin((edge.condition, step.extra)))
         results = {
-            each: self.linear(move.updates.get(each, each)) for each in self._arguments(after)
+            each: self.linear(edge.updates.get(each, each)) for each in self._arguments(after)
         }
         read = frozenset().union(*map(unknowns_in, (condition, *results.values())))
-        known = self.facts.at(move.source, read)
+        known = self.facts.at(edge.source, read)
         bound = by_key(read.union(self._arguments(before)))
         body = conjoin((condition, *known, *map(translate.domain, by_key(read))))
         rule = z3.Implies(
@@ -88,7 +87,7 @@ class _Problem:
         )
 
     def solve(self, work: int) -> bool | None:
-        left = self.explorer.solver.work.seconds_left
+        left = self.finder.solver.budget.seconds_left
         patience = BACKSTOP_MILLISECONDS * (1 + work // 20_000)
         options = {
             "engine": "spacer",
@@ -105,11 +104,11 @@ class _Problem:
             answer = {1: True, -1: False}.get(self.engine.query(self._atom(None, {})).r)
         except z3.Z3Exception:  # The limit, or a theory that it lacks.
             answer = None
-        self.explorer.solver.charge()
+        self.finder.solver.charge()
         return answer
 
     def _arguments(self, point: Point | None) -> list[Node]:
-        needed = self.explorer.space.needed(point[0]) if point else []
+        needed = self.finder.space.needed(point[0]) if point else []
         return needed if self.focus is None else [each for each in needed if each in self.focus]
 
     def _atom(self, point: Point | None, values: Any) -> Any:

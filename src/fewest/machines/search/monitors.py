@@ -8,33 +8,41 @@ A set of goals is a mask of top bits.
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from fewest.machines.goals.data_goals import AnyGoal, DataGoal
 from fewest.machines.goals.goal import Goal, Steps, Subject
-from fewest.machines.symbolic.system import Move, Place, System
+from fewest.machines.symbolic.system import (
+    ControlLocation,
+    GuardedEdge,
+    SymbolicStep,
+    TransitionSystem,
+)
 from fewest.machines.symbolic.terms import Term
 
 # For each data goal, the moves that can meet it and the condition under which each does.
-Chances = Mapping[DataGoal, Sequence[tuple[Move, Term]]]
+GoalEdges = Mapping[DataGoal, Sequence[tuple[GuardedEdge, Term]]]
 
 # Distances are exact until this many moves have been relaxed. Beyond, they are lower bounds.
 DISTANCE_WORK = 200_000
 
 
-def milestones_of(goal: Goal, system: System) -> tuple[Steps, ...]:
+def milestones_of(goal: Goal, system: TransitionSystem) -> tuple[Steps, ...]:
     """A goal that every test meets still needs a test, and so a first step."""
-    first = (move.letter for move in system.leaving[system.start])
+    first = (edge.label for edge in system.leaving[system.start])
     return goal.milestones or (frozenset(filter(None, first)),)
 
 
 class Monitors:
-    def __init__(self, system: System, goals: Sequence[AnyGoal], chances: Chances) -> None:
+    def __init__(
+        self, system: TransitionSystem, goals: Sequence[AnyGoal], goal_edges: GoalEdges
+    ) -> None:
         self.system = system
         self.goals = goals
         lengths = [max(len(goal.milestones), 1) if isinstance(goal, Goal) else 1 for goal in goals]
         self.width = max(lengths, default=0) + 1
         self.all = self.initial = 0
-        self.aims: dict[Move, list[tuple[int, Term]]] = defaultdict(list)
+        self.aims: dict[GuardedEdge, list[tuple[int, Term]]] = defaultdict(list)
         self._matches: dict[str | None, int] = defaultdict(int)
         self._blocked: dict[str | None, int] = defaultdict(int)
         self._fleeting = 0
@@ -45,22 +53,22 @@ class Monitors:
             self.all |= top
             self.initial |= first
             if isinstance(goal, DataGoal):
-                for move, condition in chances[goal]:
-                    self.aims[move].append((first, condition))
+                for edge, condition in goal_edges[goal]:
+                    self.aims[edge].append((first, condition))
                 continue
             for passed, milestone in enumerate(milestones_of(goal, system)):
-                for letter in milestone:
-                    self._matches[letter] |= first << passed
+                for label in milestone:
+                    self._matches[label] |= first << passed
             if length > 1 and goal.adjacent:
                 self._fleeting |= top - 2 * first
             elif length > 1:
                 blockable[goal.blockers] |= top - 2 * first
         for blockers, bits in blockable.items():
-            for letter in blockers:
-                self._blocked[letter] |= bits
-        self.aimable = {move: sum(bit for bit, _ in aims) for move, aims in self.aims.items()}
-        self._layers: dict[Place, list[tuple[int, int]]] = defaultdict(list)
-        self.attainable: dict[Place, int] = defaultdict(int)
+            for label in blockers:
+                self._blocked[label] |= bits
+        self.aimable = {edge: sum(bit for bit, _ in aims) for edge, aims in self.aims.items()}
+        self._layers: dict[ControlLocation, list[tuple[int, int]]] = defaultdict(list)
+        self.attainable: dict[ControlLocation, int] = defaultdict(int)
         self._measure()
 
     def bit(self, index: int) -> int:
@@ -78,71 +86,100 @@ class Monitors:
         """Of the goals that `waiting` spans, those with one of `bits` set: the sum carries."""
         return ((bits & waiting) + waiting) & self.all
 
-    def advance(self, progress: int, move: Move, met: int = 0) -> int:
+    def advance(self, progress: int, edge: GuardedEdge, met: int = 0) -> int:
         """The progress after a move that also meets the data goals whose bits are `met`."""
-        if move.letter is None:
+        if edge.label is None:
             return progress | (progress & met) << 1
-        passed = progress & (self._matching(move) | met)
-        return self._surviving(progress, move) | passed << 1
+        passed = progress & (self._matching(edge) | met)
+        return self._surviving(progress, edge) | passed << 1
 
-    def distance(self, place: Place, bits: int) -> int | None:
+    def distance(self, location: ControlLocation, bits: int) -> int | None:
         """The fewest moves that can finish one of these bits, if guards allow; None if none can."""
-        layers = self._layers[place]
+        layers = self._layers[location]
         if not layers or not layers[-1][1] & bits:
             return None
         return layers[bisect_left(layers, True, key=lambda layer: bool(layer[1] & bits))][0]
 
-    def _matching(self, move: Move) -> int:
+    def _matching(self, edge: GuardedEdge) -> int:
         """The bits whose milestone the move is."""
-        return self._matches[move.letter]
+        return self._matches[edge.label]
 
-    def _surviving(self, bits: int, move: Move) -> int:
-        lost = bits & (self._blocked[move.letter] | self._fleeting)
+    def _surviving(self, bits: int, edge: GuardedEdge) -> int:
+        lost = bits & (self._blocked[edge.label] | self._fleeting)
         return bits ^ lost
 
-    def _before(self, bits: int, move: Move) -> int:
+    def _before(self, bits: int, edge: GuardedEdge) -> int:
         """The bits from which the move leads to one of `bits`."""
-        passed = bits >> 1 & (self._matching(move) | self.aimable.get(move, 0))
-        return passed | (bits if move.letter is None else self._surviving(bits, move))
+        passed = bits >> 1 & (self._matching(edge) | self.aimable.get(edge, 0))
+        return passed | (bits if edge.label is None else self._surviving(bits, edge))
 
     def _measure(self) -> None:
         system, reach = self.system, self.attainable
-        places = [place for place in system.from_start if place in system.to_exit]
-        frontier = dict.fromkeys(places, self.all)
+        locations = [location for location in system.from_start if location in system.to_exit]
+        frontier = dict.fromkeys(locations, self.all)
         reach.update(frontier)
         distance, budget = 0, DISTANCE_WORK
         while frontier and budget > 0:
             distance += 1
-            grown: dict[Place, int] = defaultdict(int)
-            for place, bits in frontier.items():
-                budget -= len(system.entering[place])
-                for move in system.entering[place]:
-                    grown[move.source] |= self._before(bits, move)
+            grown: dict[ControlLocation, int] = defaultdict(int)
+            for location, bits in frontier.items():
+                budget -= len(system.entering[location])
+                for edge in system.entering[location]:
+                    grown[edge.source] |= self._before(bits, edge)
             frontier = {at: new for at, bits in grown.items() if (new := bits & ~reach[at])}
-            for place, new in frontier.items():
-                reach[place] |= new
-                self._layers[place].append((distance, reach[place]))
+            for location, new in frontier.items():
+                reach[location] |= new
+                self._layers[location].append((distance, reach[location]))
         if frontier:
-            while self._spread(reversed(places)) | self._spread(places):
+            while self._spread(reversed(locations)) | self._spread(locations):
                 pass
-            for place in places:
-                self._layers[place].append((distance + 1, reach[place]))
+            for location in locations:
+                self._layers[location].append((distance + 1, reach[location]))
 
-    def _spread(self, places: Iterable[Place]) -> bool:
+    def _spread(self, locations: Iterable[ControlLocation]) -> bool:
         reach, grew = self.attainable, False
-        for place in places:
-            held = reach[place]
-            for move in self.system.leaving[place]:
-                reach[place] |= self._before(reach[move.target], move)
-            grew |= reach[place] != held
+        for location in locations:
+            held = reach[location]
+            for edge in self.system.leaving[location]:
+                reach[location] |= self._before(reach[edge.target], edge)
+            grew |= reach[location] != held
         return grew
 
 
 class ExitMonitor(Monitors):
     """The one goal of arriving at an exit. A letter cannot say that, since moves may share one."""
 
-    def __init__(self, system: System) -> None:
+    def __init__(self, system: TransitionSystem) -> None:
         super().__init__(system, [Goal(Subject("exit"), ())], {})
 
-    def _matching(self, move: Move) -> int:
-        return self.initial if move.target in self.system.exits else 0
+    def _matching(self, edge: GuardedEdge) -> int:
+        return self.initial if edge.target in self.system.exits else 0
+
+
+# A place, and the one bit of the goal's monitor that a run is following.
+Point = tuple[ControlLocation, int]
+
+
+class ProductEdge(NamedTuple):
+    before: Point
+    step: SymbolicStep
+    after: Point
+
+
+def product_edges(system: TransitionSystem, monitors: Monitors) -> Iterator[ProductEdge]:
+    """Every edge that a run from the start to the one goal of `monitors`, and on, could take."""
+    points: list[Point] = [(system.start, monitors.initial)]
+    seen = set(points)
+    for location, bit in points:
+        for edge in system.leaving[location]:
+            aimed = (SymbolicStep(edge, extra, met) for met, extra in monitors.aims.get(edge, ()))
+            for step in (SymbolicStep(edge), *(aimed if bit != monitors.all else ())):
+                progress = monitors.advance(bit, edge, step.met)
+                progress &= monitors.all if step.met else monitors.attainable[edge.target]
+                while progress and edge.target in system.to_exit:
+                    after = edge.target, progress & -progress
+                    progress &= progress - 1
+                    yield ProductEdge((location, bit), step, after)
+                    if after not in seen and (system.exits or after[1] != monitors.all):
+                        seen.add(after)
+                        points.append(after)

@@ -12,11 +12,10 @@ from random import Random
 from fewest.core.progress import report_progress
 from fewest.machines.goals.data_goals import AnyGoal
 from fewest.machines.goals.goal import Goal, Subject, in_order
-from fewest.machines.search.best_first import Manner, Position, Search
-from fewest.machines.search.explorer import Explorer, Finding
+from fewest.machines.search.best_first import BestFirstSearch, SearchLimits, SearchNode
+from fewest.machines.search.path_finder import PathFinder, SearchResult
 from fewest.machines.search.prover import ROUNDS, Prover
-from fewest.machines.search.runs import QUICK_WORK, Builder, Run
-from fewest.machines.search.shrinking import shrink
+from fewest.machines.search.runs import QUICK_WORK, Run, RunBuilder, shrink
 
 DEFAULT_MAX_STEPS = 30
 # A run this long has room for `max_steps` more, for other goals that lie as deep.
@@ -37,22 +36,23 @@ SECONDS_PER_STEP = 0.001
 
 
 @dataclass(frozen=True, slots=True)
-class Options:
+class SearchOptions:
     max_steps: int = DEFAULT_MAX_STEPS
-    effort: float = 1
     seed: int = 0
 
 
 class Planner:
-    def __init__(self, explorer: Explorer, goals: Sequence[AnyGoal], options: Options) -> None:
-        self.explorer = explorer
+    def __init__(
+        self, finder: PathFinder, goals: Sequence[AnyGoal], options: SearchOptions
+    ) -> None:
+        self.finder = finder
         self.options = options
-        self.work = explorer.solver.work
-        self.monitors = explorer.monitors(goals)
-        self.builder = Builder(explorer, self.monitors, Random(options.seed))
-        self.prover = Prover(explorer, options.effort)
+        self.budget = finder.solver.budget
+        self.monitors = finder.monitors(goals)
+        self.builder = RunBuilder(finder, self.monitors, Random(options.seed))
+        self.prover = Prover(finder)
         self.runs: list[Run] = []
-        self.impossible: dict[AnyGoal, Finding] = {}
+        self.impossible: dict[AnyGoal, SearchResult] = {}
         self.open = self.monitors.all
         self._building = 0
         self._dead: dict[str, bool] = {}
@@ -64,24 +64,24 @@ class Planner:
         for index in monitors.indices(self.open):
             if self._depth(index) is None:
                 self._rule_out(
-                    index, Finding(None, not self.explorer.system.partial, pathless=True)
+                    index, SearchResult(None, not self.finder.system.partial, pathless=True)
                 )
         self._build_all(max_steps)
         for index in monitors.indices(self.open):
-            if not self.work.stopped and self.prover.is_plainly_impossible(monitors.goals[index]):
-                self._rule_out(index, Finding(None, proved=True))
+            if not self.budget.stopped and self.prover.is_plainly_impossible(monitors.goals[index]):
+                self._rule_out(index, SearchResult(None, proved=True))
         self._build_all(max_steps)
         self._settle([i for i in self._pending() if (self._depth(i) or 0) > max_steps], 0, math.inf)
         self._sweep()
         allowance = PROOF_WORK + PROOF_WORK_PER_GOAL * self.open.bit_count()
-        deadline = self.work.used - self._building + allowance * max(self.options.effort, 1)
+        deadline = self.budget.used - self._building + allowance * max(self.budget.effort, 1)
         for round_number in range(len(ROUNDS)):
-            timed = self.work.seconds_left is not None
+            timed = self.budget.seconds_left is not None
             self._settle(self._pending(), round_number, math.inf if timed else deadline)
 
     def shortest(self, share_of_time: float) -> list[Run]:
         """The plan, made as small as the effort, or this share of the time left, allows."""
-        effort, left = self.options.effort, self.work.seconds_left
+        effort, left = self.budget.effort, self.budget.seconds_left
         allowance = effort * min(SHRINKING_WORK + 2 * self._building, MAX_SHRINKING_WORK)
         patience = effort * PATIENCE_PER_GOAL * len(self.monitors.goals)
         if left is not None:
@@ -92,7 +92,7 @@ class Planner:
 
     def _depth(self, index: int) -> int | None:
         """No run that meets the goal is shorter. None if there is no path at all."""
-        monitors, system = self.monitors, self.explorer.system
+        monitors, system = self.monitors, self.finder.system
         bits = monitors.waiting(monitors.bit(index)) & monitors.initial
         distance = monitors.distance(system.start, bits)
         return distance and max(distance, system.to_exit[system.start])
@@ -101,78 +101,78 @@ class Planner:
         """The open goals, the deepest first, since the way there passes others."""
         return sorted(self.monitors.indices(self.open), key=lambda i: -(self._depth(i) or 0))
 
-    def _rule_out(self, index: int, finding: Finding) -> None:
+    def _rule_out(self, index: int, result: SearchResult) -> None:
         self.open &= ~self.monitors.bit(index)
-        if finding.proved:
-            self.impossible[self.monitors.goals[index]] = finding
+        if result.proved:
+            self.impossible[self.monitors.goals[index]] = result
 
     def _keep(self, run: Run) -> None:
         self.runs.append(run)
-        self.work.reserved += SECONDS_PER_STEP * len(run.strides)
+        self.budget.reserved += SECONDS_PER_STEP * len(run.path)
         self.open &= ~run.met
-        self._fired.update(stride.move.letter for stride in run.strides)
+        self._fired.update(step.edge.label for step in run.path)
         report_progress("Searching for tests", 1 - self.open.bit_count() / len(self.monitors.goals))
 
     def _build_all(self, limit: int) -> None:
-        began = self.work.used
+        began = self.budget.used
         while self.open and (run := self.builder.build(self.open, limit)):
             self._keep(run)
-        self._building += self.work.used - began
+        self._building += self.budget.used - began
 
-    def _adopt(self, end: Position, goal: int) -> None:
+    def _adopt(self, end: SearchNode, goal: int) -> None:
         """Keep a run that meets a hard goal, with what else fits into as many steps."""
-        began, builder, max_steps = self.work.used, self.builder, self.options.max_steps
+        began, builder, max_steps = self.budget.used, self.builder, self.options.max_steps
         limit = max(max_steps, end.length + (max_steps if end.length > LONG_RUN else 0))
         prefix = end
         while prefix.parent and prefix.parent.progress & goal:
             prefix = prefix.parent
         runs: list[Run | None] = [builder.run(end, limit)]
         if self.open & ~end.progress:
-            runs.append(builder.build(self.open, limit, prefix.strides()))
+            runs.append(builder.build(self.open, limit, prefix.path()))
             runs.append(builder.build(self.open, limit) if limit > max_steps else None)
         holders = [run for run in runs if run and run.met & goal]
         self._keep(max(holders, key=lambda run: (run.met & self.open).bit_count()))
-        self._building += self.work.used - began
+        self._building += self.budget.used - began
 
     def _sweep(self) -> None:
-        explorer, monitors, waiting = self.explorer, self.monitors, self.open.bit_count()
+        finder, monitors, waiting = self.finder, self.monitors, self.open.bit_count()
         if waiting < SWEEP_FROM:
             return
-        work = min(SWEEP_WORK_PER_GOAL * waiting, MAX_SWEEP_WORK) * max(self.options.effort, 1)
-        search = Search(
-            explorer.space, monitors, explorer.begin(monitors), self.open, Manner(int(work))
+        work = min(SWEEP_WORK_PER_GOAL * waiting, MAX_SWEEP_WORK) * max(self.budget.effort, 1)
+        search = BestFirstSearch(
+            finder.space, monitors, finder.begin(monitors), self.open, SearchLimits(int(work))
         )
         arrived, before = False, self.open
-        for position in search:
+        for node in search:
             arrived = True
-            if end := explorer.finish(monitors, position, QUICK_WORK).end:
-                self._adopt(end, position.progress & self.open)
+            if end := finder.finish(monitors, node, QUICK_WORK).end:
+                self._adopt(end, node.progress & self.open)
                 search.want(self.open)
-        if search.exhausted and not arrived and explorer.space.exact:
+        if search.exhausted and not arrived and finder.space.exact:
             for index in monitors.indices(self.open):
-                self._rule_out(index, Finding(None, proved=True))
+                self._rule_out(index, SearchResult(None, proved=True))
         elif search.exhausted and self.open != before:
             self._sweep()
 
     def _settle(self, pending: Sequence[int], round_number: int, deadline: float) -> None:
         monitors = self.monitors
         for done, index in enumerate(pending):
-            if self.work.stopped or self.work.used - self._building > deadline:
+            if self.budget.stopped or self.budget.used - self._building > deadline:
                 return
             if not self.open & monitors.bit(index):
                 continue
             report_progress("Settling the harder goals", done / len(pending))
             dead = self._dead_transition(monitors.goals[index])
-            finding = Finding(None, proved=True, dead=dead)
+            result = SearchResult(None, proved=True, dead=dead)
             if dead is None:
-                finding = self.prover.attempt(monitors.goals[index], round_number)
-            if finding.proved:
-                self._rule_out(index, finding)
-            if finding.end:
+                result = self.prover.attempt(monitors.goals[index], round_number)
+            if result.proved:
+                self._rule_out(index, result)
+            if result.end:
                 # The prover's monitors had only this goal, so a data goal has another bit here.
                 own = monitors.bit(index) >> 1
-                strides = [s._replace(met=own) if s.met else s for s in finding.end.strides()]
-                if end := self.explorer.follow(monitors, strides):
+                path = [s._replace(met=own) if s.met else s for s in result.end.path()]
+                if end := self.finder.follow(monitors, path):
                     self._adopt(end, monitors.bit(index))
 
     def _dead_transition(self, goal: AnyGoal) -> str | None:

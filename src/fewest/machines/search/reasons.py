@@ -6,9 +6,9 @@ from difflib import get_close_matches
 from fewest.machines.goals.data_goals import AnyGoal, DataGoal
 from fewest.machines.language.expressions import TRUE, show
 from fewest.machines.model import Machine, Transition
-from fewest.machines.search.explorer import Finding
-from fewest.machines.symbolic.lowering import Lowered
-from fewest.machines.symbolic.system import System
+from fewest.machines.search.path_finder import SearchResult
+from fewest.machines.symbolic.lowering import SymbolicMachine
+from fewest.machines.symbolic.system import TransitionSystem
 
 
 def misspelling(machine: Machine, state: str) -> str:
@@ -27,15 +27,18 @@ def _letters(name: str) -> str:
 
 class Reasons:
     def __init__(
-        self, lowered: Lowered, system: System, transitions: Mapping[str, Transition]
+        self,
+        symbolic: SymbolicMachine,
+        system: TransitionSystem,
+        transitions: Mapping[str, Transition],
     ) -> None:
-        self.lowered = lowered
+        self.symbolic = symbolic
         self.system = system
         self.transitions = transitions
-        self.possible = {move.letter for move in system.moves}
+        self.possible = {edge.label for edge in system.edges}
         self.no_run = "no run from the start to an exit" if system.exits else "no run"
 
-    def of(self, goal: AnyGoal, finding: Finding) -> str:
+    def of(self, goal: AnyGoal, result: SearchResult) -> str:
         if isinstance(goal, DataGoal):
             steps = [goal.transition] if goal.answer == "fire" else []
             state: str | None = goal.transition.source
@@ -45,19 +48,19 @@ class Reasons:
         plain = (*map(self._never_taken, steps), state and self._never_visited(state))
         if reason := next(filter(None, plain), None):
             return reason
-        if finding.dead:
-            return self._blocked(self.transitions[finding.dead], stranded=False)
+        if result.dead:
+            return self._blocked(self.transitions[result.dead], stranded=False)
         if isinstance(goal, DataGoal):
-            return self._no_data(goal, finding)
+            return self._no_data(goal, result)
         if state:
             return f"the guards let {self.no_run} enter {state}"
         if len(goal.milestones) == 1 and steps:
-            return self._blocked(steps[0], finding.stranded)
+            return self._blocked(steps[0], result.stranded)
         order = " and then ".join(step.id for step in steps)
         variable = goal.subject.variable
         order += f" with no other write of {variable} in between" if variable else ""
         order += " at once" if goal.adjacent else ""
-        if finding.pathless:
+        if result.pathless:
             return f"no path takes {order}"
         guard = (
             f"; {steps[-1].id} needs `{show(steps[-1].guard)}`" if steps[-1].guard != TRUE else ""
@@ -67,10 +70,10 @@ class Reasons:
     def _never_taken(self, transition: Transition) -> str | None:
         name, guard = transition.id, transition.guard
         if name not in self.possible:
-            if name not in self.lowered.machine.by_id:
+            if name not in self.symbolic.machine.by_id:
                 return f"no values let the deleted {name} run"
-            effect = self.lowered.effect(transition, self.lowered.inputs(transition))
-            if self.lowered.solver.satisfiable([effect.accepts]) is False:
+            effect = self.symbolic.effect(transition, self.symbolic.inputs(transition))
+            if self.symbolic.solver.satisfiable([effect.accepts]) is False:
                 return f"the guard of {name}, `{show(guard)}`, is never true"
             return f"{name} always divides by zero or sets a value outside its range"
         return self._never_visited(transition.source) or self._never_visited(transition.target)
@@ -78,7 +81,7 @@ class Reasons:
     def _never_visited(self, state: str) -> str | None:
         if state not in self.system.from_start:
             way = f"no path that can be taken leads from {self.system.start} to {state}"
-            return way + misspelling(self.lowered.machine, state)
+            return way + misspelling(self.symbolic.machine, state)
         if state not in self.system.to_exit:
             return f"no path that can be taken leads from {state} to an exit, where a test must end"
         return None
@@ -93,11 +96,11 @@ class Reasons:
             f"`{show(transition.guard)}`, true"
         )
 
-    def _no_data(self, goal: DataGoal, finding: Finding) -> str:
+    def _no_data(self, goal: DataGoal, result: SearchResult) -> str:
         transition = goal.transition
         if goal.answer == "refuse":
             return f"in {transition.source}, every {transition.input} is accepted in every run"
-        if finding.pathless:
+        if result.pathless:
             by = f"the guard of {transition.id} and " if goal.answer == "fire" else ""
             return f"{by}the types allow no step with `{show(goal.condition)}`"
         verb = f"takes {transition.id}" if goal.answer == "fire" else f"is in {transition.source}"

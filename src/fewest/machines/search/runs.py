@@ -6,10 +6,13 @@ from functools import reduce
 from operator import or_
 from random import Random
 
-from fewest.machines.search.best_first import Manner, Position
-from fewest.machines.search.explorer import Explorer
+from fewest.core.progress import report_progress
+from fewest.engines.set_cover.exact import minimum_cover
+from fewest.engines.set_cover.holders import holders_of
+from fewest.machines.search.best_first import SearchLimits, SearchNode
 from fewest.machines.search.monitors import Monitors
-from fewest.machines.search.space import Stride
+from fewest.machines.search.path_finder import PathFinder
+from fewest.machines.symbolic.system import SymbolicStep
 
 # Work for one leg of a run, and more for each step that the run may have.
 QUICK_WORK = 4_000
@@ -22,7 +25,7 @@ CUT_WITHIN = 60
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Run:
-    strides: Sequence[Stride]
+    path: Sequence[SymbolicStep]
     met: int
     # The length that it was allowed.
     limit: int
@@ -32,53 +35,133 @@ def met_by(runs: Iterable[Run]) -> int:
     return reduce(or_, (run.met for run in runs), 0)
 
 
-class Builder:
-    def __init__(self, explorer: Explorer, monitors: Monitors, random: Random) -> None:
-        self.explorer = explorer
+class RunBuilder:
+    def __init__(self, finder: PathFinder, monitors: Monitors, random: Random) -> None:
+        self.finder = finder
         self.monitors = monitors
         self.random = random
 
-    def run(self, end: Position, limit: int) -> Run:
-        return Run(end.strides(), end.progress & self.monitors.all, limit)
+    def run(self, end: SearchNode, limit: int) -> Run:
+        return Run(end.path(), end.progress & self.monitors.all, limit)
 
-    def finished(self, strides: Sequence[Stride]) -> Position | None:
+    def finished(self, path: Sequence[SymbolicStep]) -> SearchNode | None:
         """The end of a run that begins so."""
-        position = self.explorer.follow(self.monitors, strides)
-        return position and self.explorer.finish(self.monitors, position, QUICK_WORK).end
+        node = self.finder.follow(self.monitors, path)
+        return node and self.finder.finish(self.monitors, node, QUICK_WORK).end
 
-    def build(self, wanted: int, limit: int, prefix: Sequence[Stride] = ()) -> Run | None:
+    def build(self, wanted: int, limit: int, prefix: Sequence[SymbolicStep] = ()) -> Run | None:
         """A run of at most `limit` steps that meets as many wanted goals as a greedy walk can."""
-        explorer, monitors = self.explorer, self.monitors
+        finder, monitors = self.finder, self.monitors
         work = min(QUICK_WORK + QUICK_WORK_PER_STEP * limit, MAX_QUICK_WORK)
-        position = explorer.follow(monitors, prefix)
-        end = explorer.finish(monitors, position, work).end if position and prefix else None
+        node = finder.follow(monitors, prefix)
+        end = finder.finish(monitors, node, work).end if node and prefix else None
         if end and (end.length > limit or not end.progress & wanted):
             end = None
-        manner = Manner(work, limit, self.random.choice(CAUTIONS), self.random)
-        while position and (left := wanted & ~position.progress):
-            position, finding = explorer.reach(monitors, position, left, manner)
-            end = finding.end or end
+        limits = SearchLimits(work, limit, self.random.choice(CAUTIONS), self.random)
+        while node and (left := wanted & ~node.progress):
+            node, result = finder.reach(monitors, node, left, limits)
+            end = result.end or end
         return self.run(end, limit) if end else None
 
     def shortened(self, run: Run, plan: Iterable[Run]) -> Run:
         """The run without the loops and the tail that no goal needs, given the rest of the plan."""
-        explorer, monitors = self.explorer, self.monitors
+        finder, monitors = self.finder, self.monitors
         needed = run.met & ~met_by(other for other in plan if other is not run)
-        strides = list(run.strides)
-        here = explorer.follow(monitors, strides[:-CUT_WITHIN])
-        while here and here.length < len(strides) and not explorer.solver.work.stopped:
-            for later in self._loop_ends(strides, here):
-                end = explorer.follow(monitors, strides[later:], here)
+        path = list(run.path)
+        here = finder.follow(monitors, path[:-CUT_WITHIN])
+        while here and here.length < len(path) and not finder.solver.budget.stopped:
+            for later in self._loop_ends(path, here):
+                end = finder.follow(monitors, path[later:], here)
                 if end and end.length and end.progress & needed == needed:
-                    del strides[here.length : later]
-                    run = replace(run, strides=tuple(strides), met=end.progress & monitors.all)
+                    del path[here.length : later]
+                    run = replace(run, path=tuple(path), met=end.progress & monitors.all)
                     break
             else:
-                here = explorer.follow(monitors, [strides[here.length]], here)
+                here = finder.follow(monitors, [path[here.length]], here)
         return run
 
-    def _loop_ends(self, strides: Sequence[Stride], here: Position) -> list[int]:
+    def _loop_ends(self, path: Sequence[SymbolicStep], here: SearchNode) -> list[int]:
         """Where a cut that starts here could end."""
-        place, exits = here.situation.place, self.explorer.system.exits
-        ends = [i + 1 for i in range(here.length, len(strides)) if strides[i].move.target == place]
-        return [len(strides)] * (not exits or place in exits) + ends[:3]
+        location, exits = here.state.location, self.finder.system.exits
+        ends = [i + 1 for i in range(here.length, len(path)) if path[i].edge.target == location]
+        return [len(path)] * (not exits or location in exits) + ends[:3]
+
+
+MAX_POOL = 400
+REBUILD_WORK = 10
+# How often a rebuilt run starts as an old one did, and how often it has its loops cut.
+PREFIX_CHANCE = 0.6
+CUT_CHANCE = 0.3
+
+
+def shrink(
+    builder: RunBuilder, runs: Sequence[Run], allowance: float, patience: float, reserve: float
+) -> list[Run]:
+    """Stop after `allowance` work or `patience` vain rebuilds, or with `reserve` seconds left."""
+    budget = builder.finder.solver.budget
+    plan = _fewest(builder, runs)
+    pool = {run.met: run for run in plan}
+    began, stale = budget.used, 0
+    while plan and stale < patience and budget.used - began < allowance and not budget.stopped:
+        if (left := budget.seconds_left) is not None and left <= reserve:
+            break
+        report_progress("Shortening the tests", (budget.used - began) / allowance or None)
+        stale += 1
+        budget.spend(REBUILD_WORK + len(plan))
+        if (rebuilt := _rebuilt(builder, plan)) is None:
+            continue
+        for run in rebuilt if len(pool) < MAX_POOL else ():
+            pool[run.met] = min(pool.get(run.met, run), run, key=lambda run: len(run.path))
+        if _size(rebuilt) < _size(plan):
+            stale = 0
+        if _size(rebuilt) <= _size(plan):
+            plan = rebuilt
+    if len(pool) > len(plan) > 1 and not budget.stopped:
+        plan = min(plan, _fewest(builder, [*plan, *pool.values()]), key=_size)
+    for index, run in enumerate(plan):
+        plan[index] = builder.shortened(run, plan)
+    return plan
+
+
+def _rebuilt(builder: RunBuilder, plan: Sequence[Run]) -> list[Run] | None:
+    """The plan with up to three of its runs made anew."""
+    random = builder.random
+    dropped = random.sample(plan, random.randint(1, min(3, len(plan))))
+    runs = [run for run in plan if run not in dropped]
+    wanted = met_by(dropped) & ~met_by(runs)
+    limits = sorted(run.limit for run in dropped)
+    path = dropped[0].path
+    prefix = path[: random.randrange(len(path))] if random.random() < PREFIX_CHANCE else ()
+    while wanted:
+        run = builder.build(wanted, limits.pop(), prefix) if limits else None
+        if run is None:
+            return None
+        runs.append(builder.shortened(run, runs) if random.random() < CUT_CHANCE else run)
+        wanted, prefix = wanted & ~run.met, ()
+    return _without_spare(runs)
+
+
+def _fewest(builder: RunBuilder, runs: Sequence[Run]) -> list[Run]:
+    if len(runs) < 2:
+        return list(runs)
+    holders = holders_of(builder.monitors.indices(run.met) for run in runs)
+    cover = minimum_cover(holders, [len(run.path) for run in runs], effort=0.1)
+    return [runs[index] for index in cover.chosen]
+
+
+def _size(runs: Sequence[Run]) -> tuple[int, int]:
+    return len(runs), sum(len(run.path) for run in runs)
+
+
+def _without_spare(runs: Sequence[Run]) -> list[Run]:
+    """Drop, from the first on, each run whose goals the kept and the later ones all meet."""
+    later = [0]
+    for run in reversed(runs):
+        later.append(later[-1] | run.met)
+    kept: list[Run] = []
+    covered = 0
+    for run, rest in zip(runs, reversed(later[:-1]), strict=True):
+        if run.met & ~(covered | rest):
+            kept.append(run)
+            covered |= run.met
+    return kept

@@ -1,10 +1,12 @@
 """Shrinks a set of constraints without a solver. Most guards vanish here."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Set
+from collections.abc import Collection, Iterable, Sequence, Set
 from functools import lru_cache
+from typing import Any
 
-from fewest.machines.language.expressions import COMPARISONS
+from fewest.machines.language.expressions import COMPARISONS, Overflow
 from fewest.machines.language.values import Kind, Value
 from fewest.machines.symbolic.terms import Node, Substitution, Term, conjoin, conjuncts, summands
 
@@ -25,7 +27,7 @@ def related(constraints: Collection[Node], unknowns: Iterable[Node]) -> list[Nod
     return [constraint for constraint in constraints if constraint in found]
 
 
-def pin(
+def propagate_constants(
     constraints: Iterable[Term], keep: Set[Node] = frozenset()
 ) -> tuple[list[Node], dict[Node, Value]] | None:
     """Put in the values that constraints like `x == 5` fix. None if that shows a contradiction.
@@ -46,7 +48,7 @@ def pin(
     return ([], pinned) if whole else None
 
 
-def without_loose(constraints: list[Node], kept: Set[Node] = frozenset()) -> list[Node]:
+def drop_unconstrained(constraints: list[Node], kept: Set[Node] = frozenset()) -> list[Node]:
     """Drop each constraint that some unknown, used nowhere else, can always satisfy."""
     uses = Counter(unknown for constraint in constraints for unknown in constraint.unknowns)
     left = []
@@ -102,3 +104,44 @@ def _able_to_satisfy(constraint: Node) -> list[Node]:
         or part.kind is Kind.REAL
         or (abs(factor) == 1 and side.kind is Kind.INT)
     ]
+
+
+# How far an open range is followed.
+REACH = 1_000
+
+
+def decide_by_bounds(constraints: Sequence[Node]) -> bool | None:
+    """True if the lowest or the highest values fit, False if a range is empty, and else None."""
+    unknowns = frozenset().union(*(each.unknowns for each in constraints))
+    if any(each.kind is not Kind.INT for each in unknowns):
+        return None
+    ranges = {each: _declared(each) for each in unknowns}
+    for constraint in constraints:
+        operator, (side, *rest) = constraint.operator, constraint.operands
+        if operator in ("<", "<=", "==", ">=", ">") and side in ranges:
+            low, high = ranges[side]
+            if operator[0] != "<":
+                low = max(low, rest[0] + (operator == ">"))
+            if operator[0] != ">":
+                high = min(high, rest[0] - (operator == "<"))
+            if low > high:
+                return False
+            ranges[side] = low, high
+    for end in (0, 1):
+        corner = Substitution({each: _ends(*ranges[each])[end] for each in unknowns})
+        try:
+            if all(map(corner, constraints)):
+                return True
+        except Overflow:
+            return None
+    return None
+
+
+def _declared(unknown: Node) -> tuple[Any, Any]:
+    low, high = unknown.type.low, unknown.type.high
+    return -math.inf if low is None else low, math.inf if high is None else high
+
+
+def _ends(low: Any, high: Any) -> tuple[Value, Value]:
+    first = low if low != -math.inf else min(high, 0) - REACH
+    return first, high if high != math.inf else max(low, 0) + REACH

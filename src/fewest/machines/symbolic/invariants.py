@@ -3,33 +3,37 @@
 Horn solvers find bounds slowly and remainders hardly at all, so they are given these.
 """
 
-from collections import defaultdict
+import math
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Set
 from math import gcd
+from typing import Any
 
-from fewest.machines.language.values import Kind
-from fewest.machines.symbolic.ranges import as_facts, ranges_by_place
-from fewest.machines.symbolic.system import Place, System
-from fewest.machines.symbolic.terms import Node, Term, by_key, make, summands
+from fewest.machines.language.expressions import COMPARISONS
+from fewest.machines.language.values import MAX_NUMBER, Kind
+from fewest.machines.symbolic.system import ControlLocation, GuardedEdge, TransitionSystem
+from fewest.machines.symbolic.terms import Node, Term, by_key, conjuncts, make, summands
 
 
 class Invariants:
-    def __init__(self, system: System, needed: Mapping[Place, set[Node]]) -> None:
-        self._ranges = ranges_by_place(system, needed)
+    def __init__(
+        self, system: TransitionSystem, needed: Mapping[ControlLocation, set[Node]]
+    ) -> None:
+        self._ranges = interval_analysis(system, needed)
         assigned: dict[Node, list[Term]] = defaultdict(list)
-        for move in system.moves:
-            for variable, term in move.updates.items():
+        for edge in system.edges:
+            for variable, term in edge.updates.items():
                 assigned[variable] += _branches(term)
         self._everywhere = {
-            variable: _stride(variable, [first, *assigned[variable]])
+            variable: _congruence(variable, [first, *assigned[variable]])
             if assigned[variable]
             else make("==", variable, first)
             for variable, first in system.initial.items()
         }
 
-    def at(self, place: Place, variables: Set[Node]) -> list[Term]:
+    def at(self, location: ControlLocation, variables: Set[Node]) -> list[Term]:
         """What holds of some variables in a place: False, if no run gets there."""
-        if (ranges := self._ranges.get(place)) is None:
+        if (ranges := self._ranges.get(location)) is None:
             return [False]
         facts = []
         for each in by_key(self._everywhere.keys() & variables):
@@ -46,7 +50,7 @@ def _branches(term: Term, depth: int = 6) -> list[Term]:
     return [term]
 
 
-def _stride(variable: Node, terms: list[Term]) -> Term:
+def _congruence(variable: Node, terms: list[Term]) -> Term:
     """The remainder that no assignment changes. The first term is the initial value."""
     if variable.kind is not Kind.INT:
         return True
@@ -59,3 +63,120 @@ def _stride(variable: Node, terms: list[Term]) -> Term:
         shift = constant - first if others == parts else constant
         period = gcd(period, int(shift), *(int(factor) for factor, _ in others))
     return period < 2 or make("==", make("%", variable, period), first % period)
+
+
+# Inclusive ends: exact numbers, or a float infinity.
+Range = tuple[Any, Any]
+Ranges = dict[Node, Range]
+
+_ANY: Range = (-math.inf, math.inf)
+# A bound that has moved this often in one place jumps ahead, so that loops are not unrolled.
+_PATIENCE = 3
+
+
+def interval_analysis(
+    system: TransitionSystem, needed: Mapping[ControlLocation, set[Node]]
+) -> dict[ControlLocation, Ranges]:
+    """For the `needed` numbers in each place that the analysis cannot show to be unreachable."""
+    stops = _stops(system)
+    first = {each: (value, value) for each, value in system.initial.items() if each.kind.is_number}
+    found = {system.start: {each: first[each] for each in needed[system.start] if each in first}}
+    moved: Counter[tuple[ControlLocation, Node]] = Counter()
+    waiting = {system.start: None}
+    while waiting:
+        del waiting[location := next(iter(waiting))]
+        for edge in system.leaving[location]:
+            if (before := _given(edge, found[location])) is None:
+                continue
+            if edge.target not in found:
+                found[edge.target], waiting[edge.target] = {}, None
+            held = found[edge.target]
+            for each in first.keys() & needed[edge.target]:
+                low, high = _range(edge.updates.get(each, each), before)
+                was = held.setdefault(each, (low, high))
+                if low >= was[0] and high <= was[1]:
+                    continue
+                moved[edge.target, each] += 1
+                if moved[edge.target, each] > _PATIENCE:
+                    low = low if low >= was[0] else max(s for s in stops[each] if s <= low)
+                    high = high if high <= was[1] else min(s for s in stops[each] if s >= high)
+                held[each] = min(low, was[0]), max(high, was[1])
+                waiting[edge.target] = None
+    return found
+
+
+def as_facts(variable: Node, bounds: Range) -> list[Term]:
+    pairs = zip((">=", "<="), bounds, strict=True)
+    return [make(operator, variable, end) for operator, end in pairs if not isinstance(end, float)]
+
+
+def _stops(system: TransitionSystem) -> Mapping[Node, list[Any]]:
+    """Where a variable's bounds may jump to: around the outermost constants it is compared with."""
+    compared = defaultdict(list)
+    for edge in system.edges:
+        for side, _, bound in _comparisons(edge):
+            compared[side].append(bound)
+    stops: dict[Node, list[Any]] = defaultdict(lambda: [*_ANY, 0])
+    for side, bounds in compared.items():
+        stops[side] += (end + step for end in (min(bounds), max(bounds)) for step in (-1, 0, 1))
+    return stops
+
+
+def _comparisons(edge: GuardedEdge) -> list[tuple[Node, str, Any]]:
+    parts = conjuncts(edge.condition) if isinstance(edge.condition, Node) else ()
+    return [
+        (part.operands[0], part.operator, part.operands[1])
+        for part in parts
+        if part.operator in COMPARISONS and part.operands[0].kind.is_number
+    ]
+
+
+def _given(edge: GuardedEdge, ranges: Ranges) -> Ranges | None:
+    """The ranges once the move's condition is known to hold, or None if it cannot."""
+    ranges = dict(ranges)
+    for side, operator, bound in _comparisons(edge):
+        margin = int(side.kind is Kind.INT and operator in ("<", ">"))
+        least = bound + margin if operator in ("==", ">", ">=") else -math.inf
+        most = bound - margin if operator in ("==", "<", "<=") else math.inf
+        parts = summands(side)[1]
+        for factor, part in parts if len(parts) < 8 else ():
+            if part.operator != "unknown" or abs(factor) != 1:
+                continue
+            others = _sum(0, [pair for pair in parts if pair[1] is not part], ranges)
+            room = least - others[1], most - others[0]
+            low, high = room if factor > 0 else (-room[1], -room[0])
+            was = _range(part, ranges)
+            ranges[part] = max(low, was[0]), min(high, was[1])
+            if ranges[part][0] > ranges[part][1]:
+                return None
+    return ranges
+
+
+def _range(term: Any, ranges: Ranges) -> Range:
+    if not isinstance(term, Node):
+        return term, term
+    if term in ranges:
+        return ranges[term]
+    if term.operator == "unknown":
+        low, high = term.type.low, term.type.high
+        return -math.inf if low is None else low, math.inf if high is None else high
+    if term.depth > 8:
+        return _ANY
+    if term.operator == "sum":
+        return _sum(*summands(term), ranges)
+    if term.operator == "if":
+        then, otherwise = (_range(side, ranges) for side in term.operands[1:])
+        return min(then[0], otherwise[0]), max(then[1], otherwise[1])
+    if term.operator == "%" and not isinstance(divisor := term.operands[1], Node):
+        return min(divisor, 0), max(divisor, 0)
+    return _ANY
+
+
+def _sum(constant: Any, parts: list[tuple[Any, Node]], ranges: Ranges) -> Range:
+    low = high = constant
+    for factor, part in parts:
+        ends = [factor * end for end in _range(part, ranges)]
+        low, high = low + min(ends), high + max(ends)
+    # Beyond this a number could not be added to a float infinity.
+    low = -math.inf if low < -MAX_NUMBER else min(low, MAX_NUMBER)
+    return low, math.inf if high > MAX_NUMBER else max(high, -MAX_NUMBER)

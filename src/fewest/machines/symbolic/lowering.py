@@ -1,4 +1,4 @@
-"""Turns a machine's transitions into the moves of a `System`."""
+"""Turns a machine's transitions into the moves of a `TransitionSystem`."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -13,11 +13,11 @@ from fewest.machines.language.values import Value
 from fewest.machines.model import Machine, Transition
 from fewest.machines.symbolic.effects import Effect, Terms, condition_of, effect_of
 from fewest.machines.symbolic.solver import Solver
-from fewest.machines.symbolic.system import INPUT, VARIABLE, Move, System
+from fewest.machines.symbolic.system import INPUT, VARIABLE, GuardedEdge, TransitionSystem
 from fewest.machines.symbolic.terms import Node, Term, conjoin, disjoin, negate, unknown, within
 
 
-class Lowered:
+class SymbolicMachine:
     """A machine with an unknown for each variable. `prefix` keeps two machines' unknowns apart."""
 
     def __init__(self, machine: Machine, solver: Solver, prefix: str = "") -> None:
@@ -28,8 +28,8 @@ class Lowered:
         }
         self.handlers = grouped(((each.source, each.event), each) for each in machine.transitions)
         self._effects: dict[object, Effect] = {}
-        self._moves: dict[Transition, Move] = {}
-        self._refusals: dict[object, Move] = {}
+        self._edges: dict[Transition, GuardedEdge] = {}
+        self._refusals: dict[object, GuardedEdge] = {}
 
     @cached_property
     def initial(self) -> Mapping[Node, Value]:
@@ -58,14 +58,14 @@ class Lowered:
         handlers = self.handlers.get((state, event), ())
         return {each.id: self.effect(each, inputs).accepts for each in handlers}
 
-    def move(self, transition: Transition) -> Move:
-        if transition not in self._moves:
+    def edge(self, transition: Transition) -> GuardedEdge:
+        if transition not in self._edges:
             inputs = self.inputs(transition)
             effect = self.effect(transition, inputs)
             rivals = self.acceptors(transition.source, transition.event, inputs)
             rivals.pop(transition.id, None)
-            self._moves[transition] = Move(
-                letter=transition.id,
+            self._edges[transition] = GuardedEdge(
+                label=transition.id,
                 source=transition.source,
                 target=transition.target,
                 transition=transition,
@@ -73,61 +73,63 @@ class Lowered:
                 condition=effect.completes,
                 updates={self.variables[name]: term for name, term in effect.updates.items()},
                 outputs=effect.outputs,
-                alone=self.exclusion(effect.completes, rivals.values()),
+                exclusive=self.exclusion(effect.completes, rivals.values()),
             )
-        return self._moves[transition]
+        return self._edges[transition]
 
-    def refusal(self, state: str, like: Transition, inputs: Mapping[str, Node]) -> Move:
+    def refusal(self, state: str, like: Transition, inputs: Mapping[str, Node]) -> GuardedEdge:
         """Send the input of `like` with values that no transition takes."""
         key = state, like.event, tuple(inputs.items())
         if key not in self._refusals:
             accepted = disjoin(self.acceptors(state, like.event, inputs).values())
-            self._refusals[key] = Move(None, state, state, like, inputs, negate(accepted), {})
+            self._refusals[key] = GuardedEdge(
+                None, state, state, like, inputs, negate(accepted), {}
+            )
         return self._refusals[key]
 
-    def chances(self, goal: DataGoal) -> list[tuple[Move, Term]]:
+    def goal_edges(self, goal: DataGoal) -> list[tuple[GuardedEdge, Term]]:
         """The moves that can meet a data goal, each with the condition under which it does."""
         own = goal.transition
-        moves = [] if goal.answer == "refuse" else [self.move(own)]
+        edges = [] if goal.answer == "refuse" else [self.edge(own)]
         if goal.answer == "any":
-            moves += (
-                self.move(each) for each in self.handlers[own.source, own.event] if each != own
+            edges += (
+                self.edge(each) for each in self.handlers[own.source, own.event] if each != own
             )
         if goal.answer != "fire":
-            moves.append(self.refusal(own.source, own, self.inputs(own)))
+            edges.append(self.refusal(own.source, own, self.inputs(own)))
         found = []
-        for move in moves:
-            if (bound := bind(own.parameters, move.inputs)) is None:
+        for edge in edges:
+            if (bound := bind(own.parameters, edge.inputs)) is None:
                 continue
             typed = (within(term, self.machine.variables[name]) for name, term in bound.items())
             if (condition := conjoin(typed)) is False:
                 continue
             wanted = condition_of(self.machine, goal.condition, self.variables, bound)
-            yields = move.letter in (own.id, None) or negate(self.effect(own, move.inputs).accepts)
+            yields = edge.label in (own.id, None) or negate(self.effect(own, edge.inputs).accepts)
             condition = conjoin((condition, wanted, yields))
-            if self.solver.satisfiable([move.condition, condition]) is not False:
-                found.append((move, condition))
+            if self.solver.satisfiable([edge.condition, condition]) is not False:
+                found.append((edge, condition))
         return found
 
-    def can_fire(self, move: Move) -> bool:
+    def can_fire(self, edge: GuardedEdge) -> bool:
         """Whether some values of the variables, reachable or not, allow the move."""
-        return self.solver.satisfiable([move.condition]) is not False
+        return self.solver.satisfiable([edge.condition]) is not False
 
-    def system(self, more: Iterable[Move] = ()) -> System:
+    def system(self, more: Iterable[GuardedEdge] = ()) -> TransitionSystem:
         machine = self.machine
-        moves = filter(self.can_fire, (*map(self.move, machine.transitions), *more))
-        return System(machine.start, list(moves), self.initial, frozenset(machine.exits))
+        edges = filter(self.can_fire, (*map(self.edge, machine.transitions), *more))
+        return TransitionSystem(machine.start, list(edges), self.initial, frozenset(machine.exits))
 
     def exclusion(self, condition: Term, rivals: Iterable[Term]) -> Term:
         """True where no rival ever accepts the same input, False where one always does."""
         contested = disjoin(rivals)
         if contested is False or self.solver.satisfiable([condition, contested]) is False:
             return True
-        alone = negate(contested)
-        return self.solver.satisfiable([conjoin((condition, alone))]) is not False and alone
+        exclusive = negate(contested)
+        return self.solver.satisfiable([conjoin((condition, exclusive))]) is not False and exclusive
 
 
-def with_deleted(current: Lowered, old: Machine, *, may_stay: bool) -> System:
+def with_deleted(current: SymbolicMachine, old: Machine, *, may_stay: bool) -> TransitionSystem:
     """The new machine and the deleted transitions, which lead to their old targets.
 
     A deleted self-loop has no effect, and with `may_stay` any other can be taken as one. Where no
@@ -139,20 +141,20 @@ def with_deleted(current: Lowered, old: Machine, *, may_stay: bool) -> System:
         for name, of in new.variables.items()
         if name in old.variables and old.variables[name].kind is of.kind
     }
-    earlier = Lowered(replace(old, variables={**old.variables, **shared}), current.solver)
+    earlier = SymbolicMachine(replace(old, variables={**old.variables, **shared}), current.solver)
     jumps = []
     for transition in old.transitions:
         if transition.id not in new.by_id:
-            move = earlier.move(transition)
-            heirs = current.acceptors(transition.source, transition.event, move.inputs)
-            move = replace(move, alone=current.exclusion(move.condition, heirs.values()))
-            if move.source != move.target:
-                jumps.append(move)
-            if move.source == move.target or may_stay:
-                accepts = earlier.effect(transition, move.inputs).accepts
-                jumps.append(replace(move, target=move.source, condition=accepts, updates={}))
+            edge = earlier.edge(transition)
+            heirs = current.acceptors(transition.source, transition.event, edge.inputs)
+            edge = replace(edge, exclusive=current.exclusion(edge.condition, heirs.values()))
+            if edge.source != edge.target:
+                jumps.append(edge)
+            if edge.source == edge.target or may_stay:
+                accepts = earlier.effect(transition, edge.inputs).accepts
+                jumps.append(replace(edge, target=edge.source, condition=accepts, updates={}))
     system = replace(current.system(jumps), initial={**earlier.initial, **current.initial})
     if not system.exits:
         return system
-    stranded = {move.target for move in jumps if move.target not in system.to_exit}
+    stranded = {edge.target for edge in jumps if edge.target not in system.to_exit}
     return replace(system, exits=system.exits | stranded)

@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from fewest.core.budget import Budget
 from fewest.machines.language.values import Value
-from fewest.machines.symbolic.constraints import pin, without_loose
-from fewest.machines.symbolic.corners import holds_at_a_corner
+from fewest.machines.symbolic.constraints import (
+    decide_by_bounds,
+    drop_unconstrained,
+    propagate_constants,
+)
 from fewest.machines.symbolic.terms import Node, Term, by_key, unknowns_in
 
 if TYPE_CHECKING:
@@ -30,23 +33,23 @@ HASTY_WISHES = 3
 class Solver:
     """Answers True, False or, where Z3 gave up, None."""
 
-    def __init__(self, work: Budget) -> None:
-        self.work = work
+    def __init__(self, budget: Budget | None = None) -> None:
+        self.budget = budget or Budget.current().part()
         self._answers: dict[frozenset[Node], bool | None] = {}
         self._translators: dict[bool, Z3Translator] = {}
         self._steps = 0
 
     def satisfiable(self, terms: Iterable[Term]) -> bool | None:
-        pinned = pin(terms)
+        pinned = propagate_constants(terms)
         if pinned is None:
             return False
-        constraints = without_loose(pinned[0])
+        constraints = drop_unconstrained(pinned[0])
         if not constraints:
             return True
         key = frozenset(constraints)
         if key not in self._answers:
-            self.work.spend(2 * len(constraints))
-            if (answer := holds_at_a_corner(constraints)) is not None:
+            self.budget.spend(2 * len(constraints))
+            if (answer := decide_by_bounds(constraints)) is not None:
                 self._answers[key] = answer
                 return answer
             with self._holding(constraints, constraints):
@@ -58,15 +61,15 @@ class Solver:
     ) -> dict[Node, Value] | None:
         """Values that satisfy `required`, and each wish that agrees with the wishes before it."""
         wanted = [wish for wish in wishes if isinstance(wish, Node)]
-        if self.work.stopped:
+        if self.budget.stopped:
             del wanted[HASTY_WISHES * len(unknowns) :]
         with self._holding(required, [*required, *wanted, *unknowns]) as translate:
             if not self._check():
                 return None
             model = self._z3.model()
             batches = [list(map(translate, wanted))]
-            limit = self.work.used + WISHING_WORK
-            while batches and self.work.used < limit:
+            limit = self.budget.used + WISHING_WORK
+            while batches and self.budget.used < limit:
                 batch = batches.pop()
                 self._z3.push()
                 self._assert(batch)
@@ -94,7 +97,7 @@ class Solver:
         # It is one of the last few, and reading an entry is slow.
         entries = (statistics[index] for index in reversed(range(len(statistics))))
         steps = next((count for name, count in entries if name == "rlimit count"), self._steps)
-        self.work.spend(QUERY_WORK + (steps - self._steps) // STEPS_PER_WORK)
+        self.budget.spend(QUERY_WORK + (steps - self._steps) // STEPS_PER_WORK)
         self._steps = steps
 
     @cached_property
@@ -126,7 +129,7 @@ class Solver:
         for expression in expressions:
             # `Solver.add` spends ten times as long on checking its argument.
             z3.Z3_solver_assert(self._z3.ctx.ref(), self._z3.solver, expression.as_ast())
-            self.work.spend(1)
+            self.budget.spend(1)
 
     def _check(self) -> bool | None:
         answer = {1: True, -1: False}.get(self._z3.check().r)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from fewest.machines.grouping import grouped
 from fewest.machines.language.values import Value
@@ -12,7 +13,7 @@ from fewest.machines.symbolic.effects import Emission
 from fewest.machines.symbolic.terms import Node, Term, unknowns_in
 
 # A state of a machine, or a pair of states where two machines run side by side.
-Place = Hashable
+ControlLocation = Hashable
 
 # The indices of the unknowns that stand for a variable before a move, and for the move's input.
 VARIABLE = -1
@@ -20,77 +21,89 @@ INPUT = -2
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Move:
-    """`letter` is what goals see. A refusal has none, and `transition` only gives its input."""
+class GuardedEdge:
+    """`label` is what goals see. A refusal has none, and `transition` only gives its input."""
 
-    letter: str | None
-    source: Place
-    target: Place
+    label: str | None
+    source: ControlLocation
+    target: ControlLocation
     transition: Transition
     inputs: Mapping[str, Node]
     condition: Term
     updates: Mapping[Node, Term]
     outputs: Sequence[Emission] = ()
     # Whether no other transition accepts the input.
-    alone: Term = True
+    exclusive: Term = True
+
+
+class SymbolicStep(NamedTuple):
+    """A move, taken with an `extra` condition so as to meet the data goals in the mask `met`."""
+
+    edge: GuardedEdge
+    extra: Term = True
+    met: int = 0
 
 
 @dataclass(frozen=True, eq=False)
-class System:
+class TransitionSystem:
     """Runs must end at one of `exits`, if there are any. `partial` means that moves are missing."""
 
-    start: Place
-    moves: Sequence[Move]
+    start: ControlLocation
+    edges: Sequence[GuardedEdge]
     initial: Mapping[Node, Value]
-    exits: frozenset[Place] = frozenset()
+    exits: frozenset[ControlLocation] = frozenset()
     partial: bool = False
 
     @cached_property
-    def leaving(self) -> Mapping[Place, list[Move]]:
-        return defaultdict(list, grouped((move.source, move) for move in self.moves))
+    def leaving(self) -> Mapping[ControlLocation, list[GuardedEdge]]:
+        return defaultdict(list, grouped((edge.source, edge) for edge in self.edges))
 
     @cached_property
-    def entering(self) -> Mapping[Place, list[Move]]:
-        return defaultdict(list, grouped((move.target, move) for move in self.moves))
+    def entering(self) -> Mapping[ControlLocation, list[GuardedEdge]]:
+        return defaultdict(list, grouped((edge.target, edge) for edge in self.edges))
 
     @cached_property
-    def from_start(self) -> Mapping[Place, int]:
+    def from_start(self) -> Mapping[ControlLocation, int]:
         """The fewest moves to each place that a path reaches, nearest first."""
         return self._distances([self.start], backwards=False)
 
     @cached_property
-    def to_exit(self) -> Mapping[Place, int]:
+    def to_exit(self) -> Mapping[ControlLocation, int]:
         """The fewest moves from each place to where a run may end."""
         return self._distances(self.exits or self.from_start, backwards=True)
 
-    def needed(self, watched: Mapping[Move, Iterable[Term]]) -> dict[Place, set[Node]]:
+    def needed(
+        self, watched: Mapping[GuardedEdge, Iterable[Term]]
+    ) -> dict[ControlLocation, set[Node]]:
         """At each place, the variables that can still affect a condition or a `watched` term."""
-        needed: dict[Place, set[Node]] = defaultdict(set)
-        waiting: dict[Place, set[Node]] = defaultdict(set)
+        needed: dict[ControlLocation, set[Node]] = defaultdict(set)
+        waiting: dict[ControlLocation, set[Node]] = defaultdict(set)
 
-        def need(place: Place, unknowns: Iterable[Node]) -> None:
-            if new := {each for each in unknowns if each in self.initial} - needed[place]:
-                needed[place] |= new
-                waiting[place] |= new
+        def need(location: ControlLocation, unknowns: Iterable[Node]) -> None:
+            if new := {each for each in unknowns if each in self.initial} - needed[location]:
+                needed[location] |= new
+                waiting[location] |= new
 
-        for move in self.moves:
-            for term in (move.condition, move.alone, *watched.get(move, ())):
-                need(move.source, unknowns_in(term))
+        for edge in self.edges:
+            for term in (edge.condition, edge.exclusive, *watched.get(edge, ())):
+                need(edge.source, unknowns_in(term))
         while waiting:
-            new = waiting.pop(place := next(iter(waiting)))
-            for move in self.entering[place]:
-                written = new.intersection(move.updates)
-                sources = (unknowns_in(move.updates[variable]) for variable in written)
-                need(move.source, (new - written).union(*sources))
+            new = waiting.pop(location := next(iter(waiting)))
+            for edge in self.entering[location]:
+                written = new.intersection(edge.updates)
+                sources = (unknowns_in(edge.updates[variable]) for variable in written)
+                need(edge.source, (new - written).union(*sources))
         return needed
 
-    def _distances(self, origins: Iterable[Place], *, backwards: bool) -> dict[Place, int]:
+    def _distances(
+        self, origins: Iterable[ControlLocation], *, backwards: bool
+    ) -> dict[ControlLocation, int]:
         distances = dict.fromkeys(origins, 0)
         order = list(distances)
-        for place in order:
-            for move in (self.entering if backwards else self.leaving)[place]:
-                neighbour = move.source if backwards else move.target
+        for location in order:
+            for edge in (self.entering if backwards else self.leaving)[location]:
+                neighbour = edge.source if backwards else edge.target
                 if neighbour not in distances:
-                    distances[neighbour] = distances[place] + 1
+                    distances[neighbour] = distances[location] + 1
                     order.append(neighbour)
         return distances

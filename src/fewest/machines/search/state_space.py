@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Set
 from itertools import count
-from typing import NamedTuple
 
 from fewest.machines.language.expressions import Overflow
-from fewest.machines.search.default_inputs import favourite
-from fewest.machines.symbolic.constraints import pin, related, without_loose
+from fewest.machines.search.concretization import default_input
+from fewest.machines.symbolic.constraints import drop_unconstrained, propagate_constants, related
 from fewest.machines.symbolic.solver import Solver
-from fewest.machines.symbolic.system import Move, Place, System
+from fewest.machines.symbolic.system import (
+    ControlLocation,
+    GuardedEdge,
+    TransitionSystem,
+)
 from fewest.machines.symbolic.terms import (
     Node,
     Substitution,
@@ -28,90 +31,95 @@ STEP_WORK = 6
 CROWDED = 16
 
 
-class Stride(NamedTuple):
-    """A move, taken with an `extra` condition so as to meet the data goals in the mask `met`."""
-
-    move: Move
-    extra: Term = True
-    met: int = 0
-
-
-class Situation:
+class SymbolicState:
     """A place, the variables that still matter, and what is known about their unknowns."""
 
-    __slots__ = ("constraints", "place", "successors", "unknowns", "values")
+    __slots__ = ("constraints", "location", "successors", "unknowns", "values")
 
-    def __init__(self, place: Place, values: dict[Node, Term], constraints: list[Node]) -> None:
-        self.place = place
+    def __init__(
+        self, location: ControlLocation, values: dict[Node, Term], constraints: list[Node]
+    ) -> None:
+        self.location = location
         self.values = values
         self.constraints = constraints
         self.unknowns = frozenset().union(*map(unknowns_in, (*values.values(), *constraints)))
-        self.successors: dict[tuple[Move, Term], Situation | None] = {}
+        self.successors: dict[tuple[GuardedEdge, Term], SymbolicState | None] = {}
 
 
-def fresh_inputs(move: Move, in_use: Set[Node]) -> dict[Node, Term]:
+def fresh_inputs(edge: GuardedEdge, in_use: Set[Node]) -> dict[Node, Term]:
     """The lowest free index names each input, so that paths which differ little can merge."""
     fresh: dict[Node, Term] = {}
-    for each in move.inputs.values():
+    for each in edge.inputs.values():
         candidates = (unknown(each.name, index, each.type) for index in count())
         fresh[each] = next(node for node in candidates if node not in in_use)
     return fresh
 
 
-class Space:
+class StateSpace:
     """`exact` stays true until a step is given up undecided, after which nothing is proved."""
 
-    def __init__(self, system: System, solver: Solver, watched: Mapping[Move, list[Term]]) -> None:
+    def __init__(
+        self, system: TransitionSystem, solver: Solver, watched: Mapping[GuardedEdge, list[Term]]
+    ) -> None:
         self.system = system
         self.solver = solver
         self.exact = not system.partial
-        self.needed_by_place = system.needed(watched)
-        self._ordered: dict[Place, list[Node]] = {}
-        self._known: dict[object, Situation] = {}
-        self.root = self._situation(system.start, system.initial, [])
+        self.live_variables = system.needed(watched)
+        self._ordered: dict[ControlLocation, list[Node]] = {}
+        self._known: dict[object, SymbolicState] = {}
+        self.root = self._state(system.start, system.initial, [])
 
-    def needed(self, place: Place) -> list[Node]:
-        if place not in self._ordered:
-            self._ordered[place] = by_key(self.needed_by_place[place])
-        return self._ordered[place]
+    def needed(self, location: ControlLocation) -> list[Node]:
+        if location not in self._ordered:
+            self._ordered[location] = by_key(self.live_variables[location])
+        return self._ordered[location]
 
-    def anywhere(self, place: Place, facts: Iterable[Term]) -> Situation:
+    def anywhere(self, location: ControlLocation, facts: Iterable[Term]) -> SymbolicState:
         """The situation at a place of which only `facts` about the variables are known."""
         values = {each: unknown(each.name, 0, each.type) for each in self.system.initial}
         known = [fact for fact in map(Substitution(values), facts) if isinstance(fact, Node)]
-        return self._situation(place, values, known)
+        return self._state(location, values, known)
 
-    def step(self, before: Situation, move: Move, extra: Term = True) -> Situation | None:
+    def step(
+        self, before: SymbolicState, edge: GuardedEdge, extra: Term = True
+    ) -> SymbolicState | None:
         """Where the move leads, or None if it cannot be taken."""
-        key = move, extra
+        key = edge, extra
         if key not in before.successors:
             try:
-                before.successors[key] = self._step(before, move, extra)
+                before.successors[key] = self._step(before, edge, extra)
             except Overflow:
                 self.exact, before.successors[key] = False, None
         return before.successors[key]
 
-    def pinning(self, before: Situation, move: Move, extra: Term) -> Term:
+    def pinning(self, before: SymbolicState, edge: GuardedEdge, extra: Term) -> Term:
         """`extra`, and for a crowded situation a value for each input that would add to it."""
         if len(before.unknowns) < CROWDED:
             return extra
-        stored = [move.updates[each] for each in self.needed(move.target) if each in move.updates]
-        for each in move.inputs.values():
+        stored = [edge.updates[each] for each in self.needed(edge.target) if each in edge.updates]
+        for each in edge.inputs.values():
             if any(each in unknowns_in(term) for term in stored):
-                values = (favourite(each.name, each.type, turn) for turn in (0, 5, 8))
+                values = (default_input(each.name, each.type, turn) for turn in (0, 5, 8))
                 pins = (conjoin((extra, make("==", each, value))) for value in values)
-                extra = next((pin for pin in pins if self.step(before, move, pin)), extra)
+                extra = next(
+                    (
+                        propagate_constants
+                        for propagate_constants in pins
+                        if self.step(before, edge, propagate_constants)
+                    ),
+                    extra,
+                )
         return extra
 
-    def _step(self, before: Situation, move: Move, extra: Term) -> Situation | None:
+    def _step(self, before: SymbolicState, edge: GuardedEdge, extra: Term) -> SymbolicState | None:
         mentions = sum(len(each.unknowns) for each in before.constraints)
         # A condition that is added has to be rewritten, which costs more than carrying one along.
         mentions += 8 * len(conjuncts(extra)) if isinstance(extra, Node) else 0
-        self.solver.work.spend(
+        self.solver.budget.spend(
             STEP_WORK + len(before.values) // 4 + mentions // 2 + len(before.unknowns)
         )
-        substitute = Substitution(before.values | fresh_inputs(move, before.unknowns))
-        condition = conjoin(map(substitute, (move.condition, extra)))
+        substitute = Substitution(before.values | fresh_inputs(edge, before.unknowns))
+        condition = conjoin(map(substitute, (edge.condition, extra)))
         if condition is False:
             return None
         constraints, pinned = before.constraints, None
@@ -121,33 +129,36 @@ class Space:
             )
             if feasible is None:
                 self.exact = False
-            if not feasible or (simplified := pin([*constraints, condition])) is None:
+            if (
+                not feasible
+                or (simplified := propagate_constants([*constraints, condition])) is None
+            ):
                 return None
             constraints, pinned = simplified
         values = {
-            each: substitute(move.updates[each]) if each in move.updates else before.values[each]
-            for each in self.needed(move.target)
+            each: substitute(edge.updates[each]) if each in edge.updates else before.values[each]
+            for each in self.needed(edge.target)
         }
         if pinned:
             fill = Substitution(pinned)
             values = {each: fill(term) for each, term in values.items()}
-        return self._situation(move.target, values, constraints)
+        return self._state(edge.target, values, constraints)
 
-    def _situation(
-        self, place: Place, variables: Mapping[Node, Term], constraints: list[Node]
-    ) -> Situation:
-        values = {each: variables[each] for each in self.needed(place)}
+    def _state(
+        self, location: ControlLocation, variables: Mapping[Node, Term], constraints: list[Node]
+    ) -> SymbolicState:
+        values = {each: variables[each] for each in self.needed(location)}
         if constraints:
             live = set().union(*map(unknowns_in, values.values()))
-            constraints = related(without_loose(constraints, live), live)
-        key = place, tuple(values.values()), frozenset(constraints)
+            constraints = related(drop_unconstrained(constraints, live), live)
+        key = location, tuple(values.values()), frozenset(constraints)
         if key not in self._known:
             if len(self._known) >= MAX_REMEMBERED:
                 self._forget()
-            self._known[key] = Situation(place, values, constraints)
+            self._known[key] = SymbolicState(location, values, constraints)
         return self._known[key]
 
     def _forget(self) -> None:
-        for situation in (self.root, *self._known.values()):
-            situation.successors.clear()
+        for state in (self.root, *self._known.values()):
+            state.successors.clear()
         self._known.clear()

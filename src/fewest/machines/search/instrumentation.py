@@ -7,8 +7,8 @@ from typing import Any
 from fewest.machines.grouping import grouped
 from fewest.machines.language.values import Kind, Type, show_value
 from fewest.machines.model import Machine, Transition
-from fewest.machines.symbolic.lowering import Lowered
-from fewest.machines.symbolic.system import VARIABLE, Move, System
+from fewest.machines.symbolic.lowering import SymbolicMachine
+from fewest.machines.symbolic.system import VARIABLE, GuardedEdge, TransitionSystem
 from fewest.machines.symbolic.terms import Node, Term, conjoin, disjoin, negate, unknown
 
 # Where every probe leads: a place that is no state.
@@ -16,7 +16,7 @@ _FAULT = ()
 
 
 @dataclass(frozen=True)
-class Probe:
+class SafetyCheck:
     """`condition` is on the input of `transition`, and on the variables in its source state."""
 
     kind: str
@@ -26,12 +26,12 @@ class Probe:
     condition: Term
 
 
-class Probes:
-    """`system` is the machine without its exits, with a move for each probe of `by_letter`."""
+class InstrumentedMachine:
+    """`system` is the machine without its exits, with a move for each probe of `by_label`."""
 
-    def __init__(self, lowered: Lowered) -> None:
-        self.lowered = lowered
-        machine = lowered.machine
+    def __init__(self, symbolic: SymbolicMachine) -> None:
+        self.symbolic = symbolic
+        machine = symbolic.machine
         self._unwritten = _maybe_unwritten(machine)
         suspects = {
             name
@@ -42,36 +42,38 @@ class Probes:
             name: unknown(f"{name} is written", VARIABLE, Type(Kind.BOOL))
             for name in sorted(suspects)
         }
-        self.by_letter: dict[str, Probe] = {}
-        moves = [self._flagging(move) for move in lowered.system().moves]
+        self.by_label: dict[str, SafetyCheck] = {}
+        edges = [self._flagging(edge) for edge in symbolic.system().edges]
         for transition in machine.transitions:
             for probe in self._probes(transition):
-                letter = f"probe of {transition.id} #{len(self.by_letter)}"
-                inputs = lowered.inputs(transition)
-                move = Move(
-                    letter, transition.source, _FAULT, transition, inputs, probe.condition, {}
+                label = f"probe of {transition.id} #{len(self.by_label)}"
+                inputs = symbolic.inputs(transition)
+                edge = GuardedEdge(
+                    label, transition.source, _FAULT, transition, inputs, probe.condition, {}
                 )
-                if lowered.can_fire(move):
-                    self.by_letter[letter] = probe
-                    moves.append(move)
-        initial = {**lowered.initial, **dict.fromkeys(self._flags.values(), False)}
-        self.system = System(machine.start, moves, initial)
+                if symbolic.can_fire(edge):
+                    self.by_label[label] = probe
+                    edges.append(edge)
+        initial = {**symbolic.initial, **dict.fromkeys(self._flags.values(), False)}
+        self.system = TransitionSystem(machine.start, edges, initial)
 
-    def _flagging(self, move: Move) -> Move:
-        written = self.lowered.effect(move.transition, move.inputs).written
+    def _flagging(self, edge: GuardedEdge) -> GuardedEdge:
+        written = self.symbolic.effect(edge.transition, edge.inputs).written
         flags: dict[Node, Term] = {
             self._flags[name]: disjoin((self._flags[name], condition))
             for name, condition in written.items()
             if name in self._flags
         }
-        return replace(move, updates={**move.updates, **flags})
+        return replace(edge, updates={**edge.updates, **flags})
 
-    def _probes(self, transition: Transition) -> Iterator[Probe]:
-        lowered, machine, name = self.lowered, self.lowered.machine, transition.id
-        inputs = lowered.inputs(transition)
-        effect = lowered.effect(transition, inputs)
-        if lowered.move(transition).alone is not True or effect.hazards:
-            acceptors = list(lowered.acceptors(transition.source, transition.event, inputs).items())
+    def _probes(self, transition: Transition) -> Iterator[SafetyCheck]:
+        symbolic, machine, name = self.symbolic, self.symbolic.machine, transition.id
+        inputs = symbolic.inputs(transition)
+        effect = symbolic.effect(transition, inputs)
+        if symbolic.edge(transition).exclusive is not True or effect.hazards:
+            acceptors = list(
+                symbolic.acceptors(transition.source, transition.event, inputs).items()
+            )
             own = [other for other, _ in acceptors].index(name)
             for position, (other, accepts) in enumerate(acceptors):
                 # The earlier of two asks, unless its input is too short for the later one.
@@ -83,7 +85,7 @@ class Probes:
                         "transitions": [name, other],
                         "state": transition.source,
                     }
-                    yield Probe(
+                    yield SafetyCheck(
                         "overlap", about, claim, transition, conjoin((effect.accepts, accepts))
                     )
 
@@ -98,7 +100,7 @@ class Probes:
             if kind == "out-of-range":
                 about = {"transition": name, "variable": what}
                 claim = f"{name} can set {what} to a value outside {machine.variables[what]}"
-            yield Probe(kind, about, claim, transition, disjoin(conditions))
+            yield SafetyCheck(kind, about, claim, transition, disjoin(conditions))
 
         unwritten = self._unwritten.get(transition.source, set()).intersection(self._flags)
         reads = (
@@ -110,7 +112,7 @@ class Probes:
             default = show_value(machine.start_values[variable])
             claim = f"{name} can read {variable} before it is written, and then finds {default}"
             about = {"transition": name, "variable": variable}
-            yield Probe("read-before-write", about, claim, transition, disjoin(conditions))
+            yield SafetyCheck("read-before-write", about, claim, transition, disjoin(conditions))
 
 
 def _maybe_unwritten(machine: Machine) -> Mapping[str, set[str]]:

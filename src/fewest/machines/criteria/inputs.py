@@ -4,7 +4,8 @@ Each combination is a goal of its own, so that any suite can be measured by them
 row by row of a covering array, and the search, which meets as many as it can in a step, follows.
 """
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations, pairwise, product
@@ -14,8 +15,20 @@ from fewest.core.errors import LimitError
 from fewest.engines.covering_arrays.problem import Group, Problem, Value
 from fewest.machines.goals.data_goals import DataGoal
 from fewest.machines.goals.goal import Subject
-from fewest.machines.goals.input_classes import Classifier, Factor
-from fewest.machines.language.expressions import all_of, show, variables_in
+from fewest.machines.language.expressions import (
+    COMPARISONS,
+    METHODS,
+    Expression,
+    Literal,
+    Operation,
+    Variable,
+    all_of,
+    negation,
+    show,
+    subexpressions,
+    variables_in,
+)
+from fewest.machines.language.values import Kind, Type
 from fewest.machines.model import Machine, Transition
 from fewest.machines.symbolic.effects import condition_of, effect_of
 from fewest.machines.symbolic.solver import Solver
@@ -25,6 +38,15 @@ MAX_COMBINATIONS = 50_000
 # An array here has tens of rows, and is made again each time that the guard rules one out.
 _EFFORT = 0.05
 
+# A whole number with no more values than this has a class for each.
+MAX_LISTED_VALUES = 8
+
+# Conditions of which exactly one holds.
+Factor = list[Expression]
+# How a variable is compared with a literal, with the variable on the left.
+_Test = tuple[str, Literal]
+
+_MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 # Some factors, each with one of its classes.
 Combination = tuple[Value, ...]
 
@@ -32,7 +54,7 @@ Combination = tuple[Value, ...]
 def input_goals(
     machine: Machine, transitions: Iterable[Transition], strength: int
 ) -> list[DataGoal]:
-    classifier, solver = Classifier(machine), Solver(Budget.current().part())
+    classifier, solver = Classifier(machine), Solver()
     goals: list[DataGoal] = []
     for transition in transitions:
         guard = _Guard(machine, transition, classifier.factors(transition), solver)
@@ -119,3 +141,87 @@ def _array(
     clauses = [[-free.variable(*value) for value in conflict] for conflict in conflicts]
     rows = solve(replace(free, clauses=clauses), Budget.current().part(effort=_EFFORT)).rows
     return [tuple(enumerate(row)) for row in rows]
+
+
+class Classifier:
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._on_arrival: defaultdict[tuple[str, str, str], list[_Test]] = defaultdict(list)
+        self._later: defaultdict[str, list[_Test]] = defaultdict(list)
+        for transition in machine.transitions:
+            for name, test in filter(None, map(_literal_test, _atoms(transition))):
+                if name in transition.parameters:
+                    self._on_arrival[transition.source, transition.event, name].append(test)
+                else:
+                    self._later[name].append(test)
+
+    def factors(self, transition: Transition) -> list[Factor]:
+        """One for each parameter, and one for each further test that the transition makes."""
+        factors = []
+        for name in transition.parameters:
+            tests = self._on_arrival[transition.source, transition.event, name] + self._later[name]
+            factors.append(_classes(Variable(name), self._machine.variables[name], tests))
+        for atom in dict.fromkeys(_atoms(transition)):
+            if not _literal_test(atom) and set(variables_in(atom)) & set(transition.parameters):
+                factors.append([atom, negation(atom)])
+        return factors
+
+
+def _atoms(transition: Transition) -> Iterator[Operation]:
+    for expression in transition.expressions:
+        for part in subexpressions(expression):
+            if isinstance(part, Operation) and part.operator in (*COMPARISONS, *METHODS, "in"):
+                yield part
+
+
+def _literal_test(atom: Operation) -> tuple[str, _Test] | None:
+    match atom.operands:
+        case Variable(name), Literal() as literal if atom.operator in _MIRRORED:
+            return name, (atom.operator, literal)
+        case Literal() as literal, Variable(name) if atom.operator in _MIRRORED:
+            return name, (_MIRRORED[atom.operator], literal)
+    return None
+
+
+def _classes(variable: Variable, of: Type, tests: list[_Test]) -> Factor:
+    def compared(relation: str, literal: Literal) -> Expression:
+        return Operation(relation, (variable, literal))
+
+    if of.kind is Kind.BOOL:
+        return [variable, negation(variable)]
+    if of.symbols:
+        return [compared("==", Literal(symbol, symbol)) for symbol in of.symbols]
+    if of.kind is Kind.STR:
+        texts = list(dict.fromkeys(literal for _, literal in tests)) or [Literal("")]
+        return [*(compared("==", t) for t in texts), all_of(compared("!=", t) for t in texts)]
+    if of.kind is Kind.INT and of.low is not None and of.high is not None:
+        values = range(int(of.low), int(of.high) + 1)
+        if of.high - of.low < MAX_LISTED_VALUES:
+            return [compared("==", Literal(value)) for value in values]
+    cuts = _cuts(tests or _usual_tests(of))
+    classes = []
+    for low, high in pairwise([None, *cuts, None]):
+        if low and high and low[0] == high[0]:
+            classes.append(compared("==", low[0]))
+        else:
+            above = [compared(">" if low[1] else ">=", low[0])] if low else []
+            below = [compared("<=" if high[1] else "<", high[0])] if high else []
+            classes.append(all_of(above + below))
+    return classes
+
+
+def _usual_tests(of: Type) -> list[_Test]:
+    """Where nothing compares a number, its classes are its declared ends, or else its signs."""
+    ends = [end for end in (of.low, of.high) if end is not None]
+    return [("==", Literal(value)) for value in ends or [0]]
+
+
+def _cuts(tests: list[_Test]) -> list[tuple[Literal, bool]]:
+    """Where a test's answer changes, in order: just above a literal (True), or just below it."""
+    sides = {"<": [False], ">=": [False], "<=": [True], ">": [True]}
+    cuts = dict.fromkeys(
+        (literal, above)
+        for relation, literal in tests
+        for above in sides.get(relation, [False, True])
+    )
+    return sorted(cuts, key=lambda cut: (cut[0].value, cut[1]))

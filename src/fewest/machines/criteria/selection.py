@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from fewest.core.errors import UsageError, did_you_mean
 from fewest.machines.change.comparison import Change
+from fewest.machines.criteria.paths import PATH_CRITERIA, change_goals, cover_goals
 from fewest.machines.goals.data_goals import AnyGoal
 from fewest.machines.goals.goal import Goal
-from fewest.machines.goals.path_goals import PATH_CRITERIA, change_goals, cover_goals
 from fewest.machines.model import Machine
 
 CRITERIA = (*PATH_CRITERIA, "boundaries", "refusals", "inputs")
@@ -36,15 +36,15 @@ def goals_for(
         criteria = {"transitions": None} | criteria
     for name in criteria:
         if name == "boundaries":
-            from fewest.machines.goals.boundaries import boundary_goals
+            from fewest.machines.criteria.boundaries import boundary_goals
 
             goals += boundary_goals(machine, transitions)
         elif name == "refusals":
-            from fewest.machines.goals.boundaries import refusal_goals
+            from fewest.machines.criteria.boundaries import refusal_goals
 
             goals += refusal_goals(machine, transitions)
         elif name == "inputs":
-            from fewest.machines.goals.inputs import input_goals
+            from fewest.machines.criteria.inputs import input_goals
 
             goals += input_goals(machine, transitions, strength)
         else:

@@ -25,12 +25,12 @@ from fewest.machines.language.expressions import (
 from fewest.machines.model import Machine, Transition
 from fewest.machines.replay import fails_on
 from fewest.machines.scenario import Step
+from fewest.machines.search.concretization import PlannedTest
 from fewest.machines.search.difference import differing, search_difference
-from fewest.machines.search.draft import Draft
-from fewest.machines.search.planner import Options
-from fewest.machines.search.space import Stride
+from fewest.machines.search.planner import SearchOptions
 from fewest.machines.suite import Outcome, Status
-from fewest.machines.symbolic.lowering import Lowered
+from fewest.machines.symbolic.lowering import SymbolicMachine
+from fewest.machines.symbolic.system import SymbolicStep
 
 # Planned tests that are tried for one witness, before it is searched for.
 MAX_HOSTS = 6
@@ -89,23 +89,25 @@ def _guard_for(owner: Transition, other: Transition) -> Expression:
     return substitute(owner.guard, bound)
 
 
-class Witnesses:
-    def __init__(self, change: Change, lowered: Lowered, options: Options) -> None:
+class WitnessFinder:
+    def __init__(self, change: Change, symbolic: SymbolicMachine, options: SearchOptions) -> None:
         self.change = change
-        self.lowered = lowered
+        self.symbolic = symbolic
         self.options = options
-        self.drafts: list[Draft] = []
+        self.tests: list[PlannedTest] = []
         # The modifications that change no output, and so are looked for in the states.
         self.by_state: set[str] = set()
         self._undone: dict[str, Machine] = {}
         self._searched: dict[str, Status] = {}
         self._versions_agree = False
 
-    def find(self, drafts: Sequence[Draft], finished: Sequence[Sequence[Step]]) -> list[Draft]:
+    def find(
+        self, tests: Sequence[PlannedTest], finished: Sequence[Sequence[Step]]
+    ) -> list[PlannedTest]:
         """The drafts, strengthened and added to, for what the `finished` tests do not show."""
-        self.drafts, work = list(drafts), self.lowered.solver.work
+        self.tests, budget = list(tests), self.symbolic.solver.budget
         names = [name for name in self.change.modifications if name not in self.change.marked]
-        deadline = work.used + SEARCH_WORK * max(self.options.effort, 1)
+        deadline = budget.used + SEARCH_WORK * max(budget.effort, 1)
 
         def settle(name: str, rounds: int) -> Status:
             if any(self._shows(steps, name) for steps in finished) or self._fit(name):
@@ -114,16 +116,16 @@ class Witnesses:
 
         for done, name in enumerate(names):
             report_progress("Looking for differences", done / len(names))
-            if work.stopped:
-                return self.drafts
+            if budget.stopped:
+                return self.tests
             self._undone[name] = undone(self.change, name)
-            self._searched[name] = settle(name, rounds=2 if work.used < deadline else 1)
+            self._searched[name] = settle(name, rounds=2 if budget.used < deadline else 1)
         self._find_joint(names)
         for name in names:
-            if self._searched[name] != "covered" and not work.stopped:
+            if self._searched[name] != "covered" and not budget.stopped:
                 self.by_state.add(name)
                 settle(name, rounds=1)
-        return self.drafts
+        return self.tests
 
     def shown_by(self, steps: Sequence[Step]) -> set[str]:
         """The modifications that the interpreter confirms the test to be a witness of."""
@@ -134,8 +136,8 @@ class Witnesses:
         versions = (each.by_id.get(name) for each in (self.change.old, self.change.new))
         return {(each.source, each.event) for each in versions if each}
 
-    def _tries(self, draft: Draft, name: str) -> bool:
-        sent = ((each.move.source, each.move.transition.event) for each in draft.strides)
+    def _tries(self, test: PlannedTest, name: str) -> bool:
+        sent = ((each.edge.source, each.edge.transition.event) for each in test.path)
         return not self._inputs_of(name).isdisjoint(sent)
 
     def _shows(self, steps: Sequence[Step], name: str) -> bool:
@@ -156,33 +158,31 @@ class Witnesses:
         status: Status = "impossible" if self._searched.get(name) == "impossible" else "unknown"
         return Outcome(subject, status, _REASONS[status])
 
-    def _visits(self, draft: Draft, name: str) -> list[int]:
+    def _visits(self, test: PlannedTest, name: str) -> list[int]:
         """The positions at which the test is in the modification's source state."""
         source = self.change.transitions[name].source
-        return [index for index, stride in enumerate(draft.strides) if stride.move.source == source]
+        return [index for index, step in enumerate(test.path) if step.edge.source == source]
 
-    def _hosts(self, name: str) -> list[Draft]:
+    def _hosts(self, name: str) -> list[PlannedTest]:
         """The tests that pass the modification's source, first those that take it."""
-        passing = (draft for draft in self.drafts if self._visits(draft, name))
-        return sorted(passing, key=lambda d: all(s.move.letter != name for s in d.strides))[
-            :MAX_HOSTS
-        ]
+        passing = (test for test in self.tests if self._visits(test, name))
+        return sorted(passing, key=lambda d: all(s.edge.label != name for s in d.path))[:MAX_HOSTS]
 
     def _fit(self, name: str) -> bool:
         hosts = self._hosts(name)
-        for variants in (lambda draft: [draft], lambda draft: self._with_refusal(draft, name)):
+        for variants in (lambda test: [test], lambda test: self._with_refusal(test, name)):
             for host in hosts:
                 for variant in variants(host):
                     if witness := self._strengthened(variant, name):
-                        self.drafts[self.drafts.index(host)] = witness
+                        self.tests[self.tests.index(host)] = witness
                         return True
         return False
 
-    def _strengthened(self, draft: Draft, name: str) -> Draft | None:
-        if not self._tries(draft, name):
+    def _strengthened(self, test: PlannedTest, name: str) -> PlannedTest | None:
+        if not self._tries(test, name):
             return None
         old, alone = self.change.old, self._undone[name]
-        found = differing(draft, alone, name in self.by_state)
+        found = differing(test, alone, name in self.by_state)
         if found and alone is not old:
             found = differing(found, old, name in self.by_state)
         if found is None:
@@ -190,18 +190,20 @@ class Witnesses:
         found.witnessed += (name,)
         return found
 
-    def _with_refusal(self, draft: Draft, name: str) -> Iterator[Draft]:
+    def _with_refusal(self, test: PlannedTest, name: str) -> Iterator[PlannedTest]:
         """The test with one more step: an input that the old version took and the new refuses."""
-        before, lowered = self.change.old.by_id.get(name), self.lowered
-        if before is None or len(draft.strides) >= self.options.max_steps:
+        before, symbolic = self.change.old.by_id.get(name), self.symbolic
+        if before is None or len(test.path) >= self.options.max_steps:
             return
-        inputs = Lowered(self.change.old, lowered.solver).inputs(before)
-        refusal = lowered.refusal(before.source, before, inputs)
-        for index in self._visits(draft, name)[:3] if lowered.can_fire(refusal) else ():
-            strides = [*draft.strides[:index], Stride(refusal), *draft.strides[index:]]
-            longer: Draft | None = Draft(draft.machine, lowered.initial, lowered.solver, strides)
-            if longer and lowered.solver.satisfiable(step.condition for step in longer.trace):
-                for earlier in draft.witnessed:
+        inputs = SymbolicMachine(self.change.old, symbolic.solver).inputs(before)
+        refusal = symbolic.refusal(before.source, before, inputs)
+        for index in self._visits(test, name)[:3] if symbolic.can_fire(refusal) else ():
+            path = [*test.path[:index], SymbolicStep(refusal), *test.path[index:]]
+            longer: PlannedTest | None = PlannedTest(
+                test.machine, symbolic.initial, symbolic.solver, path
+            )
+            if longer and symbolic.solver.satisfiable(step.condition for step in longer.trace):
+                for earlier in test.witnessed:
                     longer = longer and self._strengthened(longer, earlier)
                 if longer:
                     yield longer
@@ -209,21 +211,20 @@ class Witnesses:
     def _search(self, name: str, rounds: int) -> Status:
         search = partial(
             search_difference,
-            self.lowered,
+            self.symbolic,
             self._undone[name],
             states=name in self.by_state,
-            effort=self.options.effort,
             rounds=rounds,
         )
         found = search()
         self._versions_agree |= found == "impossible" and self._undone[name] is self.change.old
-        if isinstance(found, Draft) and not self._tries(found, name):
+        if isinstance(found, PlannedTest) and not self._tries(found, name):
             # A type or an initial value was undone, and showed first in another transition.
             found = search(through=self._inputs_of(name))
-        if not isinstance(found, Draft):
+        if not isinstance(found, PlannedTest):
             return found
         if witness := self._strengthened(found, name):
-            self.drafts.append(witness)
+            self.tests.append(witness)
         return "covered" if witness else "unknown"
 
     def _find_joint(self, names: Sequence[str]) -> None:
@@ -233,9 +234,9 @@ class Witnesses:
             return
         if "covered" in self._searched.values():
             return
-        found = search_difference(self.lowered, old, effort=self.options.effort)
-        if isinstance(found, Draft):
-            self.drafts.append(found)
+        found = search_difference(self.symbolic, old)
+        if isinstance(found, PlannedTest):
+            self.tests.append(found)
             for name in names:
                 alone, self._undone[name] = self._undone[name], old
                 if found.steps and self._shows(found.steps, name):

@@ -5,7 +5,6 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
 
-from fewest.core.budget import Budget
 from fewest.core.errors import LimitError
 from fewest.machines.goals.data_goals import DataGoal
 from fewest.machines.goals.goal import Subject
@@ -32,7 +31,7 @@ from fewest.machines.language.expressions import (
 from fewest.machines.language.typecheck import expression_kind
 from fewest.machines.language.values import Kind, Number
 from fewest.machines.model import Machine, Transition
-from fewest.machines.symbolic.lowering import Lowered
+from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.solver import Solver
 
 # How far "next to the edge" is for a real.
@@ -43,14 +42,14 @@ MAX_REFUSALS = 20_000
 
 
 def boundary_goals(machine: Machine, transitions: Iterable[Transition]) -> list[DataGoal]:
-    lowered = Lowered(machine, Solver(Budget.current().part()))
+    symbolic = SymbolicMachine(machine, Solver())
     goals: dict[object, DataGoal] = {}
     for transition in transitions:
         for goal, is_optional in _goals(machine, transition):
             key: object = goal.subject
             if goal.answer == "refuse":
                 key = (transition.source, transition.event, len(transition.parameters))
-            if key not in goals and (not is_optional or lowered.chances(goal)):
+            if key not in goals and (not is_optional or symbolic.goal_edges(goal)):
                 goals[key] = goal
     return list(goals.values())
 

@@ -16,7 +16,7 @@ from fewest.machines.grouping import grouped
 PatternType = Literal["affecting", "affected", "side-effect"]
 
 
-class Link(NamedTuple):
+class PatternLink(NamedTuple):
     type: str
     """dd, cd, gdd or gcd."""
     earlier: str
@@ -34,13 +34,13 @@ class Pattern(NamedTuple):
     """Ascending positions in `PatternFinder.links`."""
 
 
-class _Seed(NamedTuple):
+class _NewDependence(NamedTuple):
     """A new dependence, as the steps that make an occurrence of it."""
 
     modification: str
     type: PatternType
     steps: tuple[str, ...]
-    link: Link
+    link: PatternLink
 
 
 _Onward = dict[str, list[tuple[str, int]]]
@@ -50,20 +50,22 @@ _Onward = dict[str, list[tuple[str, int]]]
 class PatternFinder:
     def __init__(self, impact: Impact) -> None:
         self._impact = impact
-        self._numbers: dict[Link, int] = {}
+        self._numbers: dict[PatternLink, int] = {}
         self._decided: dict[str, frozenset[str]] = {}
-        self._seeds: dict[str, dict[str, list[_Seed]]] = defaultdict(lambda: defaultdict(list))
+        self._seeds: dict[str, dict[str, list[_NewDependence]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
         for seed in map(_seed, impact.dependences):
             self._seeds[seed.link.later][seed.link.earlier].append(seed)
 
     @property
-    def links(self) -> list[Link]:
+    def links(self) -> list[PatternLink]:
         """Every link seen so far."""
         return list(self._numbers)
 
     def patterns(self, path: Sequence[str]) -> list[Pattern]:
         """The patterns that one test shows."""
-        forwards, backwards = _Walk(path), _Walk(path[::-1])
+        forwards, backwards = _IndexedPath(path), _IndexedPath(path[::-1])
         seeds = grouped((seed.modification, seed) for seed in self._occurring(forwards))
         if not seeds:
             return []
@@ -84,7 +86,7 @@ class PatternFinder:
                 found.append(Pattern(modification, kind, tuple(sorted(links))))
         return found
 
-    def _occurring(self, walk: "_Walk") -> Iterator[_Seed]:
+    def _occurring(self, walk: "_IndexedPath") -> Iterator[_NewDependence]:
         for later in walk.last_at:
             if by_earlier := self._seeds.get(later):
                 for earlier in sorted(by_earlier.keys() & walk.last_at.keys()):
@@ -92,7 +94,7 @@ class PatternFinder:
                         if walk.end_of(seed.steps) is not None:
                             yield seed
 
-    def _model_links(self, walk: "_Walk") -> Iterator[Link]:
+    def _model_links(self, walk: "_IndexedPath") -> Iterator[PatternLink]:
         """The new model's dependences between an earlier and a later step."""
         edges, data = self._impact.new.edges, self._impact.new_data
         writers: dict[str, dict[str, None]] = defaultdict(dict)
@@ -103,13 +105,13 @@ class PatternFinder:
                 continue
             if walk.last_at[step] == index:
                 for decider in deciders.get(edge.source, ()):
-                    yield Link("cd", decider, step)
+                    yield PatternLink("cd", decider, step)
                 for variable in edge.reads:
                     if variable in writers:
                         reaching = data.writes_reaching(edge.source, variable)
                         for writer in writers[variable]:
                             if data.writes.has(reaching, (writer, variable)):
-                                yield Link("dd", writer, step, variable)
+                                yield PatternLink("dd", writer, step, variable)
             for variable in edge.writes:
                 writers[variable][step] = None
             for state in self._states_decided_by(step) & visited:
@@ -122,29 +124,29 @@ class PatternFinder:
             self._decided[step] = frozenset(control.states.members(decided))
         return self._decided[step]
 
-    def _number(self, link: Link) -> int:
+    def _number(self, link: PatternLink) -> int:
         return self._numbers.setdefault(link, len(self._numbers))
 
-    def _onward(self, links: list[Link], reverse: bool) -> _Onward:
+    def _onward(self, links: list[PatternLink], reverse: bool) -> _Onward:
         if reverse:
             return grouped((link.later, (link.earlier, self._number(link))) for link in links)
         return grouped((link.earlier, (link.later, self._number(link))) for link in links)
 
 
-def _seed(dependence: Subject) -> _Seed:
+def _seed(dependence: Subject) -> _NewDependence:
     role, link_type = dependence.kind.split("-")
     cause, earlier, later = map(
         str, (dependence.modification, dependence.earlier, dependence.later)
     )
-    link = Link(link_type, earlier, later, dependence.variable)
+    link = PatternLink(link_type, earlier, later, dependence.variable)
     if role != "activation":
         kind: PatternType = "affecting" if role == "affecting" else "affected"
-        return _Seed(cause, kind, (earlier, later), link)
+        return _NewDependence(cause, kind, (earlier, later), link)
     steps = (earlier, cause, later) if dependence.variable else (earlier, later)
-    return _Seed(cause, "side-effect", steps, link)
+    return _NewDependence(cause, "side-effect", steps, link)
 
 
-class _Walk:
+class _IndexedPath:
     """A test's steps, read in one direction."""
 
     def __init__(self, path: Sequence[str]) -> None:

@@ -7,11 +7,11 @@ from typing import Any
 from fewest.core.budget import Budget
 from fewest.core.progress import report_progress
 from fewest.core.results import counted, percent
-from fewest.machines.existing.mutation import Mutant, mutants_of, mutated
 from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine, Transition
+from fewest.machines.mutation.operators import Mutant, mutants_of, mutated
 from fewest.machines.scenario import Step, show_call
-from fewest.machines.symbolic.lowering import Lowered
+from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.solver import Solver
 
 # Work for finding a witness or a proof for the survivors. Once a third of it is spent, only the
@@ -73,25 +73,29 @@ class MutationScore:
         }
 
 
-Run = tuple[Machine, Sequence[Step]]
+ConfiguredTest = tuple[Machine, Sequence[Step]]
 """A test with the model's answers, after the model as that test configures it."""
 
 
 def score(
-    machine: Machine, transitions: Iterable[Transition], runs: Sequence[Run], *, states: bool
+    machine: Machine,
+    transitions: Iterable[Transition],
+    runs: Sequence[ConfiguredTest],
+    *,
+    states: bool,
 ) -> MutationScore:
     """Try each mutant of `transitions`. With `states`, tests observe the state after each step."""
     mutants = [mutant for each in transitions for mutant in mutants_of(machine, each)]
     unnoticed = survivors_of(machine, mutants, runs, states=states)
     models = list(dict.fromkeys(model for model, _ in runs)) or [machine]
-    work = Budget.current().part()
-    lowered = [Lowered(model, Solver(work)) for model in models]
+    budget = Budget.current().part()
+    symbolic = [SymbolicMachine(model, Solver(budget)) for model in models]
     survivors, equivalent = [], []
     for number, mutant in enumerate(unnoticed):
         report_progress("Examining the survivors", number / len(unnoticed))
-        if work.used > EXAMINATION_WORK:
+        if budget.used > EXAMINATION_WORK:
             survivors.append(Survivor(mutant, None))
-        elif survivor := _examine(mutated(machine, mutant), mutant, lowered, states):
+        elif survivor := _examine(mutated(machine, mutant), mutant, symbolic, states):
             survivors.append(survivor)
         else:
             equivalent.append(mutant)
@@ -99,13 +103,13 @@ def score(
 
 
 def _examine(
-    faulty: Machine, mutant: Mutant, models: Sequence[Lowered], states: bool
+    faulty: Machine, mutant: Mutant, models: Sequence[SymbolicMachine], states: bool
 ) -> Survivor | None:
     """None if the mutant is proved equivalent in every configuration that the suite uses."""
     from fewest.machines.search.difference import find_difference
 
     for model in models:
-        rounds = 2 if model.solver.work.used < EXAMINATION_WORK / 3 else 1
+        rounds = 2 if model.solver.budget.used < EXAMINATION_WORK / 3 else 1
         other = _configured_as(model.machine, faulty)
         difference = find_difference(model, other, states=states, rounds=rounds)
         if difference.status != "impossible":
@@ -114,7 +118,7 @@ def _examine(
 
 
 def survivors_of(
-    machine: Machine, mutants: Sequence[Mutant], runs: Sequence[Run], *, states: bool
+    machine: Machine, mutants: Sequence[Mutant], runs: Sequence[ConfiguredTest], *, states: bool
 ) -> list[Mutant]:
     """The mutants that could pass every test."""
     from fewest.machines.replay import fails_on

@@ -1,0 +1,1 @@
+"""Coverage criteria: the goals that each of them, or a change, sets for a machine."""

@@ -1,0 +1,255 @@
+"""The value that an input gets where nothing stands in the way."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property, lru_cache
+
+from fewest.machines.language.expressions import Overflow
+from fewest.machines.language.values import Kind, Type, Value
+from fewest.machines.model import Machine, Transition
+from fewest.machines.replay import replay
+from fewest.machines.scenario import Step
+from fewest.machines.symbolic.constraints import propagate_constants
+from fewest.machines.symbolic.effects import Emission
+from fewest.machines.symbolic.lowering import SymbolicMachine
+from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.system import GuardedEdge, SymbolicStep
+from fewest.machines.symbolic.terms import (
+    Node,
+    Substitution,
+    Term,
+    conjoin,
+    make,
+    restriction,
+    spelt_with,
+    term_kind,
+    unknown,
+    unknowns_in,
+)
+
+# Primes, so that a wrong operator shows. Larger ones come first, as a balance before its debits.
+_NUMBERS = (47, 97, 83, 71, 13, 7, 5, 11, 3, 17, 19, 23, 29, 31, 37, 41, 43, 53, 59, 61, 67)
+
+
+def default_input(name: str, of: Type, turn: int) -> Value:
+    """A value of the type, which differs from turn to turn."""
+    if of.kind is Kind.BOOL:
+        return turn % 3 != 2
+    if of.kind is Kind.STR:
+        return of.symbols[(turn + 1) % len(of.symbols)] if of.symbols else f"{name}{turn + 1}"
+    laps, index = divmod(turn, len(_NUMBERS))
+    whole = _NUMBERS[index] + laps
+    number = whole + Fraction(1, 2) if of.kind is Kind.REAL else whole
+    low, high = of.low, of.high
+    if of.holds(number):
+        return number
+    if low is None or high is None:
+        return low + number if low is not None else (high or 0) - number
+    if of.kind is Kind.REAL:
+        return low + Fraction(high - low) * (whole % 7 + 1) / 8
+    first = max(low, min(2, high))
+    return first + whole % (math.floor(high - first) + 1)
+
+
+@dataclass(frozen=True, slots=True)
+class TracedStep:
+    """A move, with its terms written over the inputs of this step and the earlier ones."""
+
+    edge: GuardedEdge
+    inputs: Mapping[str, Node]
+    condition: Term
+    exclusive: Term
+    outputs: Sequence[Emission]
+    written: Sequence[Term]
+
+
+def unroll(initial: Mapping[Node, Value], path: Sequence[SymbolicStep]) -> list[TracedStep]:
+    values: dict[Node, Term] = dict(initial)
+    steps = []
+    for index, (edge, extra, _) in enumerate(path):
+        inputs = {name: unknown(name, index, each.type) for name, each in edge.inputs.items()}
+        fixed = (propagate_constants([extra]) or ([], {}))[1]
+        sent = {each: fixed.get(each, inputs[name]) for name, each in edge.inputs.items()}
+        fill = _Filler(values | sent, index)
+        outputs = [
+            Emission(fill(each.condition), each.name, tuple(map(fill, each.arguments)))
+            for each in edge.outputs
+        ]
+        updates = {variable: fill(term) for variable, term in edge.updates.items()}
+        same = (make("==", inputs[name], sent[each]) for name, each in edge.inputs.items())
+        condition = conjoin((fill(edge.condition), fill(extra), *same))
+        steps.append(
+            TracedStep(edge, inputs, condition, fill(edge.exclusive), outputs, [*updates.values()])
+        )
+        values |= updates
+    return steps
+
+
+class _Filler:
+    """A term that has grown too deep becomes a new unknown; the replay has the last word."""
+
+    def __init__(self, values: Mapping[Node, Term], index: int) -> None:
+        self.substitute = Substitution(values)
+        self.index = index
+
+    def __call__(self, term: Term) -> Term:
+        try:
+            return self.substitute(term)
+        except Overflow:
+            assert isinstance(term, Node)
+            return unknown(f"#{term.key}", self.index, Type(term_kind(term)))
+
+
+_SIZES = (100, 1_000, 100_000, 10**9)
+# Quarters are exact as floats too.
+_DENOMINATORS = (4, 100, 1_000_000)
+# Left to itself, Z3 pads a string with control characters.
+_ALPHABETS = (("a", "z"), ("!", "~"), (" ", "\ud7ff"))
+# An input should differ from this many inputs before it.
+_NEIGHBOURS = 5
+
+
+def choose_inputs(
+    solver: Solver, steps: Sequence[TracedStep], demands: Sequence[Term] = ()
+) -> list[dict[str, Value]] | None:
+    """Inputs that satisfy the path and the `demands`; None if the solver finds none."""
+    pinned = propagate_constants([*(step.condition for step in steps), *demands])
+    if pinned is None:
+        return None
+    required, values = pinned
+    unknowns = [each for step in steps for each in step.inputs.values()]
+    defaults = {
+        each: default_input(each.name, each.type, turn) for turn, each in enumerate(unknowns)
+    }
+    exclusive = [step.exclusive for step in steps]
+    bound = set().union(*map(unknowns_in, (*required, *exclusive)))
+    values |= {
+        each: defaults[each] for each in unknowns if each not in values and each not in bound
+    }
+    if rest := [each for each in unknowns if each not in values]:
+        fill = Substitution(values)
+        wishes = [*map(fill, exclusive), *_wishes(steps, unknowns, rest, defaults, fill)]
+        if any(each.textual for each in required):
+            texts = [each for each in rest if each.kind is Kind.STR and not each.type.symbols]
+            wishes += (spelt_with(each, *alphabet) for alphabet in _ALPHABETS for each in texts)
+        found = solver.solve(required, wishes, rest)
+        if found is None:
+            return None
+        values |= found
+    return [{name: values[each] for name, each in step.inputs.items()} for step in steps]
+
+
+def _wishes(
+    steps: Sequence[TracedStep],
+    unknowns: Sequence[Node],
+    rest: Sequence[Node],
+    defaults: dict[Node, Value],
+    fill: Substitution,
+) -> Iterator[Term]:
+    """From the most to the least important."""
+    numbers = [each for each in rest if each.kind.is_number]
+    for each in numbers:
+        yield make(">", each, 1)
+    for each in numbers:
+        yield from (make(">", each, 0), make("!=", each, 0))
+    yield from (make("!=", each, "") for each in rest if each.kind is Kind.STR)
+    for each in numbers:
+        if each.kind is Kind.REAL:
+            for denominator in _DENOMINATORS:
+                yield make("==", make("%", make("*", each, denominator), 1), 0)
+    yield from _telling_results(steps, fill)
+    ordered = [each for each in unknowns if each.kind.is_number]
+    for index, each in enumerate(ordered):
+        for other in ordered[max(index - _NEIGHBOURS, 0) : index]:
+            yield fill(make("!=", each, other))
+    for size in _SIZES:
+        small = Type(Kind.REAL, -size, size)
+        yield from (restriction(each, small) for each in numbers if small.holds(defaults[each]))
+    yield from (make("==", each, defaults[each]) for each in rest)
+    # A second, smaller choice. Z3 would put what is left right on the edge of a guard.
+    for turn, each in enumerate(numbers):
+        yield make("==", each, default_input(each.name, each.type, 4 + turn % 5))
+
+
+def _telling_results(steps: Sequence[TracedStep], fill: Substitution) -> Iterator[Term]:
+    """A computed number should be more than 1, or at least not 0, which a lost value also is."""
+    shown = (argument for step in steps for each in step.outputs for argument in each.arguments)
+    for term in dict.fromkeys((*shown, *(term for step in steps for term in step.written))):
+        try:
+            result = fill(term)
+        except Overflow:
+            continue
+        if isinstance(result, Node) and result.operator == "sum" and result.depth == 2:
+            yield from (make(">", result, 1), make("!=", result, 0))
+
+
+class PlannedTest:
+    """`demands` are further conditions on the path's inputs. A draft never changes."""
+
+    def __init__(
+        self,
+        machine: Machine,
+        initial: Mapping[Node, Value],
+        solver: Solver,
+        path: Sequence[SymbolicStep],
+    ) -> None:
+        self.machine = machine
+        self.solver = solver
+        self.path = path
+        self.demands: tuple[Term, ...] = ()
+        # The modifications whose difference the demands are there to show.
+        self.witnessed: tuple[str, ...] = ()
+        self.trace = unroll(initial, path)
+
+    def demanding(self, demand: Term) -> "PlannedTest":
+        stricter = copy(self)
+        stricter.demands += (demand,)
+        vars(stricter).pop("steps", None)
+        return stricter
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...] | None:
+        """The steps with inputs and expectations, or None if no inputs that work were found."""
+        inputs = choose_inputs(self.solver, self.trace, self.demands)
+        if inputs is None:
+            return None
+        edges = (step.edge for step in self.path)
+        planned = zip(edges, inputs, strict=True)
+        return replay(self.machine, ((m.label, m.transition.event, sent) for m, sent in planned))
+
+
+def find_inputs(machine: Machine, path: Sequence[Transition]) -> list[dict[str, Value]] | int:
+    """Inputs for each step, or else the index of a step for which none were found."""
+    inputs = choose_inputs(*unrolled(machine, path))
+    if inputs is not None:
+        return inputs
+    stuck = first_stuck(machine, path)
+    return len(path) - 1 if stuck is None else stuck
+
+
+def first_stuck(machine: Machine, path: Sequence[Transition]) -> int | None:
+    """The index of the first step that is proved unable to run. Much quicker than `find_inputs`."""
+    solver, steps = unrolled(machine, path)
+
+    def is_stuck(index: int) -> bool:
+        return solver.satisfiable(step.condition for step in steps[: index + 1]) is False
+
+    if not is_stuck(len(steps)):
+        return None
+    return bisect_left(range(len(steps) - 1), True, key=is_stuck)
+
+
+def unrolled(machine: Machine, path: Sequence[Transition]) -> tuple[Solver, Sequence[TracedStep]]:
+    symbolic = _symbolic(machine)
+    steps = [SymbolicStep(symbolic.edge(transition)) for transition in path]
+    return symbolic.solver, unroll(symbolic.initial, steps)
+
+
+@lru_cache(maxsize=2)
+def _symbolic(machine: Machine) -> SymbolicMachine:
+    """A suite asks about many paths of one machine."""
+    return SymbolicMachine(machine, Solver())
