@@ -7,7 +7,7 @@ import fewest
 from fewest.core.errors import LimitError, ModelError
 from fewest.formats.flat.acts import read_acts
 from fewest.formats.flat.casa import read_casa
-from fewest.trees.cnf import encode
+from fewest.trees.constraints.cnf import encode
 from tests.flat.meaning import valid_rows
 
 HEAD = """\

@@ -12,7 +12,7 @@ from fewest.formats.flat.pict import read_pict
 from fewest.formats.flat.pict_writer import write_pict
 from fewest.trees.formulas import Iff, Rule
 from fewest.trees.model import TreeModel
-from fewest.trees.nodes import Kind, Node
+from fewest.trees.nodes import Node, NodeKind
 from tests.flat.meaning import valid_rows
 
 TARGETS = pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_any_name_is_kept_or_refused(write, read, names):
     name, *labels = names
     assume(labels[0] != labels[1])
     values = [Node(label) for label in labels]
-    root = Node("", Kind.AND, [Node(name, Kind.XOR, values)])
+    root = Node("", NodeKind.AND, [Node(name, NodeKind.XOR, values)])
     try:
         text = write(TreeModel(root, [Rule(values[0], "the\nfirst")]))
     except ModelError as error:
@@ -108,7 +108,9 @@ def test_what_acts_lacks_is_refused(text):
 @pytest.mark.parametrize("labels", [["3.1", "3.10"], ["on", "ON"], ["nan", "1"]])
 def test_values_that_pict_would_confuse_are_refused(labels):
     values = [Node(label) for label in labels]
-    model = TreeModel(Node("", Kind.AND, [Node("A", Kind.XOR, values)]), [Rule(values[0], "A")])
+    model = TreeModel(
+        Node("", NodeKind.AND, [Node("A", NodeKind.XOR, values)]), [Rule(values[0], "A")]
+    )
     with pytest.raises(ModelError, match="cannot single out the value"):
         write_pict(model)
 
@@ -120,7 +122,9 @@ def test_a_rule_that_would_explode_is_refused():
         formula = Iff(formula, values[1])
     with pytest.raises(LimitError):
         write_acts(
-            TreeModel(Node("", Kind.AND, [Node("A", Kind.XOR, values)]), [Rule(formula, "")])
+            TreeModel(
+                Node("", NodeKind.AND, [Node("A", NodeKind.XOR, values)]), [Rule(formula, "")]
+            )
         )
 
 

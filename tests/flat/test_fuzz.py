@@ -12,7 +12,7 @@ from fewest.formats.features.uvl import read_uvl
 from fewest.formats.flat.acts import read_acts
 from fewest.formats.flat.casa import read_casa
 from fewest.formats.flat.pict import read_pict
-from fewest.trees.cnf import encode
+from fewest.trees.constraints.cnf import encode
 
 # A valid model for each reader, with a space wherever an edit may fall.
 SAMPLES = {

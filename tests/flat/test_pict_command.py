@@ -12,7 +12,7 @@ from fewest.cli import main
 from fewest.commands.pict import run_pict
 from fewest.core.budget import Budget
 from fewest.formats.flat.pict import parse_pict
-from fewest.formats.flat.pict_parameters import Dialect
+from fewest.formats.flat.pict_parameters import PictDialect
 
 SMALL = "A: 1, 2, 3\nB: x | y, z, ~bad\nC: on, off\n"
 
@@ -161,7 +161,7 @@ def models_with_sub_models(draw):
 
 @given(models_with_sub_models())
 def test_overlapping_sub_models_lose_nothing(text):
-    suite = run_pict(parse_pict(text, None, Dialect()).tree(2), Budget(effort=0))
+    suite = run_pict(parse_pict(text, None, PictDialect()).tree(2), Budget(effort=0))
     assert not list(Model(text, {}).faults(suite.text()))
 
 

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from fewest.core.errors import LimitError, ModelError
 from fewest.formats.flat.pict import parse_pict, read_pict
-from fewest.formats.flat.pict_parameters import Dialect
+from fewest.formats.flat.pict_parameters import PictDialect
 from tests.flat.meaning import valid_rows
 
 
 def values(line, **dialect):
-    model = parse_pict(line, None, Dialect(**dialect))
+    model = parse_pict(line, None, PictDialect(**dialect))
     return [(v.name, *v.aliases, v.invalid, v.weight) for v in model.root.children[-1].children]
 
 

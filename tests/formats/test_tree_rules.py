@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewest.core.errors import FewestError, LimitError, ModelError
-from fewest.trees.counting import count_test_cases
+from fewest.trees.constraints.counting import count_test_cases
 from fewest.trees.every_case import every_case
 from tests.trees.brute import model_of
 

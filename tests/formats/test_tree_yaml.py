@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 from fewest.core.errors import ModelError
 from fewest.formats.model_yaml import read_yaml
 from fewest.formats.trees.yaml_writer import write_tree_yaml
-from fewest.trees.counting import count_test_cases
+from fewest.trees.constraints.counting import count_test_cases
 from fewest.trees.every_case import every_case
 from fewest.trees.flatten import flatten
 from fewest.trees.formulas import Rule, implies
 from fewest.trees.model import Focus, IncludedTest, TreeModel
-from fewest.trees.nodes import Kind, Node
+from fewest.trees.nodes import Node, NodeKind
 from fewest.trees.sat_queries import ContradictionError
 from tests.trees.brute import model_of, random_trees
 
@@ -113,11 +113,11 @@ NAMES = st.text("aA1 .,-:#\"'\\(<é\n", max_size=3) | st.sampled_from(["not", "d
 @given(names=st.lists(NAMES, min_size=4, max_size=4, unique=True))
 def test_any_name_survives_writing(names):
     a, b, x, y = names
-    columns = [Node(name, Kind.XOR, [Node(x), Node(y)], strength=1) for name in (a, b)]
+    columns = [Node(name, NodeKind.XOR, [Node(x), Node(y)], strength=1) for name in (a, b)]
     columns[0].children[0].weight = 0.5
     left, right = columns[0].children[0], columns[1].children[1]
     model = TreeModel(
-        Node("", Kind.AND, columns),
+        Node("", NodeKind.AND, columns),
         [Rule(implies(left, right), "")],
         focuses=[Focus(columns, 2)],
         included=[IncludedTest([right])],
@@ -164,6 +164,6 @@ results: [verdict]
 
 
 def test_repeated_values_cannot_be_written():
-    model = TreeModel(Node("", Kind.AND, [Node("a", Kind.XOR, [Node("x"), Node("x")])]))
+    model = TreeModel(Node("", NodeKind.AND, [Node("a", NodeKind.XOR, [Node("x"), Node("x")])]))
     with pytest.raises(ModelError, match="'x' twice"):
         write_tree_yaml(model)

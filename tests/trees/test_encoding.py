@@ -8,9 +8,9 @@ from hypothesis import assume, given, settings
 from pysat.solvers import Minisat22
 
 from fewest.core.errors import LimitError
-from fewest.trees import cnf, constraints
-from fewest.trees.cnf import encode
-from fewest.trees.counting import count_test_cases
+from fewest.trees.constraints import cnf, compiler
+from fewest.trees.constraints.cnf import encode
+from fewest.trees.constraints.counting import count_test_cases
 from fewest.trees.dead import dead_nodes
 from fewest.trees.every_case import every_case
 from fewest.trees.rendering import Rendering
@@ -46,7 +46,7 @@ def test_solver_counter_and_stream_agree_with_enumeration(route, tree):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(cnf, "PAIRWISE_VALUES", 2)
         for name, value in ROUTES[route].items():
-            patch.setattr(constraints, name, value)
+            patch.setattr(compiler, name, value)
         model = model_of(tree.data)
         expected = sorted(sorted(tree.leaves(selection)) for selection in tree.selections)
         assert leaf_sets(model, solutions(model)) == expected
@@ -122,7 +122,7 @@ def test_a_wide_count_is_counted_without_its_product():
 
 
 def test_a_hopeless_comparison_is_refused(monkeypatch):
-    monkeypatch.setattr(constraints, "ARITHMETIC_STEPS", 10_000)
+    monkeypatch.setattr(compiler, "ARITHMETIC_STEPS", 10_000)
     with pytest.raises(LimitError, match="too many combinations"):
         encode(flat([50] * 4, "p0 * p1 * p2 * p3 < 1000"))
 

@@ -4,9 +4,8 @@ from hypothesis import given, settings
 
 from fewest.formats.model_yaml import read_yaml
 from fewest.trees.every_case import every_case
-from fewest.trees.flatten import as_relation, flatten
-from fewest.trees.flatten_steps import Flattening
-from fewest.trees.nodes import Kind
+from fewest.trees.flatten import Flattening, as_relation, flatten
+from fewest.trees.nodes import NodeKind
 from fewest.trees.parameters import ABSENT
 from tests.trees.brute import model_of, random_trees
 
@@ -16,9 +15,9 @@ def flattened_cases(model):
     steps = Flattening(model.root)
     steps.relate(as_relation(rule, steps) for rule in model.rules)
     steps.run()
-    assert steps.root.kind is Kind.AND
-    parameters = [child.children for child in steps.root.children if child.kind is Kind.XOR]
-    assert all(child.kind is not Kind.AND for child in steps.root.children)
+    assert steps.root.kind is NodeKind.AND
+    parameters = [child.children for child in steps.root.children if child.kind is NodeKind.XOR]
+    assert all(child.kind is not NodeKind.AND for child in steps.root.children)
     assert not any(value.children for values in parameters for value in values)
     for row in product(*parameters):
         present = steps.always_present() | set(row)
@@ -28,7 +27,7 @@ def flattened_cases(model):
             if relation.left in present
         ):
             nodes = [vertex.origin for vertex in present if vertex.origin]
-            yield sorted(node.path for node in nodes if node.kind is Kind.LEAF)
+            yield sorted(node.path for node in nodes if node.kind is NodeKind.LEAF)
 
 
 @settings(max_examples=500)

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 from fewest.core.budget import Budget
 from fewest.core.errors import ModelError, UsageError
-from fewest.trees.counting import count_test_cases
+from fewest.trees.constraints.counting import count_test_cases
 from fewest.trees.formulas import Rule, implies, negation
 from fewest.trees.generate import generate
 from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel
-from fewest.trees.nodes import Kind, Node, feature
+from fewest.trees.nodes import Node, NodeKind, feature
 from fewest.trees.sat_queries import ContradictionError
 from tests.trees.brute import model_of, random_trees
 
@@ -161,7 +161,7 @@ def test_features_are_true_or_false_and_cover_chooses_among_them():
         Rule(negation(d.children[0]), "never d"),
     ]
     covers = {"concrete": [a, c], "all": features}
-    model = TreeModel(Node("", Kind.AND, features), rules, covers=covers)
+    model = TreeModel(Node("", NodeKind.AND, features), rules, covers=covers)
     suite = generate(model)
     assert (suite.required, generate(model, cover=["all"]).required) == (4, 17)
     assert [entry.name for entry in suite.dead] == ["d"]

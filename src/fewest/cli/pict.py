@@ -12,7 +12,7 @@ from fewest.commands.pict import PictOptions, load_pict, run_pict
 from fewest.core.budget import Budget
 from fewest.core.errors import FewestError, SuiteError, UsageError
 from fewest.formats.flat.pict_constraints import ConstraintError
-from fewest.formats.flat.pict_parameters import Dialect, whole_part
+from fewest.formats.flat.pict_parameters import PictDialect, whole_part
 from fewest.trees.sat_queries import ContradictionError
 
 USAGE = """\
@@ -101,7 +101,7 @@ def _options(settings: dict[str, Any]) -> PictOptions:
         "n": "negative_marker",
         "c": "case_sensitive",
     }
-    dialect = Dialect(**{name: settings[key] for key, name in names.items() if key in settings})
+    dialect = PictDialect(**{name: settings[key] for key, name in names.items() if key in settings})
     return PictOptions(settings.get("o"), dialect, settings.get("e"))
 
 

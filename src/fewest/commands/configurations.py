@@ -12,6 +12,7 @@ from typing import Any
 
 from fewest.core.budget import Budget
 from fewest.core.errors import ModelError
+from fewest.core.names import without_punctuation
 from fewest.engines.covering_arrays.problem import FREE, Row
 from fewest.engines.covering_arrays.problem import Value as Choice
 from fewest.machines.change.comparison import compare
@@ -124,8 +125,10 @@ class _Binder:
             )
         if column in self.machine.constants:
             return column
-        spelt = {_plain(column), _plain(parameter.node.name)}
-        name = next((each for each in self.machine.constants if _plain(each) in spelt), None)
+        spelt = {without_punctuation(column), without_punctuation(parameter.node.name)}
+        name = next(
+            (each for each in self.machine.constants if without_punctuation(each) in spelt), None
+        )
         if name and (
             name in self.names.values() or any(p.column == name for p in self.tree.parameters)
         ):
@@ -188,8 +191,3 @@ class _Binder:
         for value in range(self.tree.parameters[parameter].size):
             if oracle.allows(more := (*held, (parameter, value))):
                 yield from self._choices(oracle, parameters, more)
-
-
-def _plain(name: str) -> str:
-    """The same for `Max tries` and `MAX_TRIES`."""
-    return "".join(filter(str.isalnum, name)).casefold()

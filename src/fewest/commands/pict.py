@@ -11,20 +11,20 @@ from fewest.core.results import counted
 from fewest.engines.covering_arrays.problem import Row
 from fewest.formats.files import read_text
 from fewest.formats.flat.pict import DEFAULT_STRENGTH, PictModel, parse_pict
-from fewest.formats.flat.pict_parameters import Dialect
+from fewest.formats.flat.pict_parameters import PictDialect
 from fewest.formats.flat.pict_seeds import read_seeds
-from fewest.trees.compounds import compound
 from fewest.trees.generate import cover_goals, included_rows
 from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel
 from fewest.trees.rendering import Rendering
+from fewest.trees.submodels import compound
 from fewest.trees.suite import TreeSuite
 
 
 @dataclass(frozen=True)
 class PictOptions:
     strength: int | Literal["max"] | None = None
-    dialect: Dialect = field(default_factory=Dialect)
+    dialect: PictDialect = field(default_factory=PictDialect)
     seed_file: str | None = None
 
 

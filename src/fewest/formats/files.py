@@ -73,7 +73,11 @@ def decode(
             Location(file),
         )
     text = text.removeprefix("\ufeff")
-    return text if keep_line_ends else text.replace("\r\n", "\n").replace("\r", "\n")
+    return text if keep_line_ends else with_plain_line_ends(text)
+
+
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _decode_usual(data: bytes) -> str | None:

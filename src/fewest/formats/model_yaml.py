@@ -6,11 +6,11 @@ from difflib import get_close_matches
 from fewest.core.errors import Location, ModelError, did_you_mean
 from fewest.formats.json_data import parse_json
 from fewest.formats.registry import Model
-from fewest.formats.yaml_nodes import MapNode, Node, as_list, from_python, parse_yaml
+from fewest.formats.yaml_nodes import MapNode, YamlNode, as_list, from_python, parse_yaml
 from fewest.trees.model import TreeModel
 
 
-def read_yaml(text: str, file: str) -> Model:
+def read_yaml(text: str, file: str | None) -> Model:
     root = parse_yaml(text, file)
     keys = _top_level(root)
     if "tree" in keys:
@@ -24,7 +24,7 @@ def read_yaml(text: str, file: str) -> Model:
     raise _neither(root)
 
 
-def read_json(text: str, file: str) -> Model:
+def read_json(text: str, file: str | None) -> Model:
     """JSON is read as YAML, which knows line numbers, once it is known to be sound."""
     data = parse_json(text, file)
     if isinstance(data, dict) and "tests" in data:
@@ -57,29 +57,29 @@ def _joined_surrogates(found: re.Match[str]) -> str:
     return str(parse_json(f'"{found[1]}"', None)) if found[1] else found[0]
 
 
-def _top_level(node: Node) -> dict[str, Node]:
+def _top_level(node: YamlNode) -> dict[str, YamlNode]:
     entries = node.entries if isinstance(node, MapNode) else []
     return {key.text.strip().casefold(): value for key, value in entries}
 
 
-def _has_edges(transitions: Node) -> bool:
+def _has_edges(transitions: YamlNode) -> bool:
     items = [*_top_level(transitions).values(), *as_list(transitions)]
     return any({"from", "to"} & _top_level(item).keys() for item in items)
 
 
-def _tree(root: Node) -> Model:
+def _tree(root: YamlNode) -> Model:
     from fewest.formats.trees.yaml_reader import tree_from_nodes
 
     return tree_from_nodes(root)
 
 
-def _machine(root: Node) -> Model:
+def _machine(root: YamlNode) -> Model:
     from fewest.formats.machines.yaml_reader import machine_from_nodes
 
     return machine_from_nodes(root)
 
 
-def _neither(root: Node) -> ModelError:
+def _neither(root: YamlNode) -> ModelError:
     cause = "A model needs the key 'tree', above its parameters, or 'transitions' if a machine."
     for key, _ in root.entries if isinstance(root, MapNode) else []:
         if get_close_matches(key.text.casefold(), ["tree", "transitions"], cutoff=0.75):

@@ -22,7 +22,7 @@ _DIAGRAM_READER = "diagrams.reading:read_diagram"
 
 class Source(NamedTuple):
     text: str
-    file: str
+    file: str | None
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ def require_model_extension(file: str) -> None:
 
 def format_of(source: Source) -> ModelFormat:
     """By extension, and by content where formats share the extension or it is unknown."""
-    usual = by_extension(READABLE, source.file)
+    usual = by_extension(READABLE, source.file or "")
     if usual and usual.name != "json":
         return usual
     from fewest.formats.diagrams.reading import sniff_diagram

@@ -40,7 +40,7 @@ class Scalar:
 class ListNode:
     """`value` is the Python object that this came from, if any."""
 
-    items: list["Node"] = field(default_factory=list)
+    items: list["YamlNode"] = field(default_factory=list)
     location: Location = NOWHERE
     value: Any = None
 
@@ -49,12 +49,12 @@ class ListNode:
 class MapNode:
     """`value` is the Python object that this came from, if any."""
 
-    entries: list[tuple[Scalar, "Node"]] = field(default_factory=list)
+    entries: list[tuple[Scalar, "YamlNode"]] = field(default_factory=list)
     location: Location = NOWHERE
     value: Any = None
 
 
-Node: TypeAlias = Scalar | ListNode | MapNode
+YamlNode: TypeAlias = Scalar | ListNode | MapNode
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +65,7 @@ class Leaf:
     name: str | None = None
 
 
-def parse_yaml(text: str, file: str | None) -> Node:
+def parse_yaml(text: str, file: str | None) -> YamlNode:
     """The one document in `text`."""
     import yaml
 
@@ -100,11 +100,11 @@ def _syntax_error(error: Any, text: str, file: str | None) -> ModelError:
 class _Part:
     """A node, with the size and height that it has once its aliases are written out."""
 
-    node: Node
+    node: YamlNode
     size: int = 1
     height: int = 0
     anchor: str | None = None
-    children: list[Node] = field(default_factory=list)
+    children: list[YamlNode] = field(default_factory=list)
 
 
 class _Composer:
@@ -117,7 +117,7 @@ class _Composer:
         self.anchors: dict[str, _Part] = {}
         self.aliased_nodes = 0
 
-    def compose(self, events: Iterator[Any]) -> Node:
+    def compose(self, events: Iterator[Any]) -> YamlNode:
         for event in events:
             self._take(type(event).__name__, event, Location(self.file, event.start_mark.line + 1))
         documents = [node for node in self.documents.children if not is_empty(node)]
@@ -182,10 +182,10 @@ def _require_shallow(depth: int, location: Location) -> None:
         raise LimitError(f"The nesting is deeper than the limit of {MAX_DEPTH} levels.", location)
 
 
-def _entries(keys: list[Node], values: list[Node]) -> list[tuple[Scalar, Node]]:
+def _entries(keys: list[YamlNode], values: list[YamlNode]) -> list[tuple[Scalar, YamlNode]]:
     """A mapping's pairs. Those merged in by `<<` give way to the mapping's own."""
-    merged: dict[str, tuple[Scalar, Node]] = {}
-    own: dict[str, tuple[Scalar, Node]] = {}
+    merged: dict[str, tuple[Scalar, YamlNode]] = {}
+    own: dict[str, tuple[Scalar, YamlNode]] = {}
     for key, value in zip(keys, values, strict=True):
         if not isinstance(key, Scalar):
             raise ModelError("A key must be plain text. Quote it.", key.location)
@@ -205,12 +205,12 @@ def _duplicate(key: Scalar, first: Scalar) -> ModelError:
     return ModelError(f"Duplicate key '{key.text}'{where}.", key.location)
 
 
-def from_python(data: object) -> Node:
+def from_python(data: object) -> YamlNode:
     """Dicts and lists as nodes; other collections count as lists, except as a list's items."""
     return _from_python(data, 1, is_item=False)
 
 
-def _from_python(data: object, depth: int, *, is_item: bool) -> Node:
+def _from_python(data: object, depth: int, *, is_item: bool) -> YamlNode:
     if isinstance(data, dict) or (isinstance(data, Mapping) and not is_item):
         _require_shallow(depth, NOWHERE)
         mapping = MapNode(value=data)
@@ -261,12 +261,12 @@ def name_of(value: object) -> str:
     return type(value).__name__ if has_address else text
 
 
-def is_empty(node: Node | None) -> bool:
+def is_empty(node: YamlNode | None) -> bool:
     """Whether the key is missing, or has nothing after it."""
     return node is None or (isinstance(node, Scalar) and node.is_empty)
 
 
-def _mismatch(node: Node, what: str, wanted: str) -> ModelError:
+def _mismatch(node: YamlNode, what: str, wanted: str) -> ModelError:
     if isinstance(node, Scalar):
         found = "empty" if node.is_empty else f"'{node.text[:60]}'"
     else:
@@ -275,21 +275,21 @@ def _mismatch(node: Node, what: str, wanted: str) -> ModelError:
     return ModelError(f"{what} must be {wanted}, but it is {found}.{hint}", node.location)
 
 
-def as_text(node: Node, what: str) -> str:
+def as_text(node: YamlNode, what: str) -> str:
     """A scalar's text. `what` opens the error message, as in "The guard of t1"."""
     if not isinstance(node, Scalar):
         raise _mismatch(node, what, "text")
     return node.text
 
 
-def as_list(node: Node | None) -> list[Node]:
+def as_list(node: YamlNode | None) -> list[YamlNode]:
     """A list's items. Nothing counts as no items, and anything else as one."""
     if node is None or is_empty(node):
         return []
     return node.items if isinstance(node, ListNode) else [node]
 
 
-def as_entries(node: Node | None, what: str) -> list[tuple[Scalar, Node]]:
+def as_entries(node: YamlNode | None, what: str) -> list[tuple[Scalar, YamlNode]]:
     """A mapping whose keys the user chose. Nothing counts as no entries."""
     if node is None or is_empty(node):
         return []
@@ -299,10 +299,10 @@ def as_entries(node: Node | None, what: str) -> list[tuple[Scalar, Node]]:
 
 
 def as_fields(
-    node: Node | None, what: str, known: Collection[str], required: Collection[str] = ()
-) -> dict[str, Node]:
+    node: YamlNode | None, what: str, known: Collection[str], required: Collection[str] = ()
+) -> dict[str, YamlNode]:
     """A mapping whose keys are among `known`, which are in lower case; any case is accepted."""
-    found: dict[str, tuple[Scalar, Node]] = {}
+    found: dict[str, tuple[Scalar, YamlNode]] = {}
     for key, value in as_entries(node, what):
         name = key.text.strip().casefold()
         if name not in known:

@@ -13,7 +13,8 @@ from fewest.commands import machines, trees
 from fewest.commands.inputs import Inputs, kind_of
 from fewest.commands.options import Options
 from fewest.core.errors import FewestError, Location, UsageError, did_you_mean
-from fewest.formats.python_names import identifier, loosely
+from fewest.core.names import without_punctuation
+from fewest.formats.python_names import python_name
 from fewest.formats.registry import Model
 from fewest.machines.model import Machine
 from fewest.pytest_plugin import MODEL_MARK, SCENARIOS_MARK, THINNING_MARK
@@ -132,8 +133,10 @@ def _arguments(metafunc: pytest.Metafunc, columns: Sequence[str]) -> Mapping[str
     signature = inspect.signature(metafunc.function).parameters
     taken: dict[str, str | None] = {}
     for name in dict.fromkeys([*signature, *metafunc.fixturenames]):
-        matches = [column for column in columns if identifier(column) == name]
-        matches = matches or [column for column in columns if loosely(column) == loosely(name)]
+        matches = [column for column in columns if python_name(column) == name]
+        matches = matches or [
+            column for column in columns if without_punctuation(column) == without_punctuation(name)
+        ]
         # A fixture that only other fixtures ask for, such as `browser`, keeps its meaning.
         is_fixture = name not in signature and name in metafunc._arg2fixturedefs
         if name == "request" or is_fixture or not (matches or name == WHOLE_CASE):
@@ -144,7 +147,7 @@ def _arguments(metafunc: pytest.Metafunc, columns: Sequence[str]) -> Mapping[str
             raise UsageError(f"Remove the default of '{name}', or pytest cannot pass it a value.")
         taken[name] = matches[0] if matches else None
     if not taken:
-        names = ", ".join(map(identifier, columns[:10]))
+        names = ", ".join(map(python_name, columns[:10]))
         raise UsageError(f"The test takes neither '{WHOLE_CASE}' nor any parameter ({names}).")
     return taken
 

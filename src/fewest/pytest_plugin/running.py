@@ -12,7 +12,8 @@ from itertools import chain, pairwise
 from numbers import Real
 from typing import Any, NoReturn, Self
 
-from fewest.formats.python_names import CURRENT_STATE, identifier, loosely, method_name
+from fewest.core.names import without_punctuation
+from fewest.formats.python_names import CURRENT_STATE, method_name, python_name
 from fewest.machines import scenario
 from fewest.machines.language.values import to_plain
 from fewest.machines.scenario import Step, show_call
@@ -115,7 +116,11 @@ def _step_line(number: int, step: Step) -> str:
 
 def _method(adapter: object, event: str) -> Callable[..., Any] | None:
     name = method_name(event)
-    similar = (each for each in dir(adapter) if loosely(each) == loosely(name) and each[0] != "_")
+    similar = (
+        each
+        for each in dir(adapter)
+        if without_punctuation(each) == without_punctuation(name) and each[0] != "_"
+    )
     for spelling in chain([event or name, name], similar):
         method: Callable[..., Any] | None = getattr(adapter, spelling, None)
         if callable(method):
@@ -124,7 +129,7 @@ def _method(adapter: object, event: str) -> Callable[..., Any] | None:
 
 
 def _missing_method(adapter: object, step: Step) -> list[str]:
-    signature = f"{method_name(step.event)}({', '.join(['self', *map(identifier, step.inputs)])})"
+    signature = f"{method_name(step.event)}({', '.join(['self', *map(python_name, step.inputs)])})"
     lines = [f"{type(adapter).__name__} needs a method {signature}."]
     if step.deleted:
         lines.append("It sends the input of a deleted transition, to show that it is gone.")
@@ -134,7 +139,7 @@ def _missing_method(adapter: object, step: Step) -> list[str]:
 def _call(method: Callable[..., Any], step: Step) -> Any:
     """By name where the method has the model's parameter names, and else in their order."""
     __tracebackhide__ = True
-    inputs = {identifier(name): to_plain(value) for name, value in step.inputs.items()}
+    inputs = {python_name(name): to_plain(value) for name, value in step.inputs.items()}
     try:
         inspect.signature(method).bind(**inputs)
     except (TypeError, ValueError):

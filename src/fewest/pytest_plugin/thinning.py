@@ -21,7 +21,7 @@ from fewest.formats.yaml_nodes import name_of
 from fewest.pytest_plugin.cache import generated
 from fewest.pytest_plugin.rows import Plan, row_marks
 from fewest.trees.model import TreeModel
-from fewest.trees.nodes import Kind, Node
+from fewest.trees.nodes import Node, NodeKind
 
 _ParameterSet = type(pytest.param())
 
@@ -51,7 +51,7 @@ class _Axis:
     def node(self, name: str) -> Node:
         masks = [_masks_others(value) for value in self.values]
         choices = [Node(str(n), invalid=mask and not all(masks)) for n, mask in enumerate(masks)]
-        return Node(name, Kind.XOR, choices)
+        return Node(name, NodeKind.XOR, choices)
 
 
 def _label(value: Any, given_id: object) -> str:
@@ -136,6 +136,6 @@ def _rows(
     varying = sum(len(axis.values) > 1 for axis in axes)
     if not isinstance(options.strength, int) or options.strength >= varying:
         return list(product(*(range(len(axis.values)) for axis in axes)))
-    root = Node("", Kind.AND, [axis.node(f"p{number}") for number, axis in enumerate(axes)])
+    root = Node("", NodeKind.AND, [axis.node(f"p{number}") for number, axis in enumerate(axes)])
     keywords = {"strength": options.strength, "effort": options.effort, "seed": options.seed}
     return [tuple(row) for row in generated(metafunc, TreeModel(root), keywords).tests]

@@ -8,7 +8,7 @@ from fewest.core.wording import shortened
 from fewest.engines.covering_arrays.problem import Row
 from fewest.report.page import MAX_ROWS, Section, first_of
 from fewest.trees.model import TreeModel
-from fewest.trees.nodes import Kind, Node
+from fewest.trees.nodes import Node, NodeKind
 
 MAX_LEAVES = 400
 # All in pixels. Labels are measured by a typical character, as no font is at hand.
@@ -119,12 +119,12 @@ class _Layout:
 
     def _place(self, node: Node, depth: int) -> Box:
         # A feature is drawn as one column, marked where it is selected.
-        is_feature = self._model.is_feature_model and node.kind is Kind.XOR
+        is_feature = self._model.is_feature_model and node.kind is NodeKind.XOR
         shown = node.children[0] if is_feature else node
         is_leaf = is_feature or not node.children
         kinds = {
             "leaf": is_leaf,
-            "choice": not is_leaf and node.kind is Kind.XOR,
+            "choice": not is_leaf and node.kind is NodeKind.XOR,
             "dead": shown in self._dead,
             "added": node in self._added,
             "invalid": node.invalid,

@@ -1,7 +1,6 @@
 """Exact arithmetic on the values of parameters. None stands for "undefined"."""
 
 import operator
-import re
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial, reduce
@@ -13,16 +12,6 @@ from fewest.trees.formulas import Arithmetic, Comparison, Number, Operator, Scal
 
 # About 1,200 decimal digits; the largest double has 309.
 MAX_BITS = 4096
-
-_NUMBER = re.compile(r"[+-]?(\d{1,400}(\.\d{0,400})?|\.\d{1,400})([eE][+-]?\d{1,3})?", re.ASCII)
-
-
-def parse_number(text: str) -> int | Fraction | None:
-    """The exact value of a decimal such as `-2`, `0.1` or `1e3`; None for any other text."""
-    if not _NUMBER.fullmatch(text):
-        return None
-    number = Fraction(text)
-    return number.numerator if number.denominator == 1 else number
 
 
 def number_text(number: Number) -> str:

@@ -8,10 +8,10 @@ from typing import Any
 from fewest.core.results import JSON_FORMAT, Suite, Table, counted
 from fewest.engines.covering_arrays.problem import FREE
 from fewest.engines.set_cover.holders import members
-from fewest.trees.constraints import Constraint
-from fewest.trees.counting import count_test_cases
+from fewest.trees.constraints.compiler import Constraint
+from fewest.trees.constraints.counting import count_test_cases
+from fewest.trees.constraints.mdd import Decision, Mdd
 from fewest.trees.dead import dead_nodes, dead_warnings
-from fewest.trees.mdd import Decision, Diagram
 from fewest.trees.model import TreeModel
 from fewest.trees.rendering import Rendering, TestCase
 from fewest.trees.sat_queries import SatQueries
@@ -156,7 +156,7 @@ class _Walk:
                 allowed &= clause.get(parameter, 0) | accepted
         return iter(members(allowed))
 
-    def _accepted(self, diagram: Diagram, parameter: int) -> int:
+    def _accepted(self, diagram: Mdd, parameter: int) -> int:
         """The mask of the parameter's values under which the diagram accepts the row."""
         while isinstance(diagram, Decision):
             if diagram.parameter == parameter:

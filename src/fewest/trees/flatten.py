@@ -1,11 +1,19 @@
-"""Any model as a flat list of parameters, for tools that know no trees."""
+"""Turns any tree into a flat list of parameters, for tools that know no trees.
 
-from collections.abc import Iterator
-from dataclasses import replace
+This is the flattening of Do et al. (2013): merge nested and-nodes, merge nested xor-nodes, then
+lift each nested choice to the top. Afterwards, keeping only the original leaves maps the flat
+tree's test cases one-to-one onto the original's. The steps as printed need four corrections for
+that to hold; each is marked where it is made.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
 from fewest.core.errors import LimitError, ModelError, errors_at
-from fewest.trees.constraints import ARITHMETIC_STEPS
-from fewest.trees.flatten_steps import Flattening, Relation, Vertex
+from fewest.trees.constraints.compiler import ARITHMETIC_STEPS
+from fewest.trees.constraints.mdd import Decision, TooLargeError, decisions_in
+from fewest.trees.constraints.translation import FormulaTranslator
 from fewest.trees.formulas import (
     TRUE,
     Compare,
@@ -24,16 +32,137 @@ from fewest.trees.formulas import (
     negation,
     substituted,
 )
-from fewest.trees.mdd import Decision, TooLargeError, decisions_in
 from fewest.trees.model import Expectation, TreeModel
-from fewest.trees.nodes import Kind, Node
+from fewest.trees.nodes import Node, NodeKind
 from fewest.trees.parameters import ABSENT, Parameter
 from fewest.trees.rendering import calculated_cell
-from fewest.trees.translation import Translator
 from fewest.trees.validity import nesting_rules
 
 # Values that a calculated column may have when it has to become a parameter.
 MAX_RESULT_VALUES = 1000
+
+
+@dataclass(eq=False)
+class Vertex:
+    """A node of the tree under change. Dummies and wrappers have no `origin`."""
+
+    name: str
+    kind: NodeKind
+    children: list["Vertex"] = field(default_factory=list)
+    origin: Node | None = None
+
+
+@dataclass(frozen=True)
+class Relation:
+    """`left req right` or `left mex right`, and the written rule that it comes from, if any."""
+
+    left: Vertex
+    requires: bool
+    right: Vertex
+    origin: Rule | None = None
+
+    def renamed(self, old: Vertex, new: Vertex) -> "Relation":
+        # Correction 1: `mex` is symmetric, so both ends of a relation are rewritten.
+        left, right = (new if end is old else end for end in (self.left, self.right))
+        return replace(self, left=left, right=right)
+
+
+class Flattening:
+    """A copy of a tree, which the steps change in place."""
+
+    def __init__(self, root: Node) -> None:
+        self.vertex_of: dict[Node, Vertex] = {}
+        self.root = self._copy(root)
+        # Dictionaries, to keep the order of writing.
+        self.relations: dict[Relation, None] = {}
+        self._relations_at: defaultdict[Vertex, list[Relation]] = defaultdict(list)
+        # What stands for a vertex that was deleted or moved: it was present when one of these is.
+        self.successors: dict[Vertex, list[Vertex]] = {}
+
+    def _copy(self, node: Node) -> Vertex:
+        vertex = Vertex(node.name, node.kind, [self._copy(child) for child in node.children], node)
+        self.vertex_of[node] = vertex
+        return vertex
+
+    def relate(self, relations: Iterable[Relation]) -> None:
+        for relation in relations:
+            self.relations[relation] = None
+            self._relations_at[relation.left].append(relation)
+            self._relations_at[relation.right].append(relation)
+
+    def _take_relations(self, vertex: Vertex) -> list[Relation]:
+        named = dict.fromkeys(self._relations_at.pop(vertex, ()))
+        taken = [relation for relation in named if relation in self.relations]
+        for relation in taken:
+            del self.relations[relation]
+        return taken
+
+    def _write_for(self, old: Vertex, new: Vertex) -> None:
+        self.relate(relation.renamed(old, new) for relation in self._take_relations(old))
+        self.successors[old] = [new]
+
+    def run(self) -> None:
+        self.merge_ands(self.root)
+        self.merge_xors(self.root)
+        self.lift()
+
+    def merge_ands(self, parent: Vertex) -> None:
+        """Step 1. An and-node under an and-node is present exactly when its parent is."""
+        children = []
+        for child in parent.children:
+            self.merge_ands(child)
+            if parent.kind is child.kind is NodeKind.AND:
+                self._write_for(child, parent)
+                children += child.children
+            else:
+                children.append(child)
+        parent.children = children
+
+    def merge_xors(self, parent: Vertex) -> None:
+        """Step 2. An xor-node under an xor-node is present exactly when one of its children is."""
+        for child in list(parent.children):
+            self.merge_xors(child)
+            if parent.kind is child.kind is NodeKind.XOR:
+                siblings = [sibling for sibling in parent.children if sibling is not child]
+                for relation in self._take_relations(child):
+                    self.relate(_handed_down(relation, child, parent, siblings))
+                place = parent.children.index(child)
+                parent.children[place : place + 1] = child.children
+                self.successors[child] = child.children
+
+    def lift(self) -> None:
+        """Step 3. Move each nested choice to the top, with a dummy for where it was absent."""
+        if self.root.kind is not NodeKind.AND:
+            self.root = Vertex("", NodeKind.AND, [self.root])
+        # Correction 2: the loop reaches what it appends, so no path ends with over two edges.
+        for parameter in self.root.children:
+            for value in parameter.children:
+                self.root.children += [self._lifted(child, value) for child in value.children]
+                # Correction 3: an and-node that is left with no children is a leaf, as dummies are.
+                value.kind, value.children = NodeKind.LEAF, []
+
+    def _lifted(self, child: Vertex, value: Vertex) -> Vertex:
+        self._write_for(child, value)
+        choice = Vertex(child.name, NodeKind.XOR, [child]) if child.kind is NodeKind.LEAF else child
+        dummy = Vertex(ABSENT, NodeKind.LEAF)
+        self.relate(Relation(own, True, value) for own in choice.children)
+        self.relate([Relation(dummy, False, value)])
+        choice.children = [*choice.children, dummy]
+        return choice
+
+    def always_present(self) -> set[Vertex]:
+        """Correction 4: the root and its children are not values, so "true" stands for them."""
+        return {self.root, *self.root.children}
+
+
+def _handed_down(
+    relation: Relation, group: Vertex, parent: Vertex, siblings: list[Vertex]
+) -> list[Relation]:
+    """What a relation on an xor-node says of its children, its parent and its siblings."""
+    if relation.requires and relation.left is not group:
+        others = [replace(relation, requires=False, right=sibling) for sibling in siblings]
+        return [relation.renamed(group, parent), *others]
+    return [relation.renamed(group, child) for child in group.children]
 
 
 def flatten(model: TreeModel) -> TreeModel:
@@ -48,8 +177,8 @@ def flatten(model: TreeModel) -> TreeModel:
 
 
 def _is_flat(root: Node) -> bool:
-    return root.kind is Kind.AND and all(
-        child.kind is Kind.XOR and not any(value.children for value in child.children)
+    return root.kind is NodeKind.AND and all(
+        child.kind is NodeKind.XOR and not any(value.children for value in child.children)
         for child in root.children
     )
 
@@ -88,7 +217,7 @@ class _FlatCopy:
             rules += its_rules
         return replace(
             model,
-            root=Node("", Kind.AND, self.columns + results),
+            root=Node("", NodeKind.AND, self.columns + results),
             rules=rules,
             focuses=[
                 replace(focus, parameters=list(map(self._copied, focus.parameters)))
@@ -112,7 +241,7 @@ class _FlatCopy:
             replace(
                 node,
                 name=parameter.labels[index],
-                kind=Kind.LEAF,
+                kind=NodeKind.LEAF,
                 children=(),
                 weight=parameter.weight(index),
                 invalid=parameter.is_invalid(index),
@@ -183,7 +312,7 @@ class _FlatCopy:
         ]
         total = TRUE in earlier and all(isinstance(case[1], Node) for case in expectation.cases)
         children = [*values.values(), *([] if total else [Node(ABSENT)])]
-        return Node(expectation.column, Kind.XOR, children, result=True), rules
+        return Node(expectation.column, NodeKind.XOR, children, result=True), rules
 
     def _outcomes(self, outcome: Node | Term) -> Iterator[tuple[str, Formula]]:
         """What a cell can come to hold, each with the condition for it."""
@@ -196,7 +325,7 @@ class _FlatCopy:
 
 
 def _values_of(model: TreeModel, term: Term) -> list[Scalar]:
-    translator = Translator(model)
+    translator = FormulaTranslator(model)
     too_many = LimitError(f"As a parameter, this column has over {MAX_RESULT_VALUES:,} values.")
     try:
         diagram = translator.term_diagram(translator.diagrams_for(term, ARITHMETIC_STEPS), term)

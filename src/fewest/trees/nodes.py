@@ -11,7 +11,7 @@ MAX_DEPTH = 100
 MAX_NODES = 300_000
 
 
-class Kind(Enum):
+class NodeKind(Enum):
     LEAF = "leaf"
     AND = "and"  # all of its children are present with it
     XOR = "xor"  # exactly one is
@@ -26,7 +26,7 @@ class Node:
     """A node, equal only to itself. It belongs to the last parent that was built on it."""
 
     name: str
-    kind: Kind = Kind.LEAF
+    kind: NodeKind = NodeKind.LEAF
     children: Sequence["Node"] = ()
     _: KW_ONLY
     location: Location = NOWHERE
@@ -80,22 +80,22 @@ class Node:
     @property
     def is_parameter(self) -> bool:
         """An xor-node is a parameter, unless it only groups some values of another."""
-        return self.kind is Kind.XOR and not self.is_alternative
+        return self.kind is NodeKind.XOR and not self.is_alternative
 
     @property
     def is_alternative(self) -> bool:
         """Whether this is a child of an xor-node: a value, or a group of values."""
-        return self.parent is not None and self.parent.kind is Kind.XOR
+        return self.parent is not None and self.parent.kind is NodeKind.XOR
 
     def choices(self) -> list["Node"]:
         """The values that an xor-node offers, with those of xor-nodes directly beneath it."""
         values: list[Node] = []
         for child in self.children:
-            values += child.choices() if child.kind is Kind.XOR else [child]
+            values += child.choices() if child.kind is NodeKind.XOR else [child]
         return values
 
 
 def feature(name: str, location: Location = NOWHERE) -> Node:
     """A parameter whose first value, `true`, selects a feature and whose second does not."""
     values = (Node("true", data=True), Node("false", data=False))
-    return Node(name, Kind.XOR, values, location=location)
+    return Node(name, NodeKind.XOR, values, location=location)

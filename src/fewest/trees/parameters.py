@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
 
-from fewest.trees.nodes import Kind, Node
+from fewest.trees.nodes import Node, NodeKind
 
 # The root has no name, so where it is a parameter its column borrows the key that it is under.
 ROOT_COLUMN = "tree"
@@ -66,7 +66,7 @@ def parameters_of(root: Node) -> list[Parameter]:
 def enclosing_value(node: Node) -> Node | None:
     """The nearest child of an xor-node, from `node` upwards; None if `node` is always present."""
     while node.parent is not None:
-        if node.parent.kind is Kind.XOR:
+        if node.parent.kind is NodeKind.XOR:
             return node
         node = node.parent
     return None

@@ -12,7 +12,7 @@ from fewest.engines.set_cover.holders import members
 from fewest.trees.arithmetic import number_text
 from fewest.trees.formulas import Scalar, mentioned
 from fewest.trees.model import Expectation, TreeModel
-from fewest.trees.nodes import Kind, Node
+from fewest.trees.nodes import Node, NodeKind
 from fewest.trees.parameters import Parameter
 from fewest.trees.sat_queries import SatQueries
 from fewest.trees.validity import RowSets
@@ -108,7 +108,7 @@ class Rendering:
             return {(item.index, 0): [(item.index, item.column)] for item in model.parameters}
         brought: dict[Value | None, list[tuple[int, str]]] = {}
         for place, node in enumerate(model.nodes):
-            if node.kind is Kind.LEAF:
+            if node.kind is NodeKind.LEAF:
                 values = model.deciding_values(node)
                 value = values[0] if values else None
                 if value is None or not model.parameters[value[0]].node.result:

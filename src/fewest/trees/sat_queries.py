@@ -6,7 +6,7 @@ from typing import Any
 
 from fewest.core.errors import Location, ModelError
 from fewest.engines.covering_arrays.problem import FREE, Row, Value
-from fewest.trees.cnf import encode
+from fewest.trees.constraints.cnf import encode
 from fewest.trees.formulas import Rule
 from fewest.trees.model import TreeModel
 

@@ -6,7 +6,7 @@ from typing import Literal
 from fewest.machines.language.expressions import TRUE, show, show_block
 from fewest.machines.model import Machine, Transition
 from fewest.trees.model import TreeModel
-from fewest.trees.nodes import Kind
+from fewest.trees.nodes import NodeKind
 
 Shape = Literal["start", "state", "exit", "and", "xor", "leaf", "note"]
 
@@ -65,7 +65,11 @@ def _label(transition: Transition) -> str:
 
 
 def _draw_tree(tree: TreeModel) -> GraphModel:
-    shapes: dict[Kind, Shape] = {Kind.AND: "and", Kind.XOR: "xor", Kind.LEAF: "leaf"}
+    shapes: dict[NodeKind, Shape] = {
+        NodeKind.AND: "and",
+        NodeKind.XOR: "xor",
+        NodeKind.LEAF: "leaf",
+    }
     position = {node: number for number, node in enumerate(tree.nodes)}
     drawing = GraphModel("")
     for node in tree.nodes:
@@ -74,7 +78,7 @@ def _draw_tree(tree: TreeModel) -> GraphModel:
             GraphNode(path, node.name if node.parent else "tree", shapes[node.kind])
         )
         if node.parent:
-            is_option = node.parent.kind is Kind.XOR
+            is_option = node.parent.kind is NodeKind.XOR
             drawing.edges.append(
                 GraphEdge(path, position[node.parent], position[node], dashed=is_option)
             )

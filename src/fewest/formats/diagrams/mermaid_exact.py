@@ -12,7 +12,7 @@ from fewest.formats.diagrams.markdown_blocks import TextBlock
 from fewest.formats.diagrams.mermaid import plain_text, scan_mermaid
 from fewest.formats.diagrams.statements import TERMINAL, StateStatement, TransitionStatement
 from fewest.formats.machines.yaml_reader import machine_from_nodes
-from fewest.formats.yaml_nodes import ListNode, MapNode, Node, Scalar, as_entries, parse_yaml
+from fewest.formats.yaml_nodes import ListNode, MapNode, Scalar, YamlNode, as_entries, parse_yaml
 from fewest.machines.language.expressions import Emit
 from fewest.machines.model import Machine, Transition
 from fewest.machines.statecharts.side_file import SideFile
@@ -42,8 +42,8 @@ def read_exact(block: TextBlock, side: SideFile) -> Machine:
     def state(name: str, location: Location) -> Scalar:
         return Scalar(titles.get(name, name), location)
 
-    transitions: list[Node] = []
-    exits: list[Node] = []
+    transitions: list[YamlNode] = []
+    exits: list[YamlNode] = []
     made_up: set[str] = set()
     for link in links:
         place = link.location
@@ -59,7 +59,7 @@ def read_exact(block: TextBlock, side: SideFile) -> Machine:
             if "id" not in fields and above.startswith(MADE_UP_ID):
                 fields["id"] = Scalar(plain_text(above.removeprefix(MADE_UP_ID)), place)
                 made_up.add(fields["id"].text)
-            nodes: dict[str, Node] = {"from": state(link.source, place), **fields}
+            nodes: dict[str, YamlNode] = {"from": state(link.source, place), **fields}
             nodes["to"] = state(link.target, place)
             if "id" in fields and fields["id"].text in fixed:
                 nodes["fixed"] = fixed[fields["id"].text]
@@ -80,7 +80,7 @@ def _restored(transition: Transition, may_be_named: bool) -> Transition:
     return replace(transition, action=body[:split], output=body[split:], named=named)
 
 
-def _declarations(block: TextBlock) -> Node:
+def _declarations(block: TextBlock) -> YamlNode:
     """The comments as YAML, each on the line that it has in the file."""
     padding = "\n" * ((block.location.line or 1) - 1)
     lines = (
@@ -122,5 +122,5 @@ def _label_fields(link: TransitionStatement) -> Iterator[tuple[str, Scalar]]:
             yield key, Scalar(plain, link.location)
 
 
-def _mapping(entries: dict[str, Node], location: Location) -> MapNode:
+def _mapping(entries: dict[str, YamlNode], location: Location) -> MapNode:
     return MapNode([(Scalar(key, location), node) for key, node in entries.items()], location)

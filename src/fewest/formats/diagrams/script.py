@@ -24,7 +24,7 @@ from fewest.machines.language.expressions import (
     all_of,
 )
 from fewest.machines.language.rewriting import MAX_TERM_DEPTH, check_size, operation
-from fewest.machines.language.values import MAX_NUMBER, parse_number
+from fewest.machines.language.values import MAX_NUMBER, number_literal
 from fewest.machines.statecharts.chart import Assign, Branch, Code, Emit
 from fewest.machines.statecharts.vocabulary import CALL, NULL
 
@@ -184,7 +184,7 @@ class _ScriptBuilder(Transformer_NonRecursive[Token, Any]):
         digits = token.lower().rstrip("ul")
         if digits.startswith(("0x", "0b")):
             digits = str(min(int(digits, 0), 10 * MAX_NUMBER))
-        value = parse_number(re.sub(r"\.(?!\d)", ".0", digits.rstrip("f")), self.location)
+        value = number_literal(re.sub(r"\.(?!\d)", ".0", digits.rstrip("f")), self.location)
         if value is None:
             raise ModelError(f"'{token}' is not a number.", self.location)
         return Literal(value)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fewest.core.errors import Location, ModelError
 from fewest.formats.diagrams.script import parse_code, parse_expression
 from fewest.formats.machines.yaml_reader import read_types, read_values
-from fewest.formats.yaml_nodes import Node, as_entries, as_fields, as_list, as_text
+from fewest.formats.yaml_nodes import YamlNode, as_entries, as_fields, as_list, as_text
 from fewest.machines.build import Declared
 from fewest.machines.language.values import Kind, Type, parse_type, to_value
 from fewest.machines.statecharts.side_file import Definition, Meaning, SideFile, definition_key
@@ -17,7 +17,7 @@ KEYS = (
 )
 
 
-def read_side_file(document: Node, side: SideFile) -> None:
+def read_side_file(document: YamlNode, side: SideFile) -> None:
     """Add one file to `side`. What it says replaces what an earlier one said."""
     fields = as_fields(document, "A side file", KEYS)
     side.variables |= _types(fields.get("variables"))
@@ -44,7 +44,7 @@ def _renamed(section: dict[str, Declared]) -> dict[str, Declared]:
     return {identifier(name): given for name, given in section.items()}
 
 
-def _types(section: Node | None) -> dict[str, Declared]:
+def _types(section: YamlNode | None) -> dict[str, Declared]:
     return {
         name: Declared(_type(given), given.location)
         for name, given in _renamed(read_types(section)).items()
@@ -58,7 +58,7 @@ def _type(given: Declared) -> Type:
 
 
 def _definitions(
-    fields: dict[str, Node], key: str, parse: Callable[[str, Location], Meaning]
+    fields: dict[str, YamlNode], key: str, parse: Callable[[str, Location], Meaning]
 ) -> dict[str, Definition[Meaning]]:
     return {
         definition_key(name.text): Definition(

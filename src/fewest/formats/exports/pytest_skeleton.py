@@ -2,7 +2,7 @@
 
 from pathlib import PurePath
 
-from fewest.formats.python_names import identifier, method_name
+from fewest.formats.python_names import method_name, python_name
 from fewest.formats.registry import Model
 from fewest.machines.language.expressions import Emit, statements_in
 from fewest.machines.model import Machine, Transition
@@ -16,7 +16,7 @@ _TYPES = {"int": "int", "real": "float", "bool": "bool", "str": "str"}
 def write_skeleton(model: Model) -> str:
     """The model's text reaches the code only as identifiers and string literals."""
     path = PurePath(model.file or "model.yaml")
-    test_name = identifier(f"test_{path.stem}").lower()
+    test_name = python_name(f"test_{path.stem}").lower()
     if isinstance(model, Machine):
         body = _adapter(model, repr(path.as_posix()), test_name)
     else:
@@ -26,7 +26,7 @@ def write_skeleton(model: Model) -> str:
 
 def _test_function(model: TreeModel, path: str, test_name: str) -> str:
     columns = Rendering(model).header
-    names = [identifier(column) for column in columns]
+    names = [python_name(column) for column in columns]
     are_usable = len(set(names) - {"request"}) == len(names) and 0 < len(names) <= _MOST_ARGUMENTS
     return (
         f"@fewest.parametrize({path})\n"
@@ -58,7 +58,7 @@ def _method(machine: Machine, name: str, transitions: list[Transition]) -> str:
     longest = max((each.parameters for each in transitions), key=len)
     required = min(len(each.parameters) for each in transitions)
     parameters = [
-        f"{identifier(parameter)}: {_TYPES[machine.variables[parameter].kind]}"
+        f"{python_name(parameter)}: {_TYPES[machine.variables[parameter].kind]}"
         + ("" if index < required else " | None = None")
         for index, parameter in enumerate(longest)
     ]

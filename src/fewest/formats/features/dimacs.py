@@ -6,7 +6,7 @@ from fewest.core.errors import LimitError, Location, ModelError
 from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.formulas import Formula, Not, Rule, any_of
 from fewest.trees.model import TreeModel
-from fewest.trees.nodes import MAX_NODES, Kind, Node, feature
+from fewest.trees.nodes import MAX_NODES, Node, NodeKind, feature
 
 # A feature is three nodes.
 MAX_VARIABLES = MAX_NODES // 3
@@ -41,7 +41,7 @@ def read_dimacs(text: str, file: str | None) -> TreeModel:
         cause = f"The header promises {header[2]} clauses, but the file has {len(rules)}."
         raise ModelError(cause, location)
     covers = dict.fromkeys(("concrete", "leaves", "all"), features)
-    return TreeModel(Node("", Kind.AND, features), rules, file=file, covers=covers)
+    return TreeModel(Node("", NodeKind.AND, features), rules, file=file, covers=covers)
 
 
 def _features(count: int, names: dict[int, _Line], header: Location) -> list[Node]:

@@ -7,11 +7,11 @@ import re
 
 from fewest.core.errors import Location, ModelError, did_you_mean
 from fewest.formats.features.uvl_constraints import NAME, UvlRules, unquoted
-from fewest.formats.features.uvl_lines import Line, items_of, outline
+from fewest.formats.features.uvl_lines import UvlLine, items_of, outline
 from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.formulas import Between, Formula, Rule, any_of, implies
 from fewest.trees.model import TreeModel
-from fewest.trees.nodes import Kind, Node, feature
+from fewest.trees.nodes import Node, NodeKind, feature
 
 _SECTIONS = ("namespace", "include", "imports", "features", "constraints")
 _GROUPS = ("mandatory", "optional", "or", "alternative")
@@ -48,11 +48,11 @@ def read_uvl(text: str, file: str | None) -> TreeModel:
     reader = UvlRules(hierarchy.features, hierarchy.attributes, hierarchy.parents)
     rules = hierarchy.rules + [reader.rule(text, location) for text, location in written]
     features = list(hierarchy.features.values())
-    return TreeModel(Node("", Kind.AND, features), rules, file=file, covers=hierarchy.covers())
+    return TreeModel(Node("", NodeKind.AND, features), rules, file=file, covers=hierarchy.covers())
 
 
-def _sections(lines: list[Line]) -> dict[str, Line]:
-    sections: dict[str, Line] = {}
+def _sections(lines: list[UvlLine]) -> dict[str, UvlLine]:
+    sections: dict[str, UvlLine] = {}
     for line in lines:
         word, *rest = line.text.lower().split()
         if word not in _SECTIONS or (rest and word != "namespace"):
@@ -91,7 +91,7 @@ class _Hierarchy:
             "all": list(self.features.values()),
         }
 
-    def add_feature(self, line: Line) -> Node:
+    def add_feature(self, line: UvlLine) -> Node:
         name, attributes = _declaration(line)
         if name in self.features:
             earlier = self.features[name].location.line
@@ -118,7 +118,7 @@ class _Hierarchy:
                 attributes["abstract" if key.lower() == "abstract" else unquoted(key)] = value
         return attributes
 
-    def _add_group(self, parent: Node, group: Line) -> None:
+    def _add_group(self, parent: Node, group: UvlLine) -> None:
         def add_rule(formula: Formula, text: str, location: Location = group.location) -> None:
             self.rules.append(Rule(formula, text, location))
 
@@ -142,7 +142,7 @@ class _Hierarchy:
             add_rule(Between(0, high, members), f"{parent.name} takes at most {high} of its group")
 
 
-def _declaration(line: Line) -> tuple[str, str | None]:
+def _declaration(line: UvlLine) -> tuple[str, str | None]:
     """A feature's name and its bracketed attributes."""
     written = _FEATURE.fullmatch(line.text)
     if line.text in _GROUPS or _CARDINALITY.fullmatch(line.text):
@@ -161,7 +161,7 @@ def _declaration(line: Line) -> tuple[str, str | None]:
     raise ModelError(cause, line.location)
 
 
-def _bounds(group: Line) -> tuple[int, int]:
+def _bounds(group: UvlLine) -> tuple[int, int]:
     """The fewest and the most members that a group lets its parent have, mandatory ones aside."""
     size, word = len(group.children), group.text.lower()
     if written := _CARDINALITY.fullmatch(word):

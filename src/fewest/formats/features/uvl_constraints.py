@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import Any
 
 from fewest.core.errors import did_you_mean
+from fewest.core.numbers import parse_number
 from fewest.formats.trees.rule_grammar import ARITHMETIC, Operand, RuleBuilder, excerpt
-from fewest.trees.arithmetic import parse_number
 from fewest.trees.formulas import (
     FALSE,
     TRUE,

@@ -17,16 +17,16 @@ _PUNCTUATION = re.compile(rf"{_QUOTED}|([][(){{}},])")
 
 
 @dataclass(slots=True)
-class Line:
+class UvlLine:
     text: str
     location: Location
     indent: int
-    children: list["Line"] = field(default_factory=list)
+    children: list["UvlLine"] = field(default_factory=list)
 
 
-def outline(text: str, file: str | None) -> list[Line]:
+def outline(text: str, file: str | None) -> list[UvlLine]:
     """The outermost lines, each with those indented beneath it."""
-    path = [Line("", Location(file), -1)]
+    path = [UvlLine("", Location(file), -1)]
     for line in _lines(text, file):
         while path[-1].indent >= line.indent:
             path.pop()
@@ -55,7 +55,7 @@ def _depth_change(mark: str | None) -> int:
     return 1 if mark in ("(", "[", "{") else -1 if mark in (")", "]", "}") else 0
 
 
-def _lines(text: str, file: str | None) -> Iterator[Line]:
+def _lines(text: str, file: str | None) -> Iterator[UvlLine]:
     def blanked(found: re.Match[str]) -> str:
         if found[2] == "":
             line = text.count("\n", 0, found.start()) + 1
@@ -72,7 +72,7 @@ def _lines(text: str, file: str | None) -> Iterator[Line]:
         depth += sum(map(_depth_change, _PUNCTUATION.findall(piece)))
         if depth <= 0:
             indent = len(pieces[0].expandtabs()) - len(pieces[0].expandtabs().lstrip())
-            yield Line(" ".join(map(str.strip, pieces)), Location(file, first), indent)
+            yield UvlLine(" ".join(map(str.strip, pieces)), Location(file, first), indent)
             pieces, depth = [], 0
     if pieces:
         raise ModelError("A bracket on this line is never closed.", Location(file, first))

@@ -7,7 +7,7 @@ from fewest.core.errors import Location, ModelError, did_you_mean
 from fewest.formats.flat.acts_constraints import ActsRules
 from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.model import Focus, IncludedTest, TreeModel
-from fewest.trees.nodes import Kind, Node
+from fewest.trees.nodes import Node, NodeKind
 
 ANY_VALUE = "*"
 # Eighteen digits fit the widest integer that ACTS could hold.
@@ -38,7 +38,7 @@ def read_acts(text: str, file: str | None) -> TreeModel:
         raise ModelError("Expected a [Parameter] section with parameters in it.", Location(file))
     reader = ActsRules(parameters.values())
     return TreeModel(
-        Node("", Kind.AND, list(parameters.values())),
+        Node("", NodeKind.AND, list(parameters.values())),
         [reader.rule(_LABEL.sub("", line), where) for line, where in sections["Constraint"]],
         file=file,
         focuses=[_relation(line, location, reader) for line, location in sections["Relation"]],
@@ -102,7 +102,7 @@ def parse_parameter(line: str, location: Location) -> Node:
         if data in leaves:
             raise ModelError(f"'{name}' has the value '{value}' twice.", location)
         leaves[data] = Node(value, location=location, data=data)
-    return Node(name, Kind.XOR, list(leaves.values()), location=location)
+    return Node(name, NodeKind.XOR, list(leaves.values()), location=location)
 
 
 def _relation(line: str, location: Location, reader: ActsRules) -> Focus:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from fewest.core.errors import Location, ModelError, did_you_mean
+from fewest.core.names import NameIndex
+from fewest.core.numbers import parse_number
 from fewest.formats.trees.rule_grammar import (
     ARITHMETIC,
     Operand,
@@ -12,7 +14,6 @@ from fewest.formats.trees.rule_grammar import (
     comparison_of,
     excerpt,
 )
-from fewest.trees.arithmetic import parse_number
 from fewest.trees.formulas import FALSE, TRUE, Formula, Iff, ValueOf, any_of, negation
 from fewest.trees.nodes import Node
 
@@ -34,17 +35,15 @@ _CONSTANTS: dict[str, Formula] = {"true": TRUE, "false": FALSE}
 _EQUALITIES = ("=", "==", "!=")
 
 
-class Names:
+class _NodesByName:
     """Nodes by name: as typed, or else in any letter case if that leaves only one."""
 
     def __init__(self, nodes: Iterable[Node]) -> None:
         self._exact = {node.name: node for node in nodes}
-        self._folded: dict[str, Node | None] = {}
-        for name, node in self._exact.items():
-            self._folded[name.casefold()] = None if name.casefold() in self._folded else node
+        self._index = NameIndex(self._exact.items())
 
     def find(self, name: str, *, exactly: bool = False) -> Node | None:
-        return self._exact.get(name) or (None if exactly else self._folded.get(name.casefold()))
+        return self._exact.get(name) or (None if exactly else self._index.only(name))
 
     def require(self, name: str, what: str, location: Location) -> Node:
         if node := self.find(name):
@@ -72,8 +71,8 @@ class ActsRules(RuleBuilder):
     remainder = "rem"
 
     def __init__(self, parameters: Iterable[Node]) -> None:
-        self.values = {node: Names(node.children) for node in parameters}
-        self.parameters = Names(self.values)
+        self.values = {node: _NodesByName(node.children) for node in parameters}
+        self.parameters = _NodesByName(self.values)
         self._operands: dict[Node, Operand] = {}
 
     def value_of(self, parameter: Node, name: str, location: Location) -> Node:

@@ -6,7 +6,7 @@ from fewest.core.errors import LimitError, Location, ModelError
 from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.formulas import Not, Rule, any_of
 from fewest.trees.model import TreeModel
-from fewest.trees.nodes import MAX_NODES, Kind, Node
+from fewest.trees.nodes import MAX_NODES, Node, NodeKind
 
 CONSTRAINTS_SUFFIX = ".constraints"
 
@@ -53,10 +53,10 @@ def read_casa(text: str, file: str | None, constraints: tuple[str, str] | None =
         if len(values) + size > MAX_NODES:
             raise LimitError(f"The model has more than {MAX_NODES:,} values.", words.location)
         leaves = [Node(str(value), data=value) for value in range(size)]
-        parameters.append(Node(f"p{index}", Kind.XOR, leaves, location=words.location))
+        parameters.append(Node(f"p{index}", NodeKind.XOR, leaves, location=words.location))
         values += leaves
     words.finish("the last parameter")
-    root = Node("", Kind.AND, parameters)
+    root = Node("", NodeKind.AND, parameters)
     if constraints is None:
         warning = f"There is no {CONSTRAINTS_SUFFIX} file beside the model, so it has no rules."
         return TreeModel(root, file=file, strength=strength, warnings=[warning])

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from fewest.core.errors import Location, ModelError, did_you_mean
 from fewest.formats.flat.pict_constraints import ConstraintError, read_constraints
-from fewest.formats.flat.pict_parameters import Dialect, ParameterList, whole_part
+from fewest.formats.flat.pict_parameters import ParameterList, PictDialect, whole_part
 from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.formulas import Rule
 from fewest.trees.model import Focus, TreeModel
-from fewest.trees.nodes import Kind, Node
+from fewest.trees.nodes import Node, NodeKind
 
 DEFAULT_STRENGTH = 2
 
@@ -40,7 +40,7 @@ class PictModel:
     rules: Sequence[Rule]
     warnings: Sequence[str]
     file: str | None
-    dialect: Dialect
+    dialect: PictDialect
 
     @property
     def highest_strength(self) -> int:
@@ -69,11 +69,11 @@ class PictModel:
 
 
 def read_pict(text: str, file: str | None) -> TreeModel:
-    return parse_pict(text, file, Dialect()).tree()
+    return parse_pict(text, file, PictDialect()).tree()
 
 
 def parse_pict(
-    text: str, file: str | None, dialect: Dialect, *, skip_unknown: bool = False
+    text: str, file: str | None, dialect: PictDialect, *, skip_unknown: bool = False
 ) -> PictModel:
     """With `skip_unknown`, whatever names an unknown parameter only draws a warning."""
     lines = [
@@ -100,7 +100,7 @@ def parse_pict(
     if all(node.result for node in parameters.nodes):
         raise ModelError("The model has no parameters to combine.", Location(file))
     rules = _rules(lines[first_constraint:], parameters, skip_unknown)
-    root = Node("", Kind.AND, parameters.nodes)
+    root = Node("", NodeKind.AND, parameters.nodes)
     return PictModel(root, [sub for sub in sub_models if sub], rules, warnings, file, dialect)
 
 

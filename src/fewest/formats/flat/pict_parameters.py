@@ -9,7 +9,7 @@ from fractions import Fraction
 from fewest.core.errors import LimitError, Location, ModelError
 from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.formulas import Number, ValueOf
-from fewest.trees.nodes import MAX_NODES, Kind, Node
+from fewest.trees.nodes import MAX_NODES, Node, NodeKind
 
 RESULT_PREFIX = "$"
 
@@ -26,7 +26,7 @@ MAX_WEIGHT = 2**32 - 1
 
 
 @dataclass(frozen=True, slots=True)
-class Dialect:
+class PictDialect:
     """The options that change how a model is read."""
 
     separator: str = ","
@@ -82,7 +82,7 @@ def split_strength(heading: str) -> tuple[str, int | None]:
     return name.strip(), strength if strength > 0 else None
 
 
-def parse_value(text: str, dialect: Dialect) -> WrittenValue:
+def parse_value(text: str, dialect: PictDialect) -> WrittenValue:
     text, weight = text.strip(), 1
     if text.endswith(")") and "(" in text:
         before, _, inside = text[:-1].rpartition("(")
@@ -96,7 +96,7 @@ def parse_value(text: str, dialect: Dialect) -> WrittenValue:
 class ParameterList:
     """The parameters read so far, each with what constraints see of its values."""
 
-    def __init__(self, dialect: Dialect, warnings: list[str]) -> None:
+    def __init__(self, dialect: PictDialect, warnings: list[str]) -> None:
         self.dialect = dialect
         self.warnings = warnings
         self._columns: dict[str, ValueOf] = {}
@@ -127,7 +127,7 @@ class ParameterList:
         if not result and all(value.negative for value in values):
             raise ModelError(f"Every value of '{name}' is negative; one must not be.", location)
         leaves = [self._leaf(value, result, location) for value in values]
-        node = Node(name, Kind.XOR, leaves, location=location, strength=strength, result=result)
+        node = Node(name, NodeKind.XOR, leaves, location=location, strength=strength, result=result)
         names = [value.names[0] for value in values]
         numbers = [c_number(name) for name in names]
         meanings = map(self.dialect.fold, names) if None in numbers else numbers

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fewest.core.errors import Location
 from fewest.formats.flat.pict import PictModel
-from fewest.formats.flat.pict_parameters import Dialect
+from fewest.formats.flat.pict_parameters import PictDialect
 from fewest.trees.model import IncludedTest
 from fewest.trees.nodes import Node
 
@@ -48,7 +48,7 @@ def read_seeds(text: str, file: str, model: PictModel) -> tuple[list[IncludedTes
     return tests, warnings
 
 
-def _spellings(parameter: Node, dialect: Dialect) -> dict[str, Node]:
+def _spellings(parameter: Node, dialect: PictDialect) -> dict[str, Node]:
     """The values by each of their names. What PICT would print wins over a looser spelling."""
     bare = [(name, value) for value in parameter.children for name in (value.name, *value.aliases)]
     printed = [(dialect.negative_marker * value.invalid + name, value) for name, value in bare]

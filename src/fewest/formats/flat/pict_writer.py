@@ -8,8 +8,8 @@ from fewest.formats.flat.pict import BEGINS_CONSTRAINT, DEFAULT_STRENGTH
 from fewest.formats.flat.pict_parameters import (
     MAX_WEIGHT,
     RESULT_PREFIX,
-    Dialect,
     ParameterList,
+    PictDialect,
     WrittenValue,
     c_number,
     parse_value,
@@ -37,7 +37,7 @@ def _escaped(text: str, closer: str) -> str:
 
 def _has_two_types(written: Sequence[str]) -> bool:
     """Whether only negative values are text. PICT then refuses every comparison with them."""
-    values = [parse_value(text, Dialect()) for text in written]
+    values = [parse_value(text, PictDialect()) for text in written]
     return {value.negative for value in values if c_number(value.names[0]) is None} == {True}
 
 
@@ -49,7 +49,7 @@ class _Writer(RuleWriter):
     def __init__(self, model: TreeModel) -> None:
         super().__init__(model)
         # Each line is read back, so that the rules are written for what PICT will see.
-        self.read_back = ParameterList(Dialect(), [])
+        self.read_back = ParameterList(PictDialect(), [])
         self.seen: dict[Node, ValueOf] = {}
         named = {node for rule in model.rules for node in mentioned(rule.formula)}
         self.constrained = {above for node in named for above in node.lineage()}
@@ -137,7 +137,7 @@ class _Writer(RuleWriter):
         # A weight of 1, written out, protects a name such as `f(2)`.
         for text in (plain, f"{plain} ({wanted.weight})"):
             intact = "," not in text and not _BREAKS_A_CELL.search(text)
-            if intact and parse_value(text, Dialect()) == wanted:
+            if intact and parse_value(text, PictDialect()) == wanted:
                 return text
         what = (
             f"the value '{' | '.join(names)}' of '{parameter.column}': its names cannot hold "

@@ -3,18 +3,26 @@
 from collections.abc import Collection
 
 from fewest.core.errors import ModelError, did_you_mean
-from fewest.formats.yaml_nodes import MapNode, Node, Scalar, as_entries, as_fields, as_list, as_text
+from fewest.formats.yaml_nodes import (
+    MapNode,
+    Scalar,
+    YamlNode,
+    as_entries,
+    as_fields,
+    as_list,
+    as_text,
+)
 from fewest.machines.model import Requirements
 
 
 def read_requirements(
-    functions: Node | None, requirements: Node | None, transitions: Collection[str]
+    functions: YamlNode | None, requirements: YamlNode | None, transitions: Collection[str]
 ) -> Requirements:
     """An entry is a list of its parts, or a mapping that may also have `text` and `fixed`."""
     notes: dict[str, dict[str, str]] = {"text": {}, "fixed": {}}
 
     def section(
-        node: Node | None, kind: str, keys: tuple[str, ...], known: Collection[str]
+        node: YamlNode | None, kind: str, keys: tuple[str, ...], known: Collection[str]
     ) -> dict[str, tuple[str, ...]]:
         links = {}
         for key, entry in as_entries(node, f"'{kind}s'"):
@@ -39,7 +47,7 @@ def read_requirements(
 
 
 def _parts(
-    key: Scalar, nodes: list[Node], what: str, wanted: str, known: Collection[str]
+    key: Scalar, nodes: list[YamlNode], what: str, wanted: str, known: Collection[str]
 ) -> tuple[str, ...]:
     if not nodes:
         raise ModelError(f"{what} needs at least one {wanted}.", key.location)

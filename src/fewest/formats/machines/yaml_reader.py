@@ -9,8 +9,8 @@ from fewest.formats.machines.requirements_yaml import read_requirements
 from fewest.formats.yaml_nodes import (
     ListNode,
     MapNode,
-    Node,
     Scalar,
+    YamlNode,
     as_entries,
     as_fields,
     as_list,
@@ -38,7 +38,7 @@ def read_machine(text: str, file: str | None) -> Machine:
     return machine_from_nodes(parse_yaml(text, file))
 
 
-def machine_from_nodes(root: Node) -> Machine:
+def machine_from_nodes(root: YamlNode) -> Machine:
     fields = as_fields(root, "A machine", KEYS, required=("transitions", "start"))
     declaration = MachineDeclaration(
         name=_text(fields.get("machine"), "The machine's name"),
@@ -57,7 +57,7 @@ def machine_from_nodes(root: Node) -> Machine:
     return replace(machine, requirements=read_requirements(*sections, machine.by_id))
 
 
-def read_types(section: Node | None) -> dict[str, Declared]:
+def read_types(section: YamlNode | None) -> dict[str, Declared]:
     """The `variables` section."""
     types = {}
     for key, node in as_entries(section, "'variables'"):
@@ -70,7 +70,7 @@ def read_types(section: Node | None) -> dict[str, Declared]:
     return types
 
 
-def read_values(section: Node | None, what: str) -> dict[str, Declared]:
+def read_values(section: YamlNode | None, what: str) -> dict[str, Declared]:
     """The `constants` or `initial` section. A quoted value is text, whatever it looks like."""
     values = {}
     for key, node in as_entries(section, what):
@@ -84,13 +84,13 @@ def read_values(section: Node | None, what: str) -> dict[str, Declared]:
     return values
 
 
-def _transitions(section: Node) -> list[TransitionDeclaration]:
+def _transitions(section: YamlNode) -> list[TransitionDeclaration]:
     if isinstance(section, MapNode):
         return [_transition(node, key) for key, node in section.entries]
     return [_transition(node, None) for node in as_list(section)]
 
 
-def _transition(node: Node, key: Scalar | None) -> TransitionDeclaration:
+def _transition(node: YamlNode, key: Scalar | None) -> TransitionDeclaration:
     what = f"Transition {key.text}" if key else "A transition"
     _refuse_split_call(node, what)
     fields = as_fields(node, what, TRANSITION_KEYS, required=("from", "to"))
@@ -112,7 +112,7 @@ def _transition(node: Node, key: Scalar | None) -> TransitionDeclaration:
     )
 
 
-def _refuse_split_call(node: Node, what: str) -> None:
+def _refuse_split_call(node: YamlNode, what: str) -> None:
     """In `{input: Card(pin, b)}` YAML ends the value at the comma, and takes `b)` for a key."""
     for key, value in as_entries(node, what):
         if is_empty(value) and key.text.count(")") > key.text.count("("):
@@ -123,15 +123,15 @@ def _refuse_split_call(node: Node, what: str) -> None:
             )
 
 
-def _text(node: Node | None, what: str) -> str:
+def _text(node: YamlNode | None, what: str) -> str:
     return "" if node is None else as_text(node, what).strip()
 
 
-def _name(node: Node, what: str) -> str:
+def _name(node: YamlNode, what: str) -> str:
     if name := _text(node, what):
         return name
     raise ModelError(f"{what} is empty.", node.location)
 
 
-def _block(node: Node | None, what: str) -> str:
+def _block(node: YamlNode | None, what: str) -> str:
     return "\n".join(dedent(as_text(line, what)).strip() for line in as_list(node))

@@ -9,7 +9,7 @@ from itertools import chain
 from fewest.core.errors import Location, SuiteError
 from fewest.core.results import ReadTable, Table
 from fewest.formats.files import MAX_FILE_BYTES
-from fewest.formats.tables.grids import GridRow, Names, find_table, header_score
+from fewest.formats.tables.grids import ExpectedColumns, GridRow, find_table, header_score
 
 SEPARATORS = ("\t", ",", ";", "|")
 
@@ -48,7 +48,7 @@ def _line(cells: Sequence[str], separator: str) -> str:
     return line + "\n"
 
 
-def parse_delimited(text: str, file: str | None, names: Names) -> ReadTable:
+def parse_delimited(text: str, file: str | None, names: ExpectedColumns) -> ReadTable:
     """The table in `text`, split at whichever separator gives the best header."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
     if declared := _DECLARED_SEPARATOR.match(text):
@@ -66,7 +66,7 @@ def parse_delimited(text: str, file: str | None, names: Names) -> ReadTable:
     return find_table(rows, names, file)
 
 
-def _score(text: str, separator: str, names: Names) -> int:
+def _score(text: str, separator: str, names: ExpectedColumns) -> int:
     if names.exact:
         return header_score(_rows(text, separator), names)
     return text.lstrip().partition("\n")[0].count(separator)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
 from fewest.core.errors import Location, SuiteError, did_you_mean
+from fewest.core.names import NameIndex, without_spaces
 from fewest.core.results import ReadTable, Record, counted
 
 # A row of cells, after its line number.
@@ -13,44 +14,41 @@ GridRow = tuple[int | None, Sequence[str]]
 MAX_TITLE_ROWS = 50
 
 
-class Names:
+class ExpectedColumns:
     """The column names that a caller expects, matched in any case and spacing."""
 
     def __init__(self, expected: Collection[str]) -> None:
         self.exact = dict.fromkeys(expected)
-        self._by_folded: dict[str, str | None] = {}
-        for name in self.exact:
-            folded = _fold(name)
-            # Names that differ only in case must be typed exactly.
-            self._by_folded[folded] = None if folded in self._by_folded else name
+        self._index = NameIndex(((name, name) for name in self.exact), [without_spaces])
 
     def match(self, cell: str) -> str | None:
         for typed in cell, cell.strip():
             if typed in self.exact:
                 return typed
-        return self._by_folded.get(_fold(cell))
+        # Names that differ only in case must be typed exactly.
+        return self._index.only(cell)
 
     def score(self, cells: Iterable[str]) -> int:
         """How many expected names a row holds."""
         return len({self.match(cell) for cell in cells} - {None})
 
 
-def _fold(name: str) -> str:
-    return "".join(name.casefold().replace("_", " ").split())
-
-
 def _filled(rows: Iterable[GridRow]) -> Iterator[GridRow]:
     return (row for row in rows if any(map(str.strip, row[1])))
 
 
-def header_score(rows: Iterable[GridRow], names: Names) -> int:
+def header_score(rows: Iterable[GridRow], names: ExpectedColumns) -> int:
     """How many expected names the likeliest header holds. It reads only the first rows."""
     top = islice(_filled(rows), MAX_TITLE_ROWS + 1)
     return max((names.score(cells) for _, cells in top), default=0)
 
 
 def find_table(
-    grid: Iterable[GridRow], names: Names, file: str | None, *, unnamed_columns: bool = False
+    grid: Iterable[GridRow],
+    names: ExpectedColumns,
+    file: str | None,
+    *,
+    unnamed_columns: bool = False,
 ) -> ReadTable:
     """The table whose header holds the most expected names.
 
@@ -93,7 +91,7 @@ def _pad(cells: Sequence[str], width: int, location: Location) -> list[str]:
     return [*cells[:width], *[""] * (width - len(cells))]
 
 
-def _require_distinct(header: Sequence[str], names: Names, location: Location) -> None:
+def _require_distinct(header: Sequence[str], names: ExpectedColumns, location: Location) -> None:
     seen = set()
     for name in header:
         if name in seen and name in names.exact:
@@ -101,7 +99,7 @@ def _require_distinct(header: Sequence[str], names: Names, location: Location) -
         seen.add(name)
 
 
-def _no_header(first: GridRow, names: Names, file: str | None) -> SuiteError:
+def _no_header(first: GridRow, names: ExpectedColumns, file: str | None) -> SuiteError:
     line, cells = first
     shown = ", ".join(islice(names.exact, 6)) + (", ..." if len(names.exact) > 6 else "")
     cause = f"No row is a header: none names an expected column ({shown})."

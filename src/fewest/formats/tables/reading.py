@@ -9,7 +9,7 @@ from fewest.core.results import ReadTable
 from fewest.formats.files import decode
 from fewest.formats.json_data import parse_json
 from fewest.formats.tables.delimited import parse_delimited
-from fewest.formats.tables.grids import GridRow, Names, find_table
+from fewest.formats.tables.grids import ExpectedColumns, GridRow, find_table
 from fewest.formats.tables.markdown import has_markdown_table, markdown_rows
 from fewest.formats.yaml_nodes import name_of
 from fewest.trees.rendering import TestCase
@@ -34,7 +34,7 @@ def read_table(
     if is_workbook(data):
         from fewest.formats.tables.xlsx import read_xlsx
 
-        return read_xlsx(data, file, Names(expected))
+        return read_xlsx(data, file, ExpectedColumns(expected))
     return parse_table(decode(data, file, encoding, keep_line_ends=True), file, expected)
 
 
@@ -48,8 +48,8 @@ def parse_table(text: str, file: str | None, expected: Collection[str]) -> ReadT
             parse_json(text, file, SuiteError, numbers_as_text=True), expected, file
         )
     if not is_delimited and has_markdown_table(text):
-        return find_table(markdown_rows(text), Names(expected), file)
-    return parse_delimited(text, file, Names(expected))
+        return find_table(markdown_rows(text), ExpectedColumns(expected), file)
+    return parse_delimited(text, file, ExpectedColumns(expected))
 
 
 def _unfenced(text: str) -> str:
@@ -66,7 +66,7 @@ def table_from_python(tests: Any, expected: Collection[str], file: str | None = 
     if isinstance(tests, str | Mapping) or not isinstance(tests, Iterable):
         raise SuiteError("A suite is a list of tests, or has one under 'tests'.", Location(file))
     tests = list(tests)
-    names = Names(expected)
+    names = ExpectedColumns(expected)
     if not tests:
         return ReadTable(list(expected), [], Location(file))
     if all(isinstance(test, list | tuple) for test in tests):
@@ -74,7 +74,7 @@ def table_from_python(tests: Any, expected: Collection[str], file: str | None = 
     return find_table(_grid(tests, names, file), names, file)
 
 
-def _grid(tests: list[Any], names: Names, file: str | None) -> Iterator[GridRow]:
+def _grid(tests: list[Any], names: ExpectedColumns, file: str | None) -> Iterator[GridRow]:
     rows = []
     for number, test in enumerate(tests, start=1):
         if not isinstance(test, Mapping):
@@ -87,7 +87,7 @@ def _grid(tests: list[Any], names: Names, file: str | None) -> Iterator[GridRow]
         yield None, [row.get(name, "") for name in header]
 
 
-def _cells(test: Mapping[Any, Any], names: Names) -> Mapping[Any, Any]:
+def _cells(test: Mapping[Any, Any], names: ExpectedColumns) -> Mapping[Any, Any]:
     """A test as Fewest writes it has an id, and mappings of cells; any other is its cells."""
     if isinstance(test, TestCase):
         # Objects may print alike, and None may be a value.

@@ -21,7 +21,7 @@ from openpyxl.writer.excel import ExcelWriter
 from fewest.core.errors import FewestError, LimitError, Location, SuiteError
 from fewest.core.results import ReadTable, Table
 from fewest.formats.files import MAX_FILE_BYTES
-from fewest.formats.tables.grids import GridRow, Names, find_table, header_score
+from fewest.formats.tables.grids import ExpectedColumns, GridRow, find_table, header_score
 
 # Excel's own limits.
 MAX_ROWS = 1_048_576
@@ -83,7 +83,7 @@ def _saved(workbook: Workbook) -> bytes:
     return undated.getvalue()
 
 
-def read_xlsx(data: bytes, file: str | None, names: Names) -> ReadTable:
+def read_xlsx(data: bytes, file: str | None, names: ExpectedColumns) -> ReadTable:
     """The table on whichever sheet has the best header."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -99,7 +99,7 @@ def read_xlsx(data: bytes, file: str | None, names: Names) -> ReadTable:
     return find_table(rows, names, file, unnamed_columns=True)
 
 
-def _best_sheet(data: bytes, file: str | None, names: Names) -> list[GridRow]:
+def _best_sheet(data: bytes, file: str | None, names: ExpectedColumns) -> list[GridRow]:
     # openpyxl warns of the styles and extensions that it skips, and none of them holds a value.
     with (
         warnings.catch_warnings(action="ignore"),

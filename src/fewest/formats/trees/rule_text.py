@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 
+from fewest.core.numbers import parse_number
 from fewest.formats.trees.rules import KEYWORDS, meanings_of, numbers_of, quoted
-from fewest.trees.arithmetic import number_text, parse_number
-from fewest.trees.expansion import plain_formula
+from fewest.trees.arithmetic import number_text
+from fewest.trees.constraints.expansion import plain_formula
 from fewest.trees.formulas import (
     And,
     Arithmetic,
@@ -22,9 +23,9 @@ from fewest.trees.formulas import (
     any_of,
 )
 from fewest.trees.model import TreeModel
-from fewest.trees.names import Names
 from fewest.trees.nodes import Node
 from fewest.trees.parameters import ROOT_COLUMN, Parameter
+from fewest.trees.paths import PathIndex
 
 # How tightly each kind of formula binds.
 _IFF, _IMPLIES, _OR, _AND, _NOT, _RELATION = range(6)
@@ -46,7 +47,7 @@ def name_text(segments: Sequence[str]) -> str:
 class RuleText:
     def __init__(self, model: TreeModel) -> None:
         self.model = model
-        self.names = Names(model)
+        self.names = PathIndex(model)
 
     def node(self, node: Node) -> str:
         return name_text(self.names.shortest(node))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from fewest.core.errors import NOWHERE, LimitError, Location, ModelError
-from fewest.trees.expansion import plain_formula
+from fewest.trees.constraints.expansion import plain_formula
 from fewest.trees.formulas import And, Between, Compare, Formula, Iff, Not, Or, Rule
 from fewest.trees.model import TreeModel
 from fewest.trees.nodes import Node

@@ -9,9 +9,9 @@ from math import ceil, floor
 from typing import Any, cast
 
 from fewest.core.errors import Location, ModelError
+from fewest.core.numbers import parse_number
 from fewest.formats.trees.rule_grammar import Operand, RuleBuilder, comparison_named, excerpt
 from fewest.trees import arithmetic
-from fewest.trees.arithmetic import parse_number
 from fewest.trees.formulas import (
     FALSE,
     TRUE,
@@ -33,9 +33,9 @@ from fewest.trees.formulas import (
     implies,
     negation,
 )
-from fewest.trees.names import Names
 from fewest.trees.nodes import Node
 from fewest.trees.parameters import Parameter
+from fewest.trees.paths import PathIndex
 
 GRAMMAR = r"""
 start: equivalence
@@ -132,7 +132,7 @@ class TreeRules(RuleBuilder):
 
     grammar = GRAMMAR
 
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: PathIndex) -> None:
         self.names = names
         self.warnings: dict[str, None] = {}
 

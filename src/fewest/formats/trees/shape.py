@@ -7,12 +7,12 @@ from fewest.core.errors import Location, ModelError
 from fewest.core.wording import shortened
 from fewest.formats import yaml_nodes
 from fewest.formats.yaml_nodes import MapNode, Scalar, as_list, is_empty, name_of
-from fewest.trees.nodes import Kind, Node
+from fewest.trees.nodes import Node, NodeKind
 
 _RULE = re.compile(r"\s(req|mex|->|=>|<->|[<>!=]?=|[<>])\s")
 
 
-def read_shape(body: yaml_nodes.Node) -> Node:
+def read_shape(body: yaml_nodes.YamlNode) -> Node:
     """The root of the tree that `body` describes."""
     root = _named(Scalar("", body.location, ""), body)
     if not root.children:
@@ -20,24 +20,24 @@ def read_shape(body: yaml_nodes.Node) -> Node:
     return root
 
 
-def _named(key: Scalar, body: yaml_nodes.Node | None) -> Node:
+def _named(key: Scalar, body: yaml_nodes.YamlNode | None) -> Node:
     if isinstance(body, MapNode) and body.entries:
         for entry in body.entries:
             _refuse_stray_key(*entry)
-        kind, children = Kind.AND, [_named(*entry) for entry in body.entries]
+        kind, children = NodeKind.AND, [_named(*entry) for entry in body.entries]
         _require_distinct(children)
     elif body is None or isinstance(body, MapNode) or is_empty(body):
-        kind, children = Kind.LEAF, []
+        kind, children = NodeKind.LEAF, []
     else:
         items = as_list(body)
         _require_brackets(key, items)
-        kind, children = Kind.XOR, _alternatives(items)
+        kind, children = NodeKind.XOR, _alternatives(items)
         if not children:
             raise ModelError(f"'{key.text or 'tree'}' has an empty list of values.", key.location)
     return Node(key.text, kind, children, location=key.location, data=key.value)
 
 
-def _refuse_stray_key(key: Scalar, body: yaml_nodes.Node) -> None:
+def _refuse_stray_key(key: Scalar, body: yaml_nodes.YamlNode) -> None:
     """Rules or a strength that are indented too far would pass for a parameter, and do nothing."""
     if key.quoted:
         return
@@ -53,7 +53,7 @@ def _refuse_stray_key(key: Scalar, body: yaml_nodes.Node) -> None:
         )
 
 
-def _require_brackets(key: Scalar, items: list[yaml_nodes.Node]) -> None:
+def _require_brackets(key: Scalar, items: list[yaml_nodes.YamlNode]) -> None:
     """YAML takes `OS: linux, mac` for one value, which would leave the choice untested."""
     match items:
         case [Scalar(text, location, quoted=False)] if "," in text and location.line:
@@ -65,7 +65,7 @@ def _require_brackets(key: Scalar, items: list[yaml_nodes.Node]) -> None:
             )
 
 
-def _alternatives(items: list[yaml_nodes.Node]) -> list[Node]:
+def _alternatives(items: list[yaml_nodes.YamlNode]) -> list[Node]:
     nodes = [_alternative(item) for item in items]
     # Distinct Python objects may well print alike.
     uses = Counter(node.name for node in nodes)
@@ -78,7 +78,7 @@ def _alternatives(items: list[yaml_nodes.Node]) -> list[Node]:
     return nodes
 
 
-def _alternative(item: yaml_nodes.Node) -> Node:
+def _alternative(item: yaml_nodes.YamlNode) -> Node:
     if isinstance(item, Scalar):
         if item.is_empty and item.location.line:
             raise ModelError('This list item is empty. For empty text, write "".', item.location)

@@ -10,7 +10,7 @@ from fewest.formats.trees.rules import quoted
 from fewest.trees.arithmetic import number_text
 from fewest.trees.formulas import TRUE, Rule
 from fewest.trees.model import Expectation, IncludedTest, TreeModel
-from fewest.trees.nodes import Kind, Node
+from fewest.trees.nodes import Node, NodeKind
 from fewest.trees.sat_queries import SatQueries
 
 # None is a key with nothing after it. A tuple is a list on one line.
@@ -66,7 +66,7 @@ def _body(node: Node) -> _Data:
         if uses > 1:
             cause = f"{node.path} has the name '{name}' twice, which a YAML tree cannot express."
             raise ModelError(cause, node.location)
-    if node.kind is not Kind.XOR:
+    if node.kind is not NodeKind.XOR:
         return {child.name: _body(child) for child in node.children} or None
     if not any(child.children for child in node.children):
         return tuple(child.name for child in node.children)

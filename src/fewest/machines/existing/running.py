@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from fewest.core.errors import FewestError, SuiteError, did_you_mean
+from fewest.core.names import respelt
 from fewest.machines.existing.given_suite import GivenStep, GivenTest
 from fewest.machines.existing.routes import Route
 from fewest.machines.interpreter import Output, Reaction, bind, enabled, fire, react, start
@@ -56,14 +57,13 @@ def typed_inputs(machine: Machine, step: GivenStep, taker: Transition | None) ->
     """A step's inputs, named and typed as the parameters of `taker` where they fit them."""
     given = step.inputs
     parameters = taker.parameters if taker else ()
-    spelt = {name.casefold(): name for name in parameters}
-    given = {n if n in parameters else spelt.get(n.casefold(), n): v for n, v in given.items()}
+    given = {respelt(name, parameters): value for name, value in given.items()}
     typed = {}
     for name, raw in (bind(parameters, given) or given).items():
         wanted = machine.variables.get(name)
         value = _value(name, raw, wanted.kind if wanted else None, step)
         if wanted and isinstance(value, str) and not wanted.holds(value):
-            value = next((s for s in wanted.symbols if s.casefold() == value.casefold()), value)
+            value = respelt(value, wanted.symbols)
         typed[name] = value
     return typed
 

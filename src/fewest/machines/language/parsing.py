@@ -25,7 +25,7 @@ from fewest.machines.language.expressions import (
     is_name,
     negation,
 )
-from fewest.machines.language.values import MAX_DIGITS, MAX_NUMBER, parse_number
+from fewest.machines.language.values import MAX_DIGITS, MAX_NUMBER, number_literal
 
 MAX_LENGTH = 100_000
 MAX_DEPTH = 100
@@ -183,7 +183,7 @@ class _Parser:
             case ast.Constant(int() | str() as value):
                 return Literal(value)
             case ast.Constant(float(real)):
-                number = parse_number(repr(real).replace("inf", "1e999"), self.location)
+                number = number_literal(repr(real).replace("inf", "1e999"), self.location)
                 assert number is not None
                 return Literal(number)
             case ast.Name(name):

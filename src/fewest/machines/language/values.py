@@ -6,6 +6,7 @@ from enum import StrEnum
 from fractions import Fraction
 
 from fewest.core.errors import NOWHERE, LimitError, Location, ModelError, did_you_mean
+from fewest.core.numbers import LITERAL, parse_number
 
 # Reals are exact fractions. A symbol is the string that names it.
 Value = bool | int | Fraction | str
@@ -15,8 +16,7 @@ Number = int | Fraction
 MAX_DIGITS = 100
 MAX_NUMBER = 10**MAX_DIGITS
 
-_NUMBER = r"[-+]?(?:\d+(?:_\d+)*(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
-_TYPE = re.compile(rf"(\w+)?\s*(?:({_NUMBER})?\s*\.\.\s*({_NUMBER})?)?")
+_TYPE = re.compile(rf"(\w+)?\s*(?:({LITERAL.pattern})?\s*\.\.\s*({LITERAL.pattern})?)?")
 
 
 class Kind(StrEnum):
@@ -102,7 +102,7 @@ def parse_type(text: str, location: Location = NOWHERE) -> Type:
             + did_you_mean(text, _KIND_NAMES),
             location,
         )
-    low, high = (parse_number(end, location) if end else None for end in match.group(2, 3))
+    low, high = (number_literal(end, location) if end else None for end in match.group(2, 3))
     ends = [end for end in (low, high) if end is not None]
     if not all(Type(kind).holds(end) for end in ends):
         raise ModelError(f"The bounds in '{text}' are not values of type {kind}.", location)
@@ -111,14 +111,15 @@ def parse_type(text: str, location: Location = NOWHERE) -> Type:
     return Type(kind, low, high)
 
 
-def parse_number(text: str, location: Location = NOWHERE) -> Number | None:
-    """The exact number that `text` spells, if it spells one."""
-    if not re.fullmatch(_NUMBER, text):
+def number_literal(text: str, location: Location = NOWHERE) -> Number | None:
+    """The exact number that `text` spells, if any. A point or an exponent makes it a real."""
+    if not LITERAL.fullmatch(text):
         return None
     digits, _, exponent = text.lower().partition("e")
     if len(digits) > MAX_DIGITS or len(exponent) > 4 or abs(int(exponent or 0)) > MAX_DIGITS:
         raise LimitError(f"A number may have at most {MAX_DIGITS} digits.", location)
-    return Fraction(text) if "." in text or exponent else int(text)
+    number = parse_number(text, LITERAL)
+    return Fraction(number) if number is not None and ("." in text or exponent) else number
 
 
 def to_value(given: object, kind: Kind | None = None, location: Location = NOWHERE) -> Value:
@@ -135,7 +136,7 @@ def to_value(given: object, kind: Kind | None = None, location: Location = NOWHE
         truths |= {"yes": True, "on": True, "1": True, "no": False, "off": False, "0": False}
     if (truth := truths.get(text.strip().lower())) is not None:
         return truth
-    number = parse_number(text.strip(), location)
+    number = number_literal(text.strip(), location)
     if number is None:
         return text
     return int(number) if kind is Kind.INT and number.denominator == 1 else number

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from fewest.core.errors import Location, SuiteError
+from fewest.core.names import NameIndex, as_written, compatible, folded, same_digits
+from fewest.core.numbers import parse_number
 from fewest.core.wording import quoted_list
 from fewest.engines.covering_arrays.problem import FREE
-from fewest.trees.arithmetic import parse_number
-from fewest.trees.existing.spelling import Lexicon, as_written, compatible, folded, same_digits
 from fewest.trees.formulas import Number
 from fewest.trees.model import TreeModel
 from fewest.trees.parameters import ABSENT, Parameter
@@ -25,7 +25,7 @@ _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([,.'\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\
 
 
 @dataclass(frozen=True, slots=True)
-class Cell:
+class CellValue:
     """A value index, FREE, BLANK or UNKNOWN. `text` is the model's name for it, or as typed."""
 
     value: int
@@ -48,25 +48,25 @@ class CellReader:
         self._parameter = parameter
         self._marker = model.invalid_marker or "~"
         # Each text that has been read.
-        self.known: dict[str, Cell] = {}
+        self.known: dict[str, CellValue] = {}
         names = []
         for index, (node, label) in enumerate(zip(parameter.values, parameter.labels, strict=True)):
             marker = model.invalid_marker if parameter.is_invalid(index) else ""
-            names += [(name, Cell(index, marker + name)) for name in (label, *node.aliases)]
+            names += [(name, CellValue(index, marker + name)) for name in (label, *node.aliases)]
             if node.data is None and parameter.absent is None:
                 # A test in Python data gives None as an empty cell.
-                names.append(("", Cell(index, marker + label)))
+                names.append(("", CellValue(index, marker + label)))
             inner_path = ".".join(node.names[len(parameter.node.names) :])
             if inner_path != label:
-                names.append((inner_path, Cell(index, marker + label)))
+                names.append((inner_path, CellValue(index, marker + label)))
         if model.is_feature_model:
             for index, words in enumerate((_SELECTED, _NOT_SELECTED)):
-                names += [(word, Cell(index, parameter.labels[index])) for word in words]
+                names += [(word, CellValue(index, parameter.labels[index])) for word in words]
         # A value may be there twice, once valid and once not; then the marker tells which.
         self._shown = {cell.text: cell for _, cell in names}
-        self._names = Lexicon(names, (as_written, folded, compatible, as_number))
+        self._names = NameIndex(names, (as_written, folded, compatible, as_number))
 
-    def read(self, exact: str, location: Location) -> Cell:
+    def read(self, exact: str, location: Location) -> CellValue:
         """The value that a cell names. Raises SuiteError if it could be either of two."""
         if exact not in self.known:
             self.known[exact] = self._cell(exact, location)
@@ -75,7 +75,7 @@ class CellReader:
     def knows(self, exact: str) -> bool:
         return bool(self._candidates(exact))
 
-    def _candidates(self, exact: str) -> list[Cell]:
+    def _candidates(self, exact: str) -> list[CellValue]:
         text = exact.strip()
         for typed in exact, text:
             if typed in self._shown:
@@ -85,7 +85,7 @@ class CellReader:
             _, found = self._names.find(text.removeprefix(self._marker).strip())
         return list({cell.value: cell for cell in reversed(found)}.values())[::-1]
 
-    def _cell(self, exact: str, location: Location) -> Cell:
+    def _cell(self, exact: str, location: Location) -> CellValue:
         text, found = exact.strip(), self._candidates(exact)
         if len(found) > 1:
             raise SuiteError(
@@ -97,8 +97,8 @@ class CellReader:
         if found:
             return found[0]
         if self._parameter.node.result and text in ("?", ""):
-            return Cell(FREE, text)
-        return Cell(BLANK, "") if text.casefold() in _MEANS_BLANK else Cell(UNKNOWN, text)
+            return CellValue(FREE, text)
+        return CellValue(BLANK, "") if text.casefold() in _MEANS_BLANK else CellValue(UNKNOWN, text)
 
     def lookalikes(self) -> list[tuple[str, str]]:
         """Each value read, with one never read that a spreadsheet would have turned into it."""
@@ -112,15 +112,15 @@ class CellReader:
 
     def likely_values(self, text: str) -> list[int]:
         """What an unknown cell may stand for: the values that it now groups, or a near spelling."""
-        parameter, (key,) = self._parameter, folded(text)
+        parameter, key = self._parameter, folded(text)
         depth = len(parameter.node.names)
         grouped = [
             index
             for index, node in enumerate(parameter.values)
-            if any(folded(name) == [key] for name in node.names[depth:])
+            if any(folded(name) == key for name in node.names[depth:])
         ]
         near = {
-            folded(label)[0]: index
+            folded(label): index
             for index, label in enumerate(parameter.labels)
             if same_digits(label, key)
         }

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from fewest.core.errors import SuiteError
-from fewest.core.results import ReadTable
-from fewest.core.wording import quoted_list
-from fewest.trees.existing.cells import CellReader
-from fewest.trees.existing.spelling import (
-    Lexicon,
+from fewest.core.names import (
+    NameIndex,
     as_written,
     folded,
     same_digits,
     without_punctuation,
 )
+from fewest.core.results import ReadTable
+from fewest.core.wording import quoted_list
+from fewest.trees.existing.cells import CellReader
 from fewest.trees.model import TreeModel
 from fewest.trees.parameters import Parameter
 
@@ -45,7 +45,7 @@ def expected_columns(model: TreeModel) -> list[str]:
 def match_columns(model: TreeModel, table: ReadTable, readers: Sequence[CellReader]) -> Columns:
     inputs = {parameter.column for parameter in model.parameters}
     others = [(name, position) for position, name in enumerate(table.header) if name not in inputs]
-    by_name = Lexicon(others, (as_written, without_punctuation))
+    by_name = NameIndex(others, (as_written, without_punctuation))
     expectations = {
         each.column: position
         for each in model.expectations
@@ -74,7 +74,7 @@ class _Matcher:
             for names in [parameter.node.names or (parameter.column,)]
             for start in range(len(names))
         ]
-        self._by_tail = Lexicon(tails, (as_written, folded, without_punctuation))
+        self._by_tail = NameIndex(tails, (as_written, folded, without_punctuation))
 
     def claim(self, positions: Sequence[int]) -> dict[int, int]:
         """The position of each parameter's column. Stricter matches choose first."""
@@ -110,8 +110,8 @@ class _Matcher:
     def doubts(self, position: int, unplaced: Sequence[Parameter]) -> list[str]:
         """Warnings if the column may be a renamed parameter's. A misspelt one is an error."""
         name, texts = self._table.header[position], self._texts(position)
-        by_name = {folded(p.column)[0]: p for p in unplaced if same_digits(p.column, name)}
-        for near in get_close_matches(folded(name)[0], by_name, 3, _MISSPELLING_LIKENESS):
+        by_name = {folded(p.column): p for p in unplaced if same_digits(p.column, name)}
+        for near in get_close_matches(folded(name), by_name, 3, _MISSPELLING_LIKENESS):
             if self._share_known(position, by_name[near]) >= 0.5:
                 raise SuiteError(
                     f"The column '{name}' is not a parameter. Did you mean "

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from fewest.trees.existing.correspondence import Correspondence
 from fewest.trees.model import TreeModel
-from fewest.trees.nodes import Kind
+from fewest.trees.nodes import NodeKind
 from fewest.trees.parameters import Parameter
 
 
@@ -81,7 +81,7 @@ def _statements(model: TreeModel) -> dict[tuple[str, str], None]:
     found += [
         ("leaf", node.path)
         for node in model.nodes
-        if node.kind is Kind.LEAF and node.parent and node.parent.kind is Kind.AND
+        if node.kind is NodeKind.LEAF and node.parent and node.parent.kind is NodeKind.AND
     ]
     for focus in model.focuses:
         columns = sorted(model.parameter_of[node].column for node in focus.parameters)

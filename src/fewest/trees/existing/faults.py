@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from fewest.core.errors import did_you_mean
+from fewest.core.names import folded
 from fewest.engines.covering_arrays.problem import FREE, Row
 from fewest.trees.existing.cells import as_number
 from fewest.trees.existing.matching import ExistingSuite, ExistingTest
-from fewest.trees.existing.spelling import folded
 from fewest.trees.formulas import Rule
 from fewest.trees.model import IncludedTest
 from fewest.trees.parameters import ABSENT

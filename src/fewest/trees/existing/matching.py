@@ -6,16 +6,16 @@ from functools import cached_property
 from itertools import count
 
 from fewest.core.errors import Location
+from fewest.core.names import without_punctuation
 from fewest.core.results import ReadTable, Record
 from fewest.core.wording import quoted_list
 from fewest.engines.covering_arrays.problem import FREE
-from fewest.trees.existing.cells import BLANK, UNKNOWN, Cell, CellReader
+from fewest.trees.existing.cells import BLANK, UNKNOWN, CellReader, CellValue
 from fewest.trees.existing.columns import Columns, match_columns
-from fewest.trees.existing.spelling import without_punctuation
 from fewest.trees.model import TreeModel
 
 _ID_COLUMNS = ("id", "testid", "testcaseid", "caseid", "tcid", "test", "testcase", "case", "#")
-_NO_COLUMN = Cell(FREE, "")
+_NO_COLUMN = CellValue(FREE, "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class ExistingTest:
 
     id: str
     row: list[int]
-    cells: Sequence[Cell]
+    cells: Sequence[CellValue]
     record: Record
 
     @property
@@ -67,7 +67,7 @@ class ExistingSuite:
     def id_position(self) -> int | None:
         """The column of the user's own that names each test, if there is one."""
         header = self.table.header
-        own = {without_punctuation(header[i])[0]: i for i in reversed(self.columns.own)}
+        own = {without_punctuation(header[i]): i for i in reversed(self.columns.own)}
         for position in (own[name] for name in _ID_COLUMNS if name in own):
             ids = [record.cells[position] for record in self.table.records]
             if len(set(ids) - {""}) == len(ids) - ids.count(""):
@@ -118,7 +118,7 @@ class ExistingSuite:
             may_be_absent = cell.value == BLANK or (unsettled and enclosing[1] != FREE)
             if may_be_absent and enclosing not in condition:
                 row[parameter.index] = len(parameter.values)
-                cells[parameter.index] = Cell(BLANK, "") if cell.value >= 0 else cell
+                cells[parameter.index] = CellValue(BLANK, "") if cell.value >= 0 else cell
         return ExistingTest(name, row, cells, record)
 
 

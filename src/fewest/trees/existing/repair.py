@@ -7,7 +7,7 @@ from typing import Any
 from fewest.engines.covering_arrays.problem import FREE, Row
 from fewest.engines.set_cover.exact import minimum_cover
 from fewest.engines.set_cover.holders import mask_of
-from fewest.trees.cnf import encode
+from fewest.trees.constraints.cnf import encode
 from fewest.trees.model import TreeModel
 
 # A usual row takes one or two rounds. One that takes more than this gets a repair in which every

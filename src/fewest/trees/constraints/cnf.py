@@ -8,8 +8,8 @@ from weakref import WeakKeyDictionary
 from fewest.core.errors import errors_at
 from fewest.engines.covering_arrays.problem import ACCEPT, REJECT, Diagram, Problem, at_most_one
 from fewest.engines.set_cover.holders import members
-from fewest.trees.constraints import Clause, Compiler, Constraint
-from fewest.trees.mdd import Decision, decisions_in
+from fewest.trees.constraints.compiler import Clause, Constraint, RuleCompiler
+from fewest.trees.constraints.mdd import Decision, decisions_in
 from fewest.trees.model import TreeModel
 from fewest.trees.validity import nesting_rules
 
@@ -31,7 +31,7 @@ class Encoding:
         self._offsets = numbering.offsets
         self._written_rules = len(model.rules)
 
-        compiler = Compiler(model)
+        compiler = RuleCompiler(model)
         self._nesting = [
             constraint
             for rule in nesting_rules(model)

@@ -9,10 +9,10 @@ from itertools import combinations
 from typing import NamedTuple, TypeAlias
 
 from fewest.core.errors import LimitError
+from fewest.trees.constraints.mdd import Decision, Mdd, TooLargeError, decisions_in, forbidden_cubes
+from fewest.trees.constraints.translation import CONSTANT, FormulaTranslator, Literal
 from fewest.trees.formulas import And, Between, Compare, Formula, Iff, Not, Or, any_of, negation
-from fewest.trees.mdd import Decision, Diagram, TooLargeError, decisions_in, forbidden_cubes
 from fewest.trees.model import TreeModel
-from fewest.trees.translation import CONSTANT, Literal, Translator
 
 # Steps of work, about a microsecond each. A formula can be taken apart when its diagram is too
 # large, so it gives up early; a comparison or a count cannot.
@@ -41,11 +41,11 @@ class Constraint(NamedTuple):
     clauses: Sequence[Clause] | None = None
 
 
-class Compiler:
+class RuleCompiler:
     """Its variables are the parameters and then, with values false and true, names of formulas."""
 
     def __init__(self, model: TreeModel) -> None:
-        self.translator = Translator(model)
+        self.translator = FormulaTranslator(model)
         self.sizes = self.translator.sizes
         self.full = self.translator.full
         self._constraints: list[Constraint] = []
@@ -175,6 +175,6 @@ def _counting_clauses(count: Between) -> list[tuple[Formula, ...]] | None:
     return [operands, *pairs] if count.low == 1 else [*pairs]
 
 
-def _most_clauses(diagram: Diagram) -> int:
+def _most_clauses(diagram: Mdd) -> int:
     edges = sum(len(set(decision.children)) for decision in decisions_in(diagram))
     return max(FEW_CLAUSES, CLAUSES_PER_EDGE * edges)

@@ -25,7 +25,7 @@ from fewest.trees.formulas import (
 from fewest.trees.generate import cover_goals
 from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel
-from fewest.trees.nodes import Kind, Node
+from fewest.trees.nodes import Node, NodeKind
 
 # The values of a sub-model's parameters in one of its rows.
 Configuration = tuple[int, ...]
@@ -51,7 +51,7 @@ class Compounds:
                 self._holders[self._value(member, configuration[position])].append(node)
         rules = [replace(rule, formula=self._translated(rule.formula)) for rule in original.rules]
         self.model = TreeModel(
-            Node("", Kind.AND, self._nodes),
+            Node("", NodeKind.AND, self._nodes),
             rules + self._agreements(),
             file=original.file,
             strength=original.strength,
@@ -82,7 +82,7 @@ class Compounds:
             weight = max((value.weight for value in own), default=1)
             values.append(Node(str(index), weight=weight, invalid=any(v.invalid for v in own)))
         result = self._original.parameters[members[0]].node.result
-        return Node(str(part), Kind.XOR, values, result=result)
+        return Node(str(part), NodeKind.XOR, values, result=result)
 
     def _agreements(self) -> list[Rule]:
         """Rules that make overlapping parts give their shared parameters the same values."""

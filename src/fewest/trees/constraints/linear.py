@@ -1,4 +1,4 @@
-"""Diagrams for comparisons of sums, whose size does not depend on how many sums there are."""
+"""MddBuilder for comparisons of sums, whose size does not depend on how many sums there are."""
 
 from bisect import bisect_right
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ from math import inf, lcm
 from typing import Any
 
 from fewest.trees.arithmetic import calculate, evaluate
+from fewest.trees.constraints.mdd import Mdd, MddBuilder
 from fewest.trees.formulas import Arithmetic, Comparison, Operator, Scalar, Term, mentioned
-from fewest.trees.mdd import Diagram, Diagrams
 from fewest.trees.model import TreeModel
 
 
@@ -77,7 +77,7 @@ _BOUNDS: dict[Comparison, tuple[float, float]] = {
 }
 
 
-def compared_with_zero(diagrams: Diagrams, total: Sum, comparison: Comparison) -> Diagram:
+def compared_with_zero(diagrams: MddBuilder, total: Sum, comparison: Comparison) -> Mdd:
     numbers = [total.constant, *(addend for table in total.addends.values() for addend in table)]
     scale = lcm(*(number.denominator for number in numbers if number is not None))
     whole = {
@@ -88,7 +88,7 @@ def compared_with_zero(diagrams: Diagrams, total: Sum, comparison: Comparison) -
     return within(diagrams, Sum(int(total.constant * scale), whole), low, high, comparison != "!=")
 
 
-def within(diagrams: Diagrams, total: Sum, low: float, high: float, inside: bool = True) -> Diagram:
+def within(diagrams: MddBuilder, total: Sum, low: float, high: float, inside: bool = True) -> Mdd:
     """Accepts where a sum of whole numbers is defined and lies inside (or outside) the bounds.
 
     Each diagram is stored with the range of partial sums that it is right for, so that it is built
@@ -101,21 +101,21 @@ def within(diagrams: Diagrams, total: Sum, low: float, high: float, inside: bool
     if first > last:
         return 0
     starts: list[list[int]] = [[] for _ in steps]
-    ranges: list[list[tuple[int, int, Diagram]]] = [[] for _ in steps]
+    ranges: list[list[tuple[int, int, Mdd]]] = [[] for _ in steps]
     starts.append([-3 * far, first, last + 1])
     outside = int(not inside)
     ranges.append(
         [(-3 * far, first - 1, outside), (first, last, int(inside)), (last + 1, 3 * far, outside)]
     )
 
-    def build(step: int, so_far: int) -> tuple[int, int, Diagram]:
+    def build(step: int, so_far: int) -> tuple[int, int, Mdd]:
         place = bisect_right(starts[step], so_far)
         if place and so_far <= ranges[step][place - 1][1]:
             return ranges[step][place - 1]
         level, table = steps[step]
         start, end = -3 * far, 3 * far
-        children: list[Diagram] = []
-        child: Diagram
+        children: list[Mdd] = []
+        child: Mdd
         child_start, child_end, child = 1, 0, 0
         for addend in table:
             if addend is None:

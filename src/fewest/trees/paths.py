@@ -12,7 +12,7 @@ from fewest.trees.parameters import ROOT_COLUMN, Parameter
 MEANINGS_SHOWN = 6
 
 
-class Names:
+class PathIndex:
     """A name is a sequence of segments, though a dot inside a node's name also matches one."""
 
     def __init__(self, model: TreeModel) -> None:

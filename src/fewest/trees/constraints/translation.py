@@ -6,6 +6,15 @@ from operator import add, eq
 from typing import TypeAlias, cast
 
 from fewest.trees.arithmetic import calculate, compare
+from fewest.trees.constraints.linear import (
+    Sum,
+    as_sum,
+    combined,
+    compared_with_zero,
+    tabulated,
+    within,
+)
+from fewest.trees.constraints.mdd import Mdd, MddBuilder
 from fewest.trees.formulas import (
     And,
     Arithmetic,
@@ -18,10 +27,8 @@ from fewest.trees.formulas import (
     ValueOf,
     parts,
 )
-from fewest.trees.mdd import Diagram, Diagrams
 from fewest.trees.model import TreeModel
 from fewest.trees.nodes import Node
-from fewest.trees.sums import Sum, as_sum, combined, compared_with_zero, tabulated, within
 
 # A parameter, and the mask of those of its values under which the literal holds.
 Literal: TypeAlias = tuple[int, int]
@@ -30,7 +37,7 @@ Literal: TypeAlias = tuple[int, int]
 CONSTANT = -1
 
 
-class Translator:
+class FormulaTranslator:
     def __init__(self, model: TreeModel) -> None:
         self.model = model
         self.sizes = [parameter.size for parameter in model.parameters]
@@ -86,11 +93,11 @@ class Translator:
             return [self.model.parameter_of[expression.parameter].index]
         return list(dict.fromkeys(chain.from_iterable(map(self.parameters_in, parts(expression)))))
 
-    def diagrams_for(self, expression: Formula | Term, steps: int) -> Diagrams:
+    def diagrams_for(self, expression: Formula | Term, steps: int) -> MddBuilder:
         # In the order of mention, parameters that meet in a subformula stay close together.
-        return Diagrams(self.parameters_in(expression), self.sizes, steps)
+        return MddBuilder(self.parameters_in(expression), self.sizes, steps)
 
-    def diagram(self, diagrams: Diagrams, formula: Formula) -> Diagram:
+    def diagram(self, diagrams: MddBuilder, formula: Formula) -> Mdd:
         if literal := self.literal(formula):
             parameter, mask = literal
             if parameter == CONSTANT:
@@ -129,14 +136,14 @@ class Translator:
                 total = combined("+", total, Sum(0, {literal[0]: self._indicator(literal)}))
         return total
 
-    def _comparison(self, diagrams: Diagrams, formula: Compare) -> Diagram:
+    def _comparison(self, diagrams: MddBuilder, formula: Compare) -> Mdd:
         sides = formula.left, formula.right
         if difference := combined("-", *(as_sum(self.model, side) for side in sides)):
             return compared_with_zero(diagrams, difference, formula.comparison)
         left, right = (self.term_diagram(diagrams, side) for side in sides)
         return diagrams.combine(partial(compare, formula.comparison), left, right)
 
-    def term_diagram(self, diagrams: Diagrams, term: Term) -> Diagram:
+    def term_diagram(self, diagrams: MddBuilder, term: Term) -> Mdd:
         if isinstance(term, ValueOf):
             parameter = self.model.parameter_of[term.parameter].index
             table = tabulated(self.model, term, parameter)

@@ -1,7 +1,9 @@
 """Formulas without arithmetic or counting, for languages that have neither."""
 
 from fewest.core.errors import LimitError
-from fewest.trees.constraints import ARITHMETIC_STEPS
+from fewest.trees.constraints.compiler import ARITHMETIC_STEPS
+from fewest.trees.constraints.mdd import TooLargeError, forbidden_cubes
+from fewest.trees.constraints.translation import FormulaTranslator
 from fewest.trees.formulas import (
     And,
     Between,
@@ -14,10 +16,8 @@ from fewest.trees.formulas import (
     any_of,
     negation,
 )
-from fewest.trees.mdd import TooLargeError, forbidden_cubes
 from fewest.trees.model import TreeModel
 from fewest.trees.parameters import Parameter
-from fewest.trees.translation import Translator
 
 # Clauses that one comparison or count may be spelt out in.
 MAX_CLAUSES = 50_000
@@ -40,7 +40,7 @@ def plain_formula(model: TreeModel, formula: Formula) -> Formula:
 
 
 def _as_clauses(model: TreeModel, formula: Formula) -> Formula:
-    translator = Translator(model)
+    translator = FormulaTranslator(model)
     diagrams = translator.diagrams_for(formula, ARITHMETIC_STEPS)
     try:
         cubes = forbidden_cubes(diagrams, translator.diagram(diagrams, formula), MAX_CLAUSES)

@@ -1,0 +1,123 @@
+"""Reads a model from a file, from text, from Python data or from a git revision."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from fewest.core.errors import Location, UsageError
+from fewest.formats.files import FilePath, decode, read_text, with_plain_line_ends
+from fewest.formats.registry import (
+    Model,
+    ModelFormat,
+    Source,
+    format_named,
+    format_of,
+    require_model_extension,
+)
+from fewest.trees.model import TreeModel
+
+if TYPE_CHECKING:
+    from fewest.machines.model import Machine
+
+GivenModel: TypeAlias = "FilePath | TreeModel | Machine | Mapping[Any, Any] | list[Any]"
+
+
+@dataclass(frozen=True)
+class ModelReader:
+    """`with_files` belong to the model, as a side file does to a diagram."""
+
+    from_format: str | None = None
+    with_files: FilePath | Sequence[FilePath] = ()
+    encoding: str | None = None
+
+    def read(self, given: GivenModel) -> Model:
+        """The model at a path or in Python data. A loaded model is returned as it is."""
+        if isinstance(given, str | os.PathLike):
+            return self._from_disk(os.fspath(given))
+        if isinstance(given, TreeModel):
+            return given
+        from fewest.machines.model import Machine
+
+        if isinstance(given, Machine):
+            return given
+        if not isinstance(given, Mapping | list):
+            raise UsageError(f"A model is a path, a dict or a loaded model, not {given!r:.60}.")
+        from fewest.formats.model_yaml import read_data
+
+        return read_data(given)
+
+    def read_text(self, text: str, name: str | None = None) -> Model:
+        """The model in `text`. No file is opened but `with_files`: `name` is only a label.
+
+        Errors quote `name`, and its extension tells the format unless `from_format` does.
+        """
+        if name and self.from_format is None:
+            require_model_extension(name)
+        main = Source(with_plain_line_ends(text.removeprefix("\ufeff")), name)
+        return self._format(main).read(main, self._sources(self._further_files))
+
+    def read_old(self, given: GivenModel, new: Model) -> Model:
+        """An earlier version of `new`. Text that names no file is taken for a git revision."""
+        if isinstance(given, str) and not _is_file(given) and new.file:
+            return self._from_revision(given, new.file)
+        if isinstance(given, str | os.PathLike):
+            return self._from_disk(os.fspath(given), newer=new.file)
+        return self.read(given)
+
+    @property
+    def _further_files(self) -> list[str]:
+        files = self.with_files
+        listed = [files] if isinstance(files, str | os.PathLike) else files
+        return [os.fspath(file) for file in listed]
+
+    def _sources(self, files: Iterable[str]) -> list[Source]:
+        return [Source(read_text(file, self.encoding), file) for file in _distinct(files)]
+
+    def _from_disk(self, path: str, newer: str | None = None) -> Model:
+        """A model without a companion file of its own may use that of its `newer` version."""
+        if self.from_format is None:
+            require_model_extension(path)
+        main = Source(read_text(path, self.encoding), path)
+        form, further = self._format(main), self._further_files
+        nearby = [form.companion_of(each) for each in (path, newer) if each]
+        if form.name == "casa":
+            nearby = [] if further else nearby[:1]
+        found = [each for each in nearby if each and os.path.exists(each)][:1]
+        return form.read(main, self._sources([*found, *further]))
+
+    def _from_revision(self, given: str, path: str) -> Model:
+        """`given` is a revision, or `REVISION:PATH` for a model that has been renamed since."""
+        from fewest.formats.revisions import find_revision
+
+        name, old_path = given.rpartition(":")[::2] if _names_path(given) else (given, path)
+        revision = find_revision(name, path)
+
+        def source(file: str) -> Source | None:
+            data, label = revision.read(file), f"{name}:{file}"
+            return None if data is None else Source(decode(data, label, self.encoding), label)
+
+        main = source(old_path)
+        if main is None:
+            cause = f"This file does not exist in '{name}'. If it was renamed, say {name}:OLD_PATH."
+            raise UsageError(cause, Location(old_path))
+        form = self._format(main)
+        files = _distinct(filter(None, [form.companion_of(old_path), *self._further_files]))
+        return form.read(main, list(filter(None, map(source, files))))
+
+    def _format(self, main: Source) -> ModelFormat:
+        return format_of(main) if self.from_format is None else format_named(self.from_format)
+
+
+def _is_file(path: str) -> bool:
+    """A folder does not count, as it often shares its name with a branch."""
+    return os.path.exists(path) and not os.path.isdir(path)
+
+
+def _names_path(revision: str) -> bool:
+    """A colon may also belong to a time, as in `main@{10:30}`, or to a Windows drive."""
+    return ":" in revision.rpartition("}")[2][1:] and not os.path.splitdrive(revision)[0]
+
+
+def _distinct(files: Iterable[str]) -> list[str]:
+    return list({os.path.realpath(file): file for file in files}.values())
