@@ -4,10 +4,13 @@ from random import Random
 import pytest
 
 from fewest.engines.covering_arrays.algebra.cyclic import cyclic_array
-from fewest.engines.covering_arrays.algebra.fields import field
 from fewest.engines.covering_arrays.algebra.hash_families import linear_blocks, rows_in_blocks
-from fewest.engines.covering_arrays.algebra.orthogonal import orthogonal_arrays
-from fewest.engines.covering_arrays.algebra.pairwise import binary_array, stacked_array
+from fewest.engines.covering_arrays.algebra.orthogonal import (
+    binary_array,
+    field,
+    orthogonal_arrays,
+    stacked_array,
+)
 
 
 def projections(array, strength):

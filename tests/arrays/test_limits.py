@@ -9,9 +9,8 @@ from hypothesis import given
 from fewest.core.budget import Budget
 from fewest.core.errors import LimitError
 from fewest.core.progress import listening
-from fewest.engines.covering_arrays.building import construct
+from fewest.engines.covering_arrays import construction, portfolio
 from fewest.engines.covering_arrays.engine import count_candidates, count_tuples, solve
-from fewest.engines.covering_arrays.portfolio import shrinking
 from fewest.engines.covering_arrays.problem import Group, Problem
 from tests.arrays.brute import problems, tuples_of, valid_rows
 
@@ -36,15 +35,15 @@ def test_a_tuple_too_hard_for_the_kernel_is_decided_by_the_referee():
 
 
 def test_a_tuple_too_hard_for_the_referee_is_reported(monkeypatch):
-    monkeypatch.setattr(construct, "MOST_UNDECIDED", 0)
+    monkeypatch.setattr(construction, "MOST_UNDECIDED", 0)
     assert solve(pigeons(10), Budget(effort=0)).unknown > 0
 
 
 @given(problems())
-def test_tiny_pools_and_ledgers_lose_nothing(problem):
+def test_tiny_pools_and_weight_tables_lose_nothing(problem):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(construct, "POOLED_AT_ONCE", range(1, 1))
-        patch.setattr(shrinking, "LEDGER_ENTRIES", range(2, 2))
+        patch.setattr(construction, "POOLED_AT_ONCE", range(1, 1))
+        patch.setattr(portfolio, "WEIGHT_ENTRIES", range(2, 2))
         rows = solve(problem, Budget(effort=0.05)).rows
     assert tuples_of(problem, rows) == tuples_of(problem, valid_rows(problem))
 

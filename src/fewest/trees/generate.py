@@ -192,7 +192,9 @@ def _impossible(problem: Problem, complete: Sequence[Row], not_impossible: int) 
     if not problem.groups:
         return 0
     from fewest.engines.covering_arrays.space import numbered
-    from fewest.engines.covering_arrays.tuples.counting import Census, count_candidates
+    from fewest.engines.covering_arrays.tuples.counting import TupleCounter, count_candidates
 
-    short = Census(problem, numbered(problem, complete)).short_tuples if problem.uncounted else ()
+    short = (
+        TupleCounter(problem, numbered(problem, complete)).short_tuples if problem.uncounted else ()
+    )
     return max(count_candidates(problem) - not_impossible + len(short), 0)

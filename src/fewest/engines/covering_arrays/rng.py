@@ -2,10 +2,10 @@
 
 from random import Random
 
-from fewest.engines.covering_arrays.native import State, kernel
+from fewest.engines.covering_arrays.native import Struct, kernel
 
 
-class Chance(State):
+class Xorshift(Struct):
     bits: int
 
     def __init__(self, source: Random) -> None:
@@ -14,11 +14,11 @@ class Chance(State):
 
 
 @kernel
-def below(chance: Chance, limit: int) -> int:
+def below(rng: Xorshift, limit: int) -> int:
     """A number from 0 up to, but without, `limit`, by xorshift."""
-    bits = chance.bits
+    bits = rng.bits
     bits ^= bits << 13
     bits ^= (bits >> 7) & 0x01FFFFFFFFFFFFFF
     bits ^= bits << 17
-    chance.bits = bits
+    rng.bits = bits
     return (((bits >> 20) & 0x7FFFFFFF) * limit) >> 31

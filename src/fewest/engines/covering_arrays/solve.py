@@ -7,18 +7,17 @@ from time import monotonic
 import numpy as np
 
 from fewest.core.budget import Budget
-from fewest.engines.covering_arrays.algebra.starts import Shape
-from fewest.engines.covering_arrays.bounds.lower import binary_bound, densest_projection
-from fewest.engines.covering_arrays.building.construct import Construction, construct
+from fewest.engines.covering_arrays.algebra.starts import AlgebraicStarts
+from fewest.engines.covering_arrays.bounds import binary_bound, densest_projection
+from fewest.engines.covering_arrays.construction import Construction, construct
 from fewest.engines.covering_arrays.limits import refuse_what_cannot_fit
 from fewest.engines.covering_arrays.native import Ints
-from fewest.engines.covering_arrays.portfolio.race import race
-from fewest.engines.covering_arrays.portfolio.stopping import Allowance
-from fewest.engines.covering_arrays.portfolio.task import Task
+from fewest.engines.covering_arrays.portfolio import Task, race
 from fewest.engines.covering_arrays.problem import FREE, Problem, Row, Solution
 from fewest.engines.covering_arrays.search.refine import favour_weights
-from fewest.engines.covering_arrays.space import Space, as_rows, numbered
-from fewest.engines.covering_arrays.tuples.held import Held
+from fewest.engines.covering_arrays.space import TupleSpace, as_rows, numbered
+from fewest.engines.covering_arrays.stopping import StoppingRule
+from fewest.engines.covering_arrays.tuples.counting import CoveredTuples
 from fewest.engines.covering_arrays.tuples.row_bitsets import NONE
 
 # Ordering, checking and writing the suite take about this much of the time that building it did.
@@ -38,7 +37,7 @@ def solve(
     The `seeds` are partial rows that can be completed. They come first, with their cells unchanged.
     The `given` rows need be neither valid nor complete, and are not returned.
     """
-    space = Space(problem)
+    space = TupleSpace(problem)
     _refuse_if_too_large(space)
     if not len(given):
         # A value that every row has adds nothing to a tuple.
@@ -58,7 +57,7 @@ def solve(
     )
 
 
-def _solve(space: Space, given: Ints, seeds: Ints, budget: Budget, seed: int) -> Solution:
+def _solve(space: TupleSpace, given: Ints, seeds: Ints, budget: Budget, seed: int) -> Solution:
     random, building = Random(seed), monotonic()
     built = plain = construct(space, given, seeds, random)
     reserve = AFTERMATH * (monotonic() - building)
@@ -70,33 +69,36 @@ def _solve(space: Space, given: Ints, seeds: Ints, budget: Budget, seed: int) ->
     cells, interrupted = built.cells, False
     deadline = budget.deadline - reserve if budget.is_timed and budget.deadline else None
     if len(cells) > least and (budget.effort if deadline is None else deadline > monotonic()):
-        allowance = Allowance.of(budget, deadline, space.width, space.candidates, built.work)
+        allowance = StoppingRule.of(budget, deadline, space.width, space.candidates, built.work)
         task = Task(space, given, seeds, built, plain.rows_after, exclusive, least, allowance)
         winner, least, interrupted = race(task, seed)
         cells = winner.best
     if space.problem.weights and not interrupted:
         cells = favour_weights(space, cells, len(given), seeds, random)
-    if cells is not built.cells and Held(space, cells).count() < Held(space, built.cells).count():
+    if (
+        cells is not built.cells
+        and CoveredTuples(space, cells).count() < CoveredTuples(space, built.cells).count()
+    ):
         raise AssertionError("A fault in Fewest: shrinking the suite lost a combination.")
     rows = as_rows(space.problem, cells[len(given) :])
     return Solution(rows, least - len(given), built.unknown, interrupted)
 
 
-def _refuse_if_too_large(space: Space) -> None:
+def _refuse_if_too_large(space: TupleSpace) -> None:
     sizes = space.per_parameter(space.counted).tolist()
     for group in space.groups:
         free = [sizes[p] for p in group.parameters if not space.formula.constrained[p]]
         refuse_what_cannot_fit([sizes[p] for p in group.parameters], free, group.strength)
 
 
-def _with_algebra(space: Space, built: Construction, random: Random) -> Construction:
+def _with_algebra(space: TupleSpace, built: Construction, random: Random) -> Construction:
     nothing = built.cells[:0]
     plain = built
-    for advice in reversed(list(Shape(space, random).exact_arrays(len(plain.cells)))):
+    for hints in reversed(list(AlgebraicStarts(space, random).exact_arrays(len(plain.cells)))):
         # Building again pays only if these parameters are to blame for a good part of the excess.
-        advised = np.flatnonzero((advice != NONE).any(axis=0)).tolist()
-        excess = max(plain.rows_after[parameter] for parameter in advised) - len(advice)
-        if len(built.cells) > len(advice) and 3 * excess >= len(plain.cells) - len(advice):
-            other = construct(space, nothing, nothing, random, advice)
+        hinted = np.flatnonzero((hints != NONE).any(axis=0)).tolist()
+        excess = max(plain.rows_after[parameter] for parameter in hinted) - len(hints)
+        if len(built.cells) > len(hints) and 3 * excess >= len(plain.cells) - len(hints):
+            other = construct(space, nothing, nothing, random, hints)
             built = min(built, other, key=lambda each: (each.unknown, len(each.cells)))
     return built

@@ -9,23 +9,22 @@ import numpy as np
 
 from fewest.core.errors import LimitError
 from fewest.engines.covering_arrays.limits import tuple_count
-from fewest.engines.covering_arrays.logic.formula import Formula
-from fewest.engines.covering_arrays.logic.repair import IMPOSSIBLE, mend
-from fewest.engines.covering_arrays.logic.sat_fallback import Referee, UndecidedError
-from fewest.engines.covering_arrays.logic.solver import (
+from fewest.engines.covering_arrays.logic.formula import Formula, forget_redundant_clauses
+from fewest.engines.covering_arrays.logic.propagation import (
     MOST_CONFLICTS,
-    Solver,
+    RepairSolver,
     assign,
     assume,
+    clause_status,
     commit,
-    deduce,
-    examine,
+    propagate_units,
     undo,
 )
-from fewest.engines.covering_arrays.logic.subsumption import forget_redundant_clauses
+from fewest.engines.covering_arrays.logic.repair import IMPOSSIBLE, repair
+from fewest.engines.covering_arrays.logic.sat_fallback import Referee, UndecidedError
 from fewest.engines.covering_arrays.native import Ints, Longs, byte_array, entry, ints
 from fewest.engines.covering_arrays.problem import Group, Problem, Row
-from fewest.engines.covering_arrays.rng import Chance
+from fewest.engines.covering_arrays.rng import Xorshift
 from fewest.engines.covering_arrays.tuples.layers import (
     Flags,
     Layer,
@@ -40,7 +39,7 @@ from fewest.engines.covering_arrays.tuples.row_bitsets import NONE
 FIRST_ROW_BUDGET = 20_000_000
 
 
-class Space:
+class TupleSpace:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.formula = formula = Formula(problem)
@@ -72,8 +71,8 @@ class Space:
         _measure_reach(self.solver(Random(0)), reach)
         return reach
 
-    def solver(self, random: Random) -> Solver:
-        return Solver(self.formula, self.facts, Chance(random))
+    def solver(self, random: Random) -> RepairSolver:
+        return RepairSolver(self.formula, self.facts, Xorshift(random))
 
     def per_parameter(self, flags: Flags) -> Longs:
         """How many of each parameter's values are flagged."""
@@ -82,7 +81,7 @@ class Space:
     def always_counted(self) -> Flags:
         return np.asarray(self.per_parameter(self.live & ~self.counted) == 0)
 
-    def without(self, values: Flags) -> "Space":
+    def without(self, values: Flags) -> "TupleSpace":
         """The same space, where these values belong to no tuple."""
         narrower = copy(self)
         narrower.counted = self.counted & ~values
@@ -135,30 +134,30 @@ def as_rows(problem: Problem, cells: Ints) -> list[list[int]]:
 
 
 @entry
-def _rule_out_dead_values(solver: Solver, row: Ints) -> None:
+def _rule_out_dead_values(solver: RepairSolver, row: Ints) -> None:
     formula = solver.formula
     for clause in range(formula.clauses):
-        verdict = examine(solver, clause)
+        verdict = clause_status(solver, clause)
         if verdict >= 0:
             assign(solver, verdict, clause)
-    deduce(solver)
+    propagate_units(solver)
     commit(solver)
     for value in range(formula.values):
         if formula.constrained[formula.owner[value]] and assume(solver, value):
-            outcome = mend(solver, row, MOST_CONFLICTS, 0)
+            outcome = repair(solver, row, MOST_CONFLICTS, 0)
             undo(solver, 0)
             if outcome == IMPOSSIBLE:
                 assign(solver, formula.literal_of[value] ^ 1, NONE)
-                deduce(solver)
+                propagate_units(solver)
                 commit(solver)
 
 
 @entry
-def _measure_reach(solver: Solver, reach: Ints) -> None:
+def _measure_reach(solver: RepairSolver, reach: Ints) -> None:
     formula = solver.formula
     for value in range(formula.values):
         parameter = formula.owner[value]
         if formula.constrained[parameter] and assume(solver, value):
-            deduce(solver)
+            propagate_units(solver)
             reach[parameter] = max(reach[parameter], solver.assigned)
             undo(solver, 0)

@@ -9,15 +9,15 @@ from random import Random
 
 import numpy as np
 
-from fewest.engines.covering_arrays.native import Ints, State, entry, ints, kernel
-from fewest.engines.covering_arrays.rng import Chance, below
+from fewest.engines.covering_arrays.native import Ints, Struct, entry, ints, kernel
+from fewest.engines.covering_arrays.rng import Xorshift, below
 
 # One move in this many is taken for each pair of symbols that it loses, to leave local minima.
 ODDS_PER_LOSS = 18
 
 
-class Starter(State):
-    chance: Chance
+class Starter(Struct):
+    rng: Xorshift
     symbols: Ints
     length: int
     moving: int
@@ -27,7 +27,7 @@ class Starter(State):
 
     def __init__(self, length: int, moving: int, fixed: int, random: Random) -> None:
         super().__init__()
-        self.chance, self.length, self.moving, self.fixed = Chance(random), length, moving, fixed
+        self.rng, self.length, self.moving, self.fixed = Xorshift(random), length, moving, fixed
         self.symbols = ints(length)
         self.shown = ints(length * (moving + 2 * fixed))
         self.shown[:: moving + 2 * fixed] = length
@@ -77,16 +77,16 @@ def _replace(starter: Starter, place: int, symbol: int) -> None:
 
 @entry
 def _anneal(starter: Starter, moves: int) -> bool:
-    chance = starter.chance
+    rng = starter.rng
     for _ in range(moves):
-        place, before = below(chance, starter.length), starter.missing
+        place, before = below(rng, starter.length), starter.missing
         old = starter.symbols[place]
-        _replace(starter, place, below(chance, starter.moving + starter.fixed))
+        _replace(starter, place, below(rng, starter.moving + starter.fixed))
         if not starter.missing:
             return True
         # Each pair is counted from both of its ends.
         for _loss in range((starter.missing - before) // 2):
-            if below(chance, ODDS_PER_LOSS):
+            if below(rng, ODDS_PER_LOSS):
                 _replace(starter, place, old)
                 break
     return False

@@ -11,7 +11,7 @@ from random import Random
 
 import numpy as np
 
-from fewest.engines.covering_arrays.algebra.fields import Field, all_vectors
+from fewest.engines.covering_arrays.algebra.orthogonal import Field, all_vectors
 from fewest.engines.covering_arrays.native import Ints
 
 # Roughly the work of one table look-up in NumPy, and of the calls in one choice.

@@ -1,6 +1,6 @@
-"""Algebraic arrays as advice to the construction, for the widest parameters of the main group.
+"""Algebraic arrays as hints to the construction, for the widest parameters of the main group.
 
-Search alone stays far from these on models whose parameters are much alike. The construction
+TabuSearch alone stays far from these on models whose parameters are much alike. The construction
 drops what the clauses forbid and adds what is missing, so an array need not fit exactly.
 """
 
@@ -11,16 +11,18 @@ from random import Random
 import numpy as np
 
 from fewest.engines.covering_arrays.algebra.cyclic import cyclic_array
-from fewest.engines.covering_arrays.algebra.fields import field, next_field_size
 from fewest.engines.covering_arrays.algebra.hash_families import linear_blocks, rows_in_blocks
-from fewest.engines.covering_arrays.algebra.orthogonal import WIDEST, orthogonal_arrays
-from fewest.engines.covering_arrays.algebra.pairwise import (
+from fewest.engines.covering_arrays.algebra.orthogonal import (
+    WIDEST,
     binary_array,
+    field,
+    next_field_size,
+    orthogonal_arrays,
     stacked_array,
     stacked_blocks,
 )
 from fewest.engines.covering_arrays.native import Ints
-from fewest.engines.covering_arrays.space import Space
+from fewest.engines.covering_arrays.space import TupleSpace
 from fewest.engines.covering_arrays.tuples.row_bitsets import NONE
 
 MOST_BLOCKS = 6
@@ -28,10 +30,10 @@ MOST_STARTER_COLUMNS = 64
 STARTER_FAILURES = 3
 
 
-class Shape:
+class AlgebraicStarts:
     """The main group's parameters, widest first, and the values that symbols stand for."""
 
-    def __init__(self, space: Space, random: Random) -> None:
+    def __init__(self, space: TupleSpace, random: Random) -> None:
         self.space, self.random = space, random
         group = max(space.groups, key=lambda group: (group.strength, len(group.parameters)))
         sizes = space.per_parameter(space.counted).tolist()
@@ -49,13 +51,13 @@ class Shape:
             or prod(self.sizes[: self.strength]) >= most_rows
         ):
             return
-        yield from map(self._advice, orthogonal_arrays(self.sizes, self.strength, most_rows))
+        yield from map(self._as_hints, orthogonal_arrays(self.sizes, self.strength, most_rows))
         if self.strength == 2 == self.sizes[0]:
-            yield self._advice(binary_array(len(self.sizes)))
+            yield self._as_hints(binary_array(len(self.sizes)))
         elif self.strength == 2 and self.sizes[0] <= WIDEST and self.columns > self.symbols + 1:
             blocks = stacked_blocks(self.symbols, self.columns)
             if rows_in_blocks(self.symbols, 2, blocks) <= most_rows:
-                yield self._advice(stacked_array(self.symbols, self.columns))
+                yield self._as_hints(stacked_array(self.symbols, self.columns))
 
     def searched_arrays(self, rows_to_beat: int, work: int) -> Iterator[Ints]:
         """Each array may take `work`."""
@@ -64,7 +66,7 @@ class Shape:
         if self.strength == 2 and self.columns <= MOST_STARTER_COLUMNS:
             cyclic = _smallest_cyclic(self.sizes[0], self.columns, rows_to_beat, work, self.random)
             if cyclic is not None:
-                yield self._advice(cyclic)
+                yield self._as_hints(cyclic)
         if self.strength > 2:
             choices = range(2, MOST_BLOCKS + 1)
             fitting = [
@@ -75,11 +77,11 @@ class Shape:
                 array = linear_blocks(
                     numbers, self.strength, blocks, self.columns, work, self.random
                 )
-                yield self._advice(array)
+                yield self._as_hints(array)
                 if array.shape[1] == self.columns:
                     break
 
-    def _advice(self, array: Ints) -> Ints:
+    def _as_hints(self, array: Ints) -> Ints:
         formula = self.space.formula
         cells = np.full((len(array), formula.parameters), NONE, np.int32)
         for parameter, symbols in zip(self.parameters, array.T, strict=False):

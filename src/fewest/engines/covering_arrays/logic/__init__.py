@@ -1,1 +1,1 @@
-"""What makes a row valid, and solvers that find or mend one."""
+"""What makes a row valid, and solvers that find or repair one."""

@@ -7,16 +7,19 @@ from random import Random
 import numpy as np
 
 from fewest.core.budget import Budget
-from fewest.engines.covering_arrays.building.construct import completed
-from fewest.engines.covering_arrays.native import Ints, Longs, entry, ints
-from fewest.engines.covering_arrays.native.primitives import at
+from fewest.engines.covering_arrays.construction import completed
+from fewest.engines.covering_arrays.native import Ints, Longs, at, entry, ints
 from fewest.engines.covering_arrays.problem import Problem, Row
 from fewest.engines.covering_arrays.rng import below
-from fewest.engines.covering_arrays.search.moves import Moves, force
-from fewest.engines.covering_arrays.search.state import Board, change, delete_row
-from fewest.engines.covering_arrays.search.steps import Search, run, work_done
-from fewest.engines.covering_arrays.search.tuple_weights import MOST_WORTH, WORTH_SCALE, Ledger
-from fewest.engines.covering_arrays.space import Space, as_rows, numbered
+from fewest.engines.covering_arrays.search.moves import MoveSelector, force
+from fewest.engines.covering_arrays.search.state import SearchState, change, delete_row
+from fewest.engines.covering_arrays.search.tabu import TabuSearch, run, work_done
+from fewest.engines.covering_arrays.search.tuple_weights import (
+    MOST_WORTH,
+    WORTH_SCALE,
+    TupleWeights,
+)
+from fewest.engines.covering_arrays.space import TupleSpace, as_rows, numbered
 from fewest.engines.covering_arrays.tuples.row_bitsets import NONE
 
 # With more tuples than this left out, the search could not improve much on the greedy choice.
@@ -25,7 +28,7 @@ WORK_PER_EFFORT = 150_000_000
 SLICE = 30_000_000
 
 
-def _worth(space: Space) -> Longs:
+def _worth(space: TupleSpace) -> Longs:
     worth = np.full(space.formula.values, WORTH_SCALE, np.int64)
     for (parameter, value), weight in space.problem.weights.items():
         worth[space.problem.offsets[parameter] + value] = min(
@@ -47,48 +50,48 @@ def best_rows(
     """`count` valid rows that cover much weight, from a complete suite in priority order."""
     if not 0 < count < len(rows) or not budget.effort:
         return [list(row) for row in rows[:count]]
-    space, random = Space(problem), Random(seed)
+    space, random = TupleSpace(problem), Random(seed)
     columns = space.formula.parameters
     fixed = numbered(problem, given, columns)
     cells = completed(space, fixed, numbered(problem, rows, columns), random)
     worth = _worth(space) if problem.weights else None
-    ledger = Ledger(space.formula.values, space.width, 2 * MOST_MISSING, worth)
-    search = Search(
-        space, cells, len(given), numbered(problem, seeds[:count], columns), random, ledger
+    weights = TupleWeights(space.formula.values, space.width, 2 * MOST_MISSING, worth)
+    search = TabuSearch(
+        space, cells, len(given), numbered(problem, seeds[:count], columns), random, weights
     )
-    while search.board.rows > len(given) + count and ledger.entries < MOST_MISSING:
-        delete_row(search.board, search.board.rows - 1)
-    if ledger.entries < MOST_MISSING:
+    while search.state.rows > len(given) + count and weights.entries < MOST_MISSING:
+        delete_row(search.state, search.state.rows - 1)
+    if weights.entries < MOST_MISSING:
         limit = work_done(search) + budget.effort * WORK_PER_EFFORT
         with suppress(KeyboardInterrupt):
-            while search.best_missing and not ledger.overflowed:
+            while search.best_missing and not weights.overflowed:
                 run(search, work_done(search) + SLICE)
                 if budget.stopped or (not budget.is_timed and work_done(search) > limit):
                     break
     return as_rows(problem, search.best_cells()[len(given) : len(given) + count])
 
 
-def favour_weights(space: Space, cells: Ints, given: int, seeds: Ints, random: Random) -> Ints:
+def favour_weights(space: TupleSpace, cells: Ints, given: int, seeds: Ints, random: Random) -> Ints:
     """Draw again, by weight, each cell that no tuple depends on."""
-    board = Board(space, cells, Ledger(space.formula.values, space.width, 1, None))
+    state = SearchState(space, cells, TupleWeights(space.formula.values, space.width, 1, None))
     weighted = np.array(sorted({parameter for parameter, _ in space.problem.weights}), np.int32)
-    moves = Moves(space, board, given, seeds, random)
+    moves = MoveSelector(space, state, given, seeds, random)
     _redraw(moves, weighted, len(weighted), _worth(space) * space.live, ints(1))
-    return board.cells.reshape(cells.shape)
+    return state.cells.reshape(cells.shape)
 
 
 @entry
-def _redraw(moves: Moves, parameters: Ints, count: int, worth: Longs, drawn: Ints) -> None:
-    board, formula = moves.board, moves.board.formula
-    for row in range(moves.given, board.rows):
+def _redraw(moves: MoveSelector, parameters: Ints, count: int, worth: Longs, drawn: Ints) -> None:
+    state, formula = moves.state, moves.state.formula
+    for row in range(moves.given, state.rows):
         for place in range(count):
             parameter = parameters[place]
-            if at(board.loss, row * formula.parameters)[parameter]:
+            if at(state.loss, row * formula.parameters)[parameter]:
                 continue
             total, drawn[0] = 0, NONE
             for value in range(formula.first_value[parameter], formula.first_value[parameter + 1]):
                 total += worth[value]
-                if below(moves.chance, total) < worth[value]:
+                if below(moves.rng, total) < worth[value]:
                     drawn[0] = value
             if force(moves, row, drawn, 1, 0) == 1:
-                change(board, row, drawn, 1, True)
+                change(state, row, drawn, 1, True)

@@ -8,8 +8,7 @@ from random import Random
 
 import numpy as np
 
-from fewest.engines.covering_arrays.native import Ints, Longs, State, ints, kernel, longs
-from fewest.engines.covering_arrays.native.primitives import at
+from fewest.engines.covering_arrays.native import Ints, Longs, Struct, at, ints, kernel, longs
 from fewest.engines.covering_arrays.tuples.row_bitsets import NONE
 
 # A value's worth is in units of 1 / WORTH_SCALE.
@@ -17,7 +16,7 @@ WORTH_SCALE = 16
 MOST_WORTH = 1 << 24
 
 
-class Ledger(State):
+class TupleWeights(Struct):
     width: int
     capacity: int
     entries: int
@@ -56,92 +55,92 @@ class Ledger(State):
 
 
 @kernel
-def worth_of(ledger: Ledger, values: Ints) -> int:
-    if not ledger.worth_varies:
+def worth_of(weights: TupleWeights, values: Ints) -> int:
+    if not weights.worth_varies:
         return 1
     worth = WORTH_SCALE
-    for place in range(ledger.width):
+    for place in range(weights.width):
         if values[place] != NONE:
-            worth = min(MOST_WORTH, worth * ledger.value_worth[values[place]] // WORTH_SCALE)
+            worth = min(MOST_WORTH, worth * weights.value_worth[values[place]] // WORTH_SCALE)
     return max(1, worth)
 
 
 @kernel
-def key_of(ledger: Ledger, values: Ints) -> int:
+def key_of(weights: TupleWeights, values: Ints) -> int:
     key = 0
-    for place in range(ledger.width):
+    for place in range(weights.width):
         if values[place] != NONE:
-            key ^= ledger.value_key[values[place]]
+            key ^= weights.value_key[values[place]]
     return key
 
 
 @kernel
-def slot_of(ledger: Ledger, key: int) -> int:
+def slot_of(weights: TupleWeights, key: int) -> int:
     """The slot that has, or would get, this key's entry."""
-    slot = key & ledger.slot_mask
-    while ledger.slots[slot] != NONE and ledger.keys[ledger.slots[slot]] != key:
-        slot = (slot + 1) & ledger.slot_mask
+    slot = key & weights.slot_mask
+    while weights.slots[slot] != NONE and weights.keys[weights.slots[slot]] != key:
+        slot = (slot + 1) & weights.slot_mask
     return slot
 
 
 @kernel
-def weight_of(ledger: Ledger, entry: int) -> int:
-    return int(ledger.weight[entry] + (0 if ledger.position[entry] == NONE else ledger.clock))
+def weight_of(weights: TupleWeights, entry: int) -> int:
+    return int(weights.weight[entry] + (0 if weights.position[entry] == NONE else weights.clock))
 
 
 @kernel
-def enter(ledger: Ledger, key: int, values: Ints, weight: int) -> int:
+def add_entry(weights: TupleWeights, key: int, values: Ints, weight: int) -> int:
     """Make an entry for a covered tuple that has none."""
-    entry = ledger.entries
-    ledger.entries += 1
-    ledger.slots[slot_of(ledger, key)] = entry
-    ledger.keys[entry] = key
-    ledger.weight[entry] = weight
-    ledger.position[entry] = NONE
-    for place in range(ledger.width):
-        ledger.values[entry * ledger.width + place] = values[place]
+    entry = weights.entries
+    weights.entries += 1
+    weights.slots[slot_of(weights, key)] = entry
+    weights.keys[entry] = key
+    weights.weight[entry] = weight
+    weights.position[entry] = NONE
+    for place in range(weights.width):
+        weights.values[entry * weights.width + place] = values[place]
     return entry
 
 
 @kernel
-def mark_uncovered(ledger: Ledger, entry: int) -> None:
-    if ledger.position[entry] != NONE:
+def mark_uncovered(weights: TupleWeights, entry: int) -> None:
+    if weights.position[entry] != NONE:
         return
-    ledger.weight[entry] -= ledger.clock
-    ledger.position[entry] = ledger.uncovered_count
-    ledger.uncovered[ledger.uncovered_count] = entry
-    ledger.uncovered_count += 1
-    ledger.uncovered_worth += worth_of(ledger, at(ledger.values, entry * ledger.width))
-    for place in range(entry * ledger.width, (entry + 1) * ledger.width):
-        value = ledger.values[place]
+    weights.weight[entry] -= weights.clock
+    weights.position[entry] = weights.uncovered_count
+    weights.uncovered[weights.uncovered_count] = entry
+    weights.uncovered_count += 1
+    weights.uncovered_worth += worth_of(weights, at(weights.values, entry * weights.width))
+    for place in range(entry * weights.width, (entry + 1) * weights.width):
+        value = weights.values[place]
         if value != NONE:
-            following = ledger.first_place[value]
-            ledger.next_place[place] = following
-            ledger.previous_place[place] = NONE
+            following = weights.first_place[value]
+            weights.next_place[place] = following
+            weights.previous_place[place] = NONE
             if following != NONE:
-                ledger.previous_place[following] = place
-            ledger.first_place[value] = place
+                weights.previous_place[following] = place
+            weights.first_place[value] = place
 
 
 @kernel
-def mark_covered(ledger: Ledger, entry: int) -> None:
-    position = ledger.position[entry]
+def mark_covered(weights: TupleWeights, entry: int) -> None:
+    position = weights.position[entry]
     if position == NONE:
         return
-    ledger.weight[entry] += ledger.clock
-    ledger.uncovered_count -= 1
-    ledger.uncovered_worth -= worth_of(ledger, at(ledger.values, entry * ledger.width))
-    last = ledger.uncovered[ledger.uncovered_count]
-    ledger.uncovered[position] = last
-    ledger.position[last] = position
-    ledger.position[entry] = NONE
-    for place in range(entry * ledger.width, (entry + 1) * ledger.width):
-        value = ledger.values[place]
+    weights.weight[entry] += weights.clock
+    weights.uncovered_count -= 1
+    weights.uncovered_worth -= worth_of(weights, at(weights.values, entry * weights.width))
+    last = weights.uncovered[weights.uncovered_count]
+    weights.uncovered[position] = last
+    weights.position[last] = position
+    weights.position[entry] = NONE
+    for place in range(entry * weights.width, (entry + 1) * weights.width):
+        value = weights.values[place]
         if value != NONE:
-            previous, following = ledger.previous_place[place], ledger.next_place[place]
+            previous, following = weights.previous_place[place], weights.next_place[place]
             if previous == NONE:
-                ledger.first_place[value] = following
+                weights.first_place[value] = following
             else:
-                ledger.next_place[previous] = following
+                weights.next_place[previous] = following
             if following != NONE:
-                ledger.previous_place[following] = previous
+                weights.previous_place[following] = previous

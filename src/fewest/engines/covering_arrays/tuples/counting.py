@@ -1,4 +1,7 @@
-"""Counts and lists the wanted tuples that some rows hold."""
+"""Counts and lists the wanted tuples that some rows hold.
+
+The tuples that the search must keep, as some rows hold them.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,10 +11,10 @@ from math import prod
 import numpy as np
 
 from fewest.engines.covering_arrays.limits import refuse_too_many_sets, tuple_count
-from fewest.engines.covering_arrays.native import Ints, Longs
+from fewest.engines.covering_arrays.native import Ints, Longs, ints
 from fewest.engines.covering_arrays.problem import Problem, Row, Value
-from fewest.engines.covering_arrays.space import numbered
-from fewest.engines.covering_arrays.tuples.enumeration import ANY_NUMBER, Sweep
+from fewest.engines.covering_arrays.space import TupleSpace, numbered
+from fewest.engines.covering_arrays.tuples.enumeration import ANY_NUMBER, TupleEnumerator
 from fewest.engines.covering_arrays.tuples.layers import (
     Flags,
     Layer,
@@ -19,12 +22,12 @@ from fewest.engines.covering_arrays.tuples.layers import (
     essential_groups,
     values_of,
 )
-from fewest.engines.covering_arrays.tuples.row_bitsets import NONE, Holdings, row_mask
+from fewest.engines.covering_arrays.tuples.row_bitsets import NONE, RowBitsets, row_mask
 
 BATCH = 1 << 15
 
 
-class Census:
+class TupleCounter:
     """The wanted tuples of some rows, each once: those of full strength, and the short ones."""
 
     def __init__(self, problem: Problem, cells: Ints) -> None:
@@ -37,15 +40,15 @@ class Census:
             for group in self.groups
         ]
         self.width = max((group.strength for group in self.groups), default=1)
-        self.holdings = Holdings(len(self.owner), self.cells)
-        self.sweep = Sweep(self.holdings, len(self.owner), self.width, BATCH)
+        self.bitsets = RowBitsets(len(self.owner), self.cells)
+        self.enumerator = TupleEnumerator(self.bitsets, len(self.owner), self.width, BATCH)
 
     def mask(self, rows: slice | list[int] | Longs) -> Longs:
-        return row_mask(rows, self.holdings.words)
+        return row_mask(rows, self.bitsets.words)
 
     def holders(self, tuples: Ints) -> Longs:
         """A bitset of rows for each tuple."""
-        bits = self.holdings.by_value()
+        bits = self.bitsets.by_value()
         rows = bits[tuples[:, 0]]
         for values in tuples.T[1:]:
             rows &= bits[np.where(values == NONE, tuples[:, 0], values)]
@@ -70,8 +73,8 @@ class Census:
         self, number: int, layer: Layer, counted: Longs, most: int
     ) -> Iterator[tuple[Ints, Ints]]:
         earlier = self.overlaps[number]
-        for batch in self.sweep.batches(layer, self.owner, counted, most):
-            tuples, holders = batch, self.sweep.found_holder[: len(batch)]
+        for batch in self.enumerator.batches(layer, self.owner, counted, most):
+            tuples, holders = batch, self.enumerator.found_holder[: len(batch)]
             for other in earlier:
                 new = ~np.isin(tuples[:, : layer.strength], other.values).all(axis=1)
                 tuples, holders = tuples[new], holders[new]
@@ -120,24 +123,24 @@ class Census:
         for number, layer in enumerate(self.layers):
             # Listing is slower than counting, and only needed to see a tuple's other groups.
             listing = bool(self.overlaps[number])
-            self.sweep.passed_over = 0
+            self.enumerator.passed_over = 0
             batches = self._find_in(number, layer, everything, ANY_NUMBER if listing else 0)
-            total += sum(len(tuples) for tuples, _ in batches) + self.sweep.passed_over
+            total += sum(len(tuples) for tuples, _ in batches) + self.enumerator.passed_over
         return total
 
     def first_holders(self) -> Longs:
         """For each row, the number of tuples that it holds and no earlier row does."""
-        self.sweep.tally = tally = np.zeros(len(self.cells), np.int64)
-        self.sweep.tallying = not any(self.overlaps)
+        self.enumerator.tally = tally = np.zeros(len(self.cells), np.int64)
+        self.enumerator.tallying = not any(self.overlaps)
         for _, holders in self.find(self.mask(slice(None)), ANY_NUMBER):
             tally += np.bincount(holders, minlength=len(tally))
-        self.sweep.tallying = False
+        self.enumerator.tallying = False
         return tally
 
 
 def count_tuples(problem: Problem, rows: Sequence[Row]) -> int:
     """The wanted tuples that the rows hold. A model without any has one: the empty tuple."""
-    return max(Census(problem, numbered(problem, rows)).count(), min(1, len(rows)))
+    return max(TupleCounter(problem, numbered(problem, rows)).count(), min(1, len(rows)))
 
 
 def count_candidates(problem: Problem) -> int:
@@ -145,10 +148,10 @@ def count_candidates(problem: Problem) -> int:
     sizes = list(problem.sizes)
     for parameter, _ in problem.uncounted:
         sizes[parameter] -= 1
-    census = Census(problem, numbered(problem, []))
+    counter = TupleCounter(problem, numbered(problem, []))
     total = 0
-    for group, earlier in zip(census.groups, census.overlaps, strict=True):
-        sharing = [set(census.owner[layer.values].tolist()) for layer in earlier]
+    for group, earlier in zip(counter.groups, counter.overlaps, strict=True):
+        sharing = [set(counter.owner[layer.values].tolist()) for layer in earlier]
         total += _tuples_outside(list(group.parameters), sizes, group.strength, sharing)
     return total
 
@@ -173,10 +176,10 @@ def new_tuples(
     problem: Problem, rows: Sequence[Row], given: Sequence[Row], limit: int
 ) -> list[tuple[Value, ...]]:
     """Up to `limit` wanted tuples that `rows` hold and `given` do not."""
-    census = Census(problem, numbered(problem, [*given, *rows]))
-    owner = census.owner.tolist()
+    counter = TupleCounter(problem, numbered(problem, [*given, *rows]))
+    owner = counter.owner.tolist()
     listed: list[tuple[Value, ...]] = []
-    for tuples, _ in census.find(census.mask(slice(len(given))), 0):
+    for tuples, _ in counter.find(counter.mask(slice(len(given))), 0):
         listed += (
             tuple((owner[v], v - problem.offsets[owner[v]]) for v in values if v != NONE)
             for values in tuples[: limit - len(listed)].tolist()
@@ -194,15 +197,49 @@ def holder_sets(
     Each comes with the number of tuples that have just those holders. Tuples of a row that must
     stay anyway, being the only holder of some tuple, are left out unless they are such a one.
     """
-    census = Census(problem, numbered(problem, [*rows, *given]))
-    sole = np.zeros(len(census.cells), np.int64)
-    for _, holders in census.find(census.mask(slice(None)), 1):
+    counter = TupleCounter(problem, numbered(problem, [*rows, *given]))
+    sole = np.zeros(len(counter.cells), np.int64)
+    for _, holders in counter.find(counter.mask(slice(None)), 1):
         sole += np.bincount(holders, minlength=len(sole))
     sets = Counter(
         {1 << row: count for row, count in enumerate(sole[: len(rows)].tolist()) if count}
     )
-    staying = census.mask(np.flatnonzero(sole)) | census.mask(slice(len(rows), len(sole)))
-    for tuples, _ in census.find(staying, 0):
-        sets.update(int.from_bytes(bits.tobytes(), "little") for bits in census.holders(tuples))
+    staying = counter.mask(np.flatnonzero(sole)) | counter.mask(slice(len(rows), len(sole)))
+    for tuples, _ in counter.find(staying, 0):
+        sets.update(int.from_bytes(bits.tobytes(), "little") for bits in counter.holders(tuples))
         refuse_too_many_sets(len(sets), len(rows))
     return dict(sets) or ({(1 << len(rows)) - 1: 1} if len(rows) and not len(given) else {})
+
+
+COVERED_BATCH = 1 << 14
+
+
+class CoveredTuples:
+    def __init__(self, space: TupleSpace, cells: Ints) -> None:
+        self.space, self.bitsets = space, RowBitsets(space.formula.values, cells)
+        self._enumerator = TupleEnumerator(
+            self.bitsets, space.formula.values, space.width, COVERED_BATCH
+        )
+
+    def rare(self, counted: slice, most: int, enough: int) -> tuple[Ints, Ints]:
+        """About `enough` tuples that at most `most` counted rows hold, and the first that does."""
+        space, enumerator = self.space, self._enumerator
+        mask = row_mask(counted, self.bitsets.words)
+        tuples, holders, total = [ints(0).reshape(0, space.width)], [ints(0)], 0
+        for layer in reversed(space.layers()):
+            for batch in enumerator.batches(layer, space.formula.owner, mask, most):
+                tuples.append(batch.copy())
+                holders.append(enumerator.found_holder[: len(batch)].copy())
+                total += len(batch)
+                if total > enough:
+                    break
+        return np.concatenate(tuples), np.concatenate(holders)
+
+    def count(self) -> int:
+        self._enumerator.passed_over = 0
+        self.rare(slice(None), 0, 0)
+        return self._enumerator.passed_over
+
+    def frequencies(self) -> np.ndarray:
+        """How many rows hold each value."""
+        return np.asarray(np.bitwise_count(self.bitsets.by_value().view(np.uint64)).sum(axis=1))

@@ -1,24 +1,30 @@
 """The one walk over tuples, which construction, search, counting and bounds all use.
 
-A sweep visits each choice of `depth` values of different parameters from a gathered list, with
+A enumerator visits each choice of `depth` values of different parameters from a gathered list, with
 the AND of their bitsets built up prefix by prefix. It finds the tuples that some row holds but
 at most `most` of the `counted` rows do. No table of tuples is ever kept.
 """
 
 from collections.abc import Iterator
 
-from fewest.engines.covering_arrays.native import Ints, Longs, State, entry, ints, kernel, longs
-from fewest.engines.covering_arrays.native.primitives import (
+from fewest.engines.covering_arrays.native import (
     LANES,
+    Ints,
+    Longs,
+    Struct,
     at,
     bit_count,
     empty_lanes,
+    entry,
     in_every_lane,
+    ints,
+    kernel,
     load_lanes,
+    longs,
     lowest_bit,
 )
 from fewest.engines.covering_arrays.tuples.layers import Layer
-from fewest.engines.covering_arrays.tuples.row_bitsets import NONE, Holdings
+from fewest.engines.covering_arrays.tuples.row_bitsets import NONE, RowBitsets
 
 ANY_NUMBER = 1 << 60
 
@@ -29,8 +35,8 @@ WORK_BETWEEN_SIGNALS = 100_000_000
 WORDS_BETWEEN_EXITS = 8
 
 
-class Sweep(State):
-    holdings: Holdings
+class TupleEnumerator(Struct):
+    bitsets: RowBitsets
     # The gathered list.
     values: Ints
     next_parameter: Ints  # where the values of the following parameter begin
@@ -49,7 +55,7 @@ class Sweep(State):
     prefix: Longs
     prefix_word: Ints
     prefix_size: Ints
-    doubts: Longs
+    suspects: Longs
     # The answer: `width` values a tuple, each with its first counted holder or NONE.
     found: Ints
     found_holder: Ints
@@ -61,12 +67,12 @@ class Sweep(State):
     tally: Longs
     work: int
 
-    def __init__(self, holdings: Holdings, values: int, width: int, capacity: int) -> None:
+    def __init__(self, bitsets: RowBitsets, values: int, width: int, capacity: int) -> None:
         super().__init__()
         self.values = ints(values + 1)
         self.next_parameter = ints(values + 1)
         self.pitch = (values // LANES + 1) * LANES
-        self.doubts = longs(self.pitch // LANES + 1)
+        self.suspects = longs(self.pitch // LANES + 1)
         self.width = width
         self.cursor = ints(width + 1)
         self.chosen = ints(width + 1)
@@ -74,14 +80,14 @@ class Sweep(State):
         self.capacity = capacity + values + 1
         self.found = ints(self.capacity * width)
         self.found_holder = ints(self.capacity)
-        self.attach(holdings)
+        self.attach(bitsets)
 
-    def attach(self, holdings: Holdings) -> None:
-        self.holdings = holdings
-        lanes = longs(holdings.stride * self.pitch + LANES)
+    def attach(self, bitsets: RowBitsets) -> None:
+        self.bitsets = bitsets
+        lanes = longs(bitsets.stride * self.pitch + LANES)
         self.lanes = lanes[-lanes.ctypes.data // 8 % LANES :]  # on a cache line
-        self.prefix = longs(holdings.stride * (self.width + 1))
-        self.prefix_word = ints(holdings.stride * (self.width + 1))
+        self.prefix = longs(bitsets.stride * (self.width + 1))
+        self.prefix_word = ints(bitsets.stride * (self.width + 1))
 
     def found_tuples(self) -> Ints:
         return self.found[: self.found_count * self.width].reshape(-1, self.width)
@@ -90,7 +96,7 @@ class Sweep(State):
         """The layer's tuples that are found. Each batch is overwritten by the next."""
         gather_all(self, layer.values, len(layer.values), owner)
         self.counted, self.most = counted, most
-        begin(self, NONE, longs(self.holdings.words, -1), layer.strength)
+        begin(self, NONE, longs(self.bitsets.words, -1), layer.strength)
         finished = False
         while not finished:
             self.found_count = 0
@@ -99,97 +105,105 @@ class Sweep(State):
 
 
 @kernel
-def gather(sweep: Sweep, start: int, end: int) -> None:
+def gather(enumerator: TupleEnumerator, start: int, end: int) -> None:
     """End the list with the values written from `start` to `end`, each of its own parameter."""
-    values, bits, stride = sweep.values, sweep.holdings.bits, sweep.holdings.stride
-    for word in range(sweep.holdings.words):
-        lanes = at(sweep.lanes, word * sweep.pitch)
+    values, bits, stride = enumerator.values, enumerator.bitsets.bits, enumerator.bitsets.stride
+    for word in range(enumerator.bitsets.words):
+        lanes = at(enumerator.lanes, word * enumerator.pitch)
         for place in range(start, end):
             lanes[place] = bits[values[place] * stride + word]
-    next_parameter = sweep.next_parameter
+    next_parameter = enumerator.next_parameter
     for place in range(start, end):
         next_parameter[place] = place + 1
-    sweep.size = end
-    sweep.work += (4 + end - start) * (2 + sweep.holdings.words) // 2
+    enumerator.size = end
+    enumerator.work += (4 + end - start) * (2 + enumerator.bitsets.words) // 2
 
 
 @entry
-def gather_all(sweep: Sweep, values: Ints, count: int, owner: Ints) -> None:
+def gather_all(enumerator: TupleEnumerator, values: Ints, count: int, owner: Ints) -> None:
     """Make `values` the list. Those of one parameter must stand together."""
     for place in range(count):
-        sweep.values[place] = values[place]
-    gather(sweep, 0, count)
+        enumerator.values[place] = values[place]
+    gather(enumerator, 0, count)
     for place in range(count - 2, -1, -1):
         if owner[values[place]] == owner[values[place + 1]]:
-            sweep.next_parameter[place] = sweep.next_parameter[place + 1]
+            enumerator.next_parameter[place] = enumerator.next_parameter[place + 1]
 
 
 @kernel
-def _record(sweep: Sweep, length: int, holder: int) -> None:
-    record, chosen = at(sweep.found, sweep.found_count * sweep.width), sweep.chosen
-    for place in range(sweep.width):
+def _record(enumerator: TupleEnumerator, length: int, holder: int) -> None:
+    record, chosen = (
+        at(enumerator.found, enumerator.found_count * enumerator.width),
+        enumerator.chosen,
+    )
+    for place in range(enumerator.width):
         record[place] = chosen[place] if place < length else NONE
-    sweep.found_holder[sweep.found_count] = holder
-    sweep.found_count += 1
+    enumerator.found_holder[enumerator.found_count] = holder
+    enumerator.found_count += 1
 
 
 @entry
-def begin(sweep: Sweep, head: int, within: Longs, depth: int) -> None:
+def begin(enumerator: TupleEnumerator, head: int, within: Longs, depth: int) -> None:
     """Start on the tuples that rows `within` hold, each to be recorded behind `head`, if any."""
     size = 0
-    for word in range(sweep.holdings.words):
-        sweep.prefix[size] = within[word]
-        sweep.prefix_word[size] = word
+    for word in range(enumerator.bitsets.words):
+        enumerator.prefix[size] = within[word]
+        enumerator.prefix_word[size] = word
         size += within[word] != 0
-    sweep.prefix_size[0] = size
-    sweep.chosen[0] = head
-    sweep.lead = head != NONE
-    sweep.cursor[0] = 0
-    sweep.depth = depth
-    sweep.level = 0 if size else -1
+    enumerator.prefix_size[0] = size
+    enumerator.chosen[0] = head
+    enumerator.lead = head != NONE
+    enumerator.cursor[0] = 0
+    enumerator.depth = depth
+    enumerator.level = 0 if size else -1
 
 
 @kernel
-def _screen(sweep: Sweep, level: int) -> int:
-    """List the vectors of last values in which the prefix's first three words leave a doubt.
+def _screen(enumerator: TupleEnumerator, level: int) -> int:
+    """List the vectors of last values in which the prefix's first three words leave a suspect.
 
     Most tuples have many holders, and the OR of a few words shows it. This loop is where a search
     spends its time, so it has no branch.
     """
-    start, size = level * sweep.holdings.stride, sweep.prefix_size[level]
-    prefix, words = at(sweep.prefix, start), at(sweep.prefix_word, start)
+    start, size = level * enumerator.bitsets.stride, enumerator.prefix_size[level]
+    prefix, words = at(enumerator.prefix, start), at(enumerator.prefix_word, start)
     second, third = min(1, size - 1), min(2, size - 1)
-    bounded = -(sweep.most != ANY_NUMBER)
-    rows_1 = in_every_lane(prefix[0] & sweep.counted[words[0]] & bounded)
-    rows_2 = in_every_lane(prefix[second] & sweep.counted[words[second]] & bounded)
-    rows_3 = in_every_lane(prefix[third] & sweep.counted[words[third]] & bounded)
-    lanes_1 = at(sweep.lanes, words[0] * sweep.pitch)
-    lanes_2 = at(sweep.lanes, words[second] * sweep.pitch)
-    lanes_3 = at(sweep.lanes, words[third] * sweep.pitch)
-    doubts, most, end = sweep.doubts, in_every_lane(sweep.most), sweep.size
-    place = sweep.cursor[level] & -LANES
+    bounded = -(enumerator.most != ANY_NUMBER)
+    rows_1 = in_every_lane(prefix[0] & enumerator.counted[words[0]] & bounded)
+    rows_2 = in_every_lane(prefix[second] & enumerator.counted[words[second]] & bounded)
+    rows_3 = in_every_lane(prefix[third] & enumerator.counted[words[third]] & bounded)
+    lanes_1 = at(enumerator.lanes, words[0] * enumerator.pitch)
+    lanes_2 = at(enumerator.lanes, words[second] * enumerator.pitch)
+    lanes_3 = at(enumerator.lanes, words[third] * enumerator.pitch)
+    suspects, most, end = enumerator.suspects, in_every_lane(enumerator.most), enumerator.size
+    place = enumerator.cursor[level] & -LANES
     count = 0
     while place < end:
         seen = load_lanes(lanes_1, place) & rows_1 | load_lanes(lanes_2, place) & rows_2
         seen |= load_lanes(lanes_3, place) & rows_3
-        doubts[count] = place
+        suspects[count] = place
         count += empty_lanes(seen & (seen - most)) != 0
         place += LANES
     return count
 
 
 @kernel
-def _finish_prefix(sweep: Sweep, level: int) -> None:
+def _finish_prefix(enumerator: TupleEnumerator, level: int) -> None:
     """Try every value that can end the prefix, a vector of them at a time."""
-    start, size = level * sweep.holdings.stride, sweep.prefix_size[level]
-    prefix, words = at(sweep.prefix, start), at(sweep.prefix_word, start)
-    counted, pitch, first, end = sweep.counted, sweep.pitch, sweep.cursor[level], sweep.size
+    start, size = level * enumerator.bitsets.stride, enumerator.prefix_size[level]
+    prefix, words = at(enumerator.prefix, start), at(enumerator.prefix_word, start)
+    counted, pitch, first, end = (
+        enumerator.counted,
+        enumerator.pitch,
+        enumerator.cursor[level],
+        enumerator.size,
+    )
     passed_over = max(0, end - first)
     work = 20 + passed_over // LANES * 2
-    for doubt in range(_screen(sweep, level)):
-        place = sweep.doubts[doubt]
+    for suspect in range(_screen(enumerator, level)):
+        place = enumerator.suspects[suspect]
         rare = ((1 << min(LANES, end - place)) - 1) & (-1 << max(0, first - place))
-        lanes = at(sweep.lanes, place)
+        lanes = at(enumerator.lanes, place)
         held = seen = twice = in_every_lane(0)
         i = 0
         while i < size and rare:
@@ -201,8 +215,8 @@ def _finish_prefix(sweep: Sweep, level: int) -> None:
                 twice |= seen & holders
                 seen |= holders
                 i += 1
-            if sweep.most != ANY_NUMBER:
-                rare &= empty_lanes(twice | seen & (seen - in_every_lane(sweep.most)))
+            if enumerator.most != ANY_NUMBER:
+                rare &= empty_lanes(twice | seen & (seen - in_every_lane(enumerator.most)))
         passed_over -= bit_count(rare)
         rare &= ~empty_lanes(held)
         uncounted = empty_lanes(seen)
@@ -217,77 +231,83 @@ def _finish_prefix(sweep: Sweep, level: int) -> None:
                     holder = words[i] * 64 + lowest_bit(rows)
                 i += 1
             work += 15 + size
-            sweep.chosen[sweep.lead + level] = sweep.values[place + lane]
-            _record(sweep, sweep.lead + level + 1, holder)
-    sweep.passed_over += passed_over
-    sweep.work += work
+            enumerator.chosen[enumerator.lead + level] = enumerator.values[place + lane]
+            _record(enumerator, enumerator.lead + level + 1, holder)
+    enumerator.passed_over += passed_over
+    enumerator.work += work
 
 
 @kernel
-def _tally_prefix(sweep: Sweep, level: int) -> None:
-    start, size = level * sweep.holdings.stride, sweep.prefix_size[level]
-    prefix, words = at(sweep.prefix, start), at(sweep.prefix_word, start)
-    lanes, pitch, tally = sweep.lanes, sweep.pitch, sweep.tally
-    for place in range(sweep.cursor[level], sweep.size):
+def _tally_prefix(enumerator: TupleEnumerator, level: int) -> None:
+    start, size = level * enumerator.bitsets.stride, enumerator.prefix_size[level]
+    prefix, words = at(enumerator.prefix, start), at(enumerator.prefix_word, start)
+    lanes, pitch, tally = enumerator.lanes, enumerator.pitch, enumerator.tally
+    for place in range(enumerator.cursor[level], enumerator.size):
         for i in range(size):
             rows = lanes[words[i] * pitch + place] & prefix[i]
             if rows:
                 tally[words[i] * 64 + lowest_bit(rows)] += 1
                 break
-    sweep.work += 20 + 3 * (sweep.size - sweep.cursor[level])
+    enumerator.work += 20 + 3 * (enumerator.size - enumerator.cursor[level])
 
 
 @kernel
-def _finish_head(sweep: Sweep) -> None:
+def _finish_head(enumerator: TupleEnumerator) -> None:
     """At depth zero the head is the only tuple."""
     holders, holder = 0, NONE
-    for i in range(sweep.prefix_size[0]):
-        rows = sweep.prefix[i] & sweep.counted[sweep.prefix_word[i]]
-        while rows and holders <= sweep.most:
+    for i in range(enumerator.prefix_size[0]):
+        rows = enumerator.prefix[i] & enumerator.counted[enumerator.prefix_word[i]]
+        while rows and holders <= enumerator.most:
             if not holders:
-                holder = sweep.prefix_word[i] * 64 + lowest_bit(rows)
+                holder = enumerator.prefix_word[i] * 64 + lowest_bit(rows)
             holders += 1
             rows &= rows - 1
-    if holders <= sweep.most:
-        _record(sweep, 1, holder)
+    if holders <= enumerator.most:
+        _record(enumerator, 1, holder)
 
 
 @entry
-def proceed(sweep: Sweep, work_limit: int) -> bool:
+def proceed(enumerator: TupleEnumerator, work_limit: int) -> bool:
     """Walk on. False means that the answer is full, or the work spent, before the end."""
-    level, last = sweep.level, sweep.depth - 1
-    cursor, stride, pitch = sweep.cursor, sweep.holdings.stride, sweep.pitch
+    level, last = enumerator.level, enumerator.depth - 1
+    cursor, stride, pitch = enumerator.cursor, enumerator.bitsets.stride, enumerator.pitch
     while level >= 0:
         if level >= last:
-            if sweep.found_count + sweep.size >= sweep.capacity or sweep.work > work_limit:
-                sweep.level = level
+            if (
+                enumerator.found_count + enumerator.size >= enumerator.capacity
+                or enumerator.work > work_limit
+            ):
+                enumerator.level = level
                 return False
             if last < 0:
-                _finish_head(sweep)
-            elif sweep.tallying:
-                _tally_prefix(sweep, level)
+                _finish_head(enumerator)
+            elif enumerator.tallying:
+                _tally_prefix(enumerator, level)
             else:
-                _finish_prefix(sweep, level)
+                _finish_prefix(enumerator, level)
             level -= 1
             continue
         place = cursor[level]
-        if place + last - level >= sweep.size:
+        if place + last - level >= enumerator.size:
             level -= 1
             continue
         cursor[level] = place + 1
-        prefix, words = at(sweep.prefix, level * stride), at(sweep.prefix_word, level * stride)
-        lanes = at(sweep.lanes, place)
+        prefix, words = (
+            at(enumerator.prefix, level * stride),
+            at(enumerator.prefix_word, level * stride),
+        )
+        lanes = at(enumerator.lanes, place)
         size = 0
-        for i in range(sweep.prefix_size[level]):
+        for i in range(enumerator.prefix_size[level]):
             rows = prefix[i] & lanes[words[i] * pitch]
             prefix[stride + size] = rows
             words[stride + size] = words[i]
             size += rows != 0
-        sweep.work += sweep.prefix_size[level]
+        enumerator.work += enumerator.prefix_size[level]
         if size:
-            sweep.chosen[sweep.lead + level] = sweep.values[place]
+            enumerator.chosen[enumerator.lead + level] = enumerator.values[place]
             level += 1
-            sweep.prefix_size[level] = size
-            cursor[level] = sweep.next_parameter[place]
-    sweep.level = level
+            enumerator.prefix_size[level] = size
+            cursor[level] = enumerator.next_parameter[place]
+    enumerator.level = level
     return True

@@ -11,17 +11,17 @@ from fewest.engines.covering_arrays.native import (
     Bytes,
     Ints,
     Longs,
-    State,
+    Struct,
+    at,
     byte_array,
     entry,
     ints,
     longs,
 )
-from fewest.engines.covering_arrays.native.primitives import at
 from fewest.engines.covering_arrays.problem import Problem, Row
 from fewest.engines.covering_arrays.space import numbered
-from fewest.engines.covering_arrays.tuples.counting import Census
-from fewest.engines.covering_arrays.tuples.row_bitsets import Holdings, list_holders
+from fewest.engines.covering_arrays.tuples.counting import TupleCounter
+from fewest.engines.covering_arrays.tuples.row_bitsets import RowBitsets, list_holders
 
 # While more tuples than fit here are missing, rows are judged on a sample of them.
 MOST_TUPLES = 1 << 20
@@ -33,10 +33,10 @@ SPENT_SAMPLE = 8
 HEAVIEST = 1 << 36
 
 
-class Links(State):
+class Incidence(Struct):
     """Which rows hold which missing tuples, listed both ways."""
 
-    holdings: Holdings
+    bitsets: RowBitsets
     rows: int
     tuples: int
     weight: Longs
@@ -47,9 +47,9 @@ class Links(State):
     covered: Bytes
     gain: Longs
 
-    def __init__(self, holdings: Holdings, rows: int) -> None:
+    def __init__(self, bitsets: RowBitsets, rows: int) -> None:
         super().__init__()
-        self.holdings, self.rows = holdings, rows
+        self.bitsets, self.rows = bitsets, rows
         self.weight, self.covered = longs(MOST_TUPLES), byte_array(MOST_TUPLES)
         self.tuple_start, self.row_start = ints(MOST_TUPLES + 1), ints(rows + 2)
         self.tuple_rows, self.row_tuples = ints(MOST_LINKS + rows), ints(MOST_LINKS + rows)
@@ -61,35 +61,35 @@ def prioritise(
 ) -> tuple[list[int], list[int]]:
     """The greedy order, with the first `fixed` rows staying put, and the tuples each row adds."""
     cells = numbered(problem, [*given, *rows])
-    census = Census(problem, cells)
+    counter = TupleCounter(problem, cells)
     order = list(range(len(given) + fixed))
-    worth = _value_weights(problem, census.width)
-    missing = float(sum(_tuples_in(census)))
-    holders = len(cells) * sum(comb(len(g.parameters), g.strength) for g in census.groups)
+    worth = _value_weights(problem, counter.width)
+    missing = float(sum(_tuples_in(counter)))
+    holders = len(cells) * sum(comb(len(g.parameters), g.strength) for g in counter.groups)
     room = min(MOST_TUPLES, MOST_LINKS * max(1, missing) / max(1, holders)) / 2
     part, random = 1.0, Random(0)
     while len(order) < len(cells):
         part = 1.0 if missing <= room else min(1.0, max(room / missing, 2 * part % 2))
-        links = Links(census.holdings, len(cells))
-        whole = _link(links, census, order, worth, part, random) and part == 1
+        incidence = Incidence(counter.bitsets, len(cells))
+        whole = _link(incidence, counter, order, worth, part, random) and part == 1
         picks = ints(len(cells))
-        left = 0 if whole else links.tuples // SPENT_SAMPLE
-        order += picks[: _pick_rows(links, picks, left)].tolist()
+        left = 0 if whole else incidence.tuples // SPENT_SAMPLE
+        order += picks[: _pick_rows(incidence, picks, left)].tolist()
         if whole:
             break
         missing = left / part
     placed = set(order)
     order += (row for row in range(len(cells)) if row not in placed)
-    gains = Census(problem, cells[order]).first_holders()[len(given) :].tolist()
+    gains = TupleCounter(problem, cells[order]).first_holders()[len(given) :].tolist()
     if gains and not len(given):
         gains[0] = max(1, gains[0])
     return [row - len(given) for row in order[len(given) :]], gains
 
 
-def _tuples_in(census: Census) -> Iterator[int]:
-    held = np.count_nonzero(census.holdings.by_value(), axis=1) > 0
-    for layer in census.layers:
-        sizes = np.bincount(census.owner[layer.values[held[layer.values]]])
+def _tuples_in(counter: TupleCounter) -> Iterator[int]:
+    held = np.count_nonzero(counter.bitsets.by_value(), axis=1) > 0
+    for layer in counter.layers:
+        sizes = np.bincount(counter.owner[layer.values[held[layer.values]]])
         yield tuple_count(sizes[sizes > 0].tolist(), layer.strength)
 
 
@@ -105,8 +105,8 @@ def _value_weights(problem: Problem, width: int) -> np.ndarray | None:
 
 
 def _link(
-    links: Links,
-    census: Census,
+    incidence: Incidence,
+    counter: TupleCounter,
     chosen: list[int],
     worth: np.ndarray | None,
     part: float,
@@ -116,59 +116,61 @@ def _link(
     for _ in range(1 if part == 1 else DRAWS):
         among = None
         if part < 1:
-            noise = np.frombuffer(random.randbytes(2 * len(census.owner)), "<u2")
-            among = noise < (part / DRAWS) ** (1 / census.width) * (1 << 16)
-        for tuples, _holders in census.find(census.mask(chosen), 0, among):
+            noise = np.frombuffer(random.randbytes(2 * len(counter.owner)), "<u2")
+            among = noise < (part / DRAWS) ** (1 / counter.width) * (1 << 16)
+        for tuples, _holders in counter.find(counter.mask(chosen), 0, among):
             weights = longs(len(tuples), 1)
             if worth is not None:
                 weights = (worth[tuples].prod(axis=1) * HEAVIEST).round().astype(np.int64).clip(1)
-            if not _add_tuples(links, tuples.ravel(), weights, len(tuples), census.width):
+            if not _add_tuples(incidence, tuples.ravel(), weights, len(tuples), counter.width):
                 return False
     return True
 
 
 @entry
-def _add_tuples(links: Links, values: Ints, weights: Longs, count: int, width: int) -> bool:
+def _add_tuples(incidence: Incidence, values: Ints, weights: Longs, count: int, width: int) -> bool:
     for index in range(count):
-        start = links.tuple_start[links.tuples]
-        if links.tuples == MOST_TUPLES or start > MOST_LINKS:
+        start = incidence.tuple_start[incidence.tuples]
+        if incidence.tuples == MOST_TUPLES or start > MOST_LINKS:
             return False
-        rows = at(links.tuple_rows, start)
-        holders = list_holders(links.holdings, at(values, index * width), width, rows, links.rows)
+        rows = at(incidence.tuple_rows, start)
+        holders = list_holders(
+            incidence.bitsets, at(values, index * width), width, rows, incidence.rows
+        )
         for place in range(holders):
-            links.gain[rows[place]] += weights[index]
-            links.row_start[rows[place] + 2] += 1
-        links.weight[links.tuples] = weights[index]
-        links.tuples += 1
-        links.tuple_start[links.tuples] = start + holders
+            incidence.gain[rows[place]] += weights[index]
+            incidence.row_start[rows[place] + 2] += 1
+        incidence.weight[incidence.tuples] = weights[index]
+        incidence.tuples += 1
+        incidence.tuple_start[incidence.tuples] = start + holders
     return True
 
 
 @entry
-def _pick_rows(links: Links, picks: Ints, leave: int) -> int:
+def _pick_rows(incidence: Incidence, picks: Ints, leave: int) -> int:
     """Pick the best row, the earliest on a tie, until only `leave` tuples are missing."""
-    gain, row_start, tuple_start = links.gain, links.row_start, links.tuple_start
-    for row in range(links.rows):
+    gain, row_start, tuple_start = incidence.gain, incidence.row_start, incidence.tuple_start
+    for row in range(incidence.rows):
         row_start[row + 2] += row_start[row + 1]
-    for index in range(links.tuples):
+    for index in range(incidence.tuples):
         for link in range(tuple_start[index], tuple_start[index + 1]):
-            links.row_tuples[row_start[links.tuple_rows[link] + 1]] = index
-            row_start[links.tuple_rows[link] + 1] += 1
-    missing, picked = links.tuples, 0
+            incidence.row_tuples[row_start[incidence.tuple_rows[link] + 1]] = index
+            row_start[incidence.tuple_rows[link] + 1] += 1
+    missing, picked = incidence.tuples, 0
     while missing > leave:
         # Gains only fall, so one pass takes every row that still has the top gain.
         top = 0
-        for row in range(links.rows):
+        for row in range(incidence.rows):
             top = max(top, gain[row])
-        for row in range(links.rows):
+        for row in range(incidence.rows):
             if gain[row] == top and missing > leave:
                 picks[picked] = row
                 picked += 1
                 for link in range(row_start[row], row_start[row + 1]):
-                    index = links.row_tuples[link]
-                    if not links.covered[index]:
-                        links.covered[index] = 1
+                    index = incidence.row_tuples[link]
+                    if not incidence.covered[index]:
+                        incidence.covered[index] = 1
                         missing -= 1
                         for other in range(tuple_start[index], tuple_start[index + 1]):
-                            gain[links.tuple_rows[other]] -= links.weight[index]
+                            gain[incidence.tuple_rows[other]] -= incidence.weight[index]
     return picked

@@ -2,14 +2,22 @@
 
 import numpy as np
 
-from fewest.engines.covering_arrays.native import Ints, Longs, State, entry, kernel, longs
-from fewest.engines.covering_arrays.native.primitives import at, lowest_bit
+from fewest.engines.covering_arrays.native import (
+    Ints,
+    Longs,
+    Struct,
+    at,
+    entry,
+    kernel,
+    longs,
+    lowest_bit,
+)
 
 # Fills the unused places of a tuple, and stands for "no row" and "no value".
 NONE = -1
 
 
-class Holdings(State):
+class RowBitsets(Struct):
     bits: Longs
     stride: int  # words set aside for each value
     words: int  # words in use
@@ -37,8 +45,8 @@ def row_mask(chosen: slice | list[int] | Longs, words: int) -> Longs:
 
 
 @kernel
-def rows_of(holdings: Holdings, value: int) -> Longs:
-    return at(holdings.bits, value * holdings.stride)
+def rows_of(bitsets: RowBitsets, value: int) -> Longs:
+    return at(bitsets.bits, value * bitsets.stride)
 
 
 @kernel
@@ -57,35 +65,35 @@ def has_bit(bits: Longs, index: int) -> bool:
 
 
 @kernel
-def holders_in(holdings: Holdings, values: Ints, width: int, word: int) -> int:
+def holders_in(bitsets: RowBitsets, values: Ints, width: int, word: int) -> int:
     """One word of the rows that hold all of `values`."""
     rows = -1
     for place in range(width):
         if values[place] == NONE:
             break
-        rows &= holdings.bits[values[place] * holdings.stride + word]
+        rows &= bitsets.bits[values[place] * bitsets.stride + word]
     return rows
 
 
 @kernel
-def all_holders(holdings: Holdings, values: Ints, width: int) -> Longs:
+def all_holders(bitsets: RowBitsets, values: Ints, width: int) -> Longs:
     """The rows that hold all of `values`, until the next call."""
-    shared, words = holdings.scratch, holdings.words
+    shared, words = bitsets.scratch, bitsets.words
     for word in range(words):
         shared[word] = -1
     for place in range(width):
         if values[place] != NONE:
-            bits = rows_of(holdings, values[place])
+            bits = rows_of(bitsets, values[place])
             for word in range(words):
                 shared[word] &= bits[word]
     return shared
 
 
 @kernel
-def list_holders(holdings: Holdings, values: Ints, width: int, rows: Ints, most: int) -> int:
+def list_holders(bitsets: RowBitsets, values: Ints, width: int, rows: Ints, most: int) -> int:
     """Write the first `most` rows that hold all of `values`, and return how many there were."""
-    shared, count = all_holders(holdings, values, width), 0
-    for word in range(holdings.words):
+    shared, count = all_holders(bitsets, values, width), 0
+    for word in range(bitsets.words):
         holders = shared[word]
         while holders:
             rows[count] = word * 64 + lowest_bit(holders)
@@ -97,8 +105,8 @@ def list_holders(holdings: Holdings, values: Ints, width: int, rows: Ints, most:
 
 
 @entry
-def _hold_rows(holdings: Holdings, cells: Ints, rows: int, columns: int) -> None:
+def _hold_rows(bitsets: RowBitsets, cells: Ints, rows: int, columns: int) -> None:
     for row in range(rows):
         for column in range(columns):
             if cells[row * columns + column] != NONE:
-                set_bit(rows_of(holdings, cells[row * columns + column]), row)
+                set_bit(rows_of(bitsets, cells[row * columns + column]), row)

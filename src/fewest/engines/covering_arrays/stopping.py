@@ -20,7 +20,7 @@ MOST_OVERTIME = 6
 
 
 @dataclass(frozen=True)
-class Allowance:
+class StoppingRule:
     work: int
     patience: int
     started: float
@@ -29,7 +29,7 @@ class Allowance:
     @classmethod
     def of(
         cls, budget: Budget, deadline: float | None, strength: int, tuples: int, building: int
-    ) -> "Allowance":
+    ) -> "StoppingRule":
         """`building` is the work that the construction took."""
         work = max(PAIRWISE_WORK if strength <= 2 else HIGHER_WORK, building)
         patience = min(work, max(LEAST_PATIENCE, PATIENCE_PER_TUPLE * tuples))

@@ -1,7 +1,7 @@
 """Builds a complete suite a parameter at a time.
 
 Invariant: once a parameter is added, some row holds each valid wanted tuple of the parameters so
-far. So a context that no row holds is invalid, and the sweep need not go through it.
+far. So a context that no row holds is invalid, and the enumerator need not go through it.
 """
 
 from collections.abc import Iterator
@@ -12,32 +12,30 @@ from random import Random
 import numpy as np
 
 from fewest.core.progress import report_progress
-from fewest.engines.covering_arrays.building.ipog import (
+from fewest.engines.covering_arrays.ipog import (
     MISSING,
+    MOST_CHANCES,
     TOO_HARD,
-    URGENCIES,
-    Pool,
-    grow_across,
-    grow_down,
-    keep_compatible,
-    scatter,
-    suggest,
-)
-from fewest.engines.covering_arrays.building.partial_array import (
-    Draft,
+    PartialArray,
+    TuplePool,
+    assign_at_random,
+    assign_hints,
     clear_spare_row,
+    grow_horizontally,
+    grow_vertically,
+    keep_compatible,
     put,
     take_spare_row,
 )
 from fewest.engines.covering_arrays.limits import refuse_more_rows
+from fewest.engines.covering_arrays.logic.propagation import MOST_CONFLICTS
 from fewest.engines.covering_arrays.logic.repair import POSSIBLE
 from fewest.engines.covering_arrays.logic.sat_fallback import Referee, UndecidedError
-from fewest.engines.covering_arrays.logic.solver import MOST_CONFLICTS
 from fewest.engines.covering_arrays.native import Ints, ints
-from fewest.engines.covering_arrays.space import Space
+from fewest.engines.covering_arrays.space import TupleSpace
 from fewest.engines.covering_arrays.tuples.enumeration import (
     ANY_NUMBER,
-    Sweep,
+    TupleEnumerator,
     begin,
     gather_all,
     proceed,
@@ -66,7 +64,7 @@ class Construction:
     work: int
 
 
-def parameter_order(space: Space) -> list[int]:
+def parameter_order(space: TupleSpace) -> list[int]:
     """The most demanding first: by strength, then by number of values, then by what they imply."""
     formula = space.formula
     strength = np.zeros(formula.parameters, np.int64)
@@ -78,13 +76,13 @@ def parameter_order(space: Space) -> list[int]:
 
 
 def construct(
-    space: Space, given: Ints, seeds: Ints, random: Random, start: Ints | None = None
+    space: TupleSpace, given: Ints, seeds: Ints, random: Random, start: Ints | None = None
 ) -> Construction:
     """Complete the `seeds`, and add rows until nothing is missing that `given` does not hold.
 
-    `start` holds partial rows to begin from. They are only advice: invalid cells are left out.
+    `start` holds partial rows to begin from. They are only hints: invalid cells are left out.
     """
-    builder = _Builder(space, given, random)
+    builder = _IpogBuilder(space, given, random)
     for seed in seeds:
         builder.add_seed(seed)
     if start is not None:
@@ -94,21 +92,21 @@ def construct(
     for done, (parameter, contexts) in enumerate(_contexts(space, order)):
         report_progress("Building a first suite", (done / len(order)) ** space.width)
         builder.add_parameter(parameter, contexts)
-        rows_after[parameter] = builder.draft.rows
-    if not builder.draft.rows:
+        rows_after[parameter] = builder.array.rows
+    if not builder.array.rows:
         builder.add_row(space.some_row, ints(0))
     return Construction(builder.finished(len(given)), builder.unknown, rows_after, builder.work)
 
 
-def completed(space: Space, given: Ints, rows: Ints, random: Random) -> Ints:
+def completed(space: TupleSpace, given: Ints, rows: Ints, random: Random) -> Ints:
     """The given rows, then `rows` with their open cells filled validly."""
-    builder = _Builder(space, given, random)
+    builder = _IpogBuilder(space, given, random)
     for row in rows:
         builder.add_seed(row)
     return builder.finished(len(given))
 
 
-def _contexts(space: Space, order: list[int]) -> Iterator[tuple[int, list[Layer]]]:
+def _contexts(space: TupleSpace, order: list[int]) -> Iterator[tuple[int, list[Layer]]]:
     """For each parameter, the tuples of earlier ones with which its values must be combined."""
     formula, always = space.formula, space.always_counted()
     rank = np.full(formula.parameters, len(order))
@@ -129,17 +127,19 @@ def _contexts(space: Space, order: list[int]) -> Iterator[tuple[int, list[Layer]
     yield from contexts.items()
 
 
-class _Builder:
-    def __init__(self, space: Space, given: Ints, random: Random) -> None:
+class _IpogBuilder:
+    def __init__(self, space: TupleSpace, given: Ints, random: Random) -> None:
         self.space, self.formula, self.random = space, space.formula, random
-        self.draft = Draft(space, given, random)
+        self.array = PartialArray(space, given, random)
         share = POOLED_IN_ALL // max(1, len(space.problem.sizes))
         capacity = min(max(share, POOLED_AT_ONCE.start), POOLED_AT_ONCE.stop)
-        self.sweep = Sweep(self.draft.holdings, self.formula.values, space.width, capacity)
-        self.pool = Pool(self.draft, self.sweep)
+        self.enumerator = TupleEnumerator(
+            self.array.bitsets, self.formula.values, space.width, capacity
+        )
+        self.pool = TuplePool(self.array, self.enumerator)
         self.compatible = ints(self.formula.values + 1)
         self.given = len(given)
-        self.scattered = 0
+        self.random_rows = 0
         self.unknown = 0
         self.pooled = 0
 
@@ -149,87 +149,89 @@ class _Builder:
 
     @property
     def work(self) -> int:
-        return self.sweep.work + self.draft.solver.work + 100 * self.pooled
+        return self.enumerator.work + self.array.solver.work + 100 * self.pooled
 
     def add_row(self, completion: Ints, values: Ints) -> None:
         self._ensure_room()
-        clear_spare_row(self.draft, completion)
-        put(self.draft, self.draft.rows, values, len(values), 0)
-        take_spare_row(self.draft)
+        clear_spare_row(self.array, completion)
+        put(self.array, self.array.rows, values, len(values), 0)
+        take_spare_row(self.array)
 
     def add_seed(self, seed: Ints) -> None:
         self.add_row(self.space.some_row, ints(0))
         values = seed[seed != NONE]
-        if put(self.draft, self.draft.rows - 1, values, len(values), MOST_CONFLICTS) != POSSIBLE:
+        if put(self.array, self.array.rows - 1, values, len(values), MOST_CONFLICTS) != POSSIBLE:
             completion = self.referee.row_with(values)
             if completion is None:
                 raise ValueError("a seed row cannot be completed")
-            self.draft.rows -= 1
+            self.array.rows -= 1
             self.add_row(completion, values)
 
     def follow(self, start: Ints, first_row: int) -> None:
-        for row, advice in enumerate(start, first_row):
-            if row == self.draft.rows:
+        for row, hints in enumerate(start, first_row):
+            if row == self.array.rows:
                 self.add_row(self.space.some_row, ints(0))
-            suggest(self.pool, row, advice, len(advice))
+            assign_hints(self.pool, row, hints, len(hints))
 
     def add_parameter(self, parameter: int, contexts: list[Layer]) -> None:
         first, end = self.formula.first_value[parameter : parameter + 2]
         live = (first + np.flatnonzero(self.space.live[first:end])).astype(np.int32)
         values = live[self.space.counted[live]]
         while True:
-            open_rows = self.draft.rows - self.given
-            self.scattered = min(self.scattered, open_rows)
-            scatter(self.pool, values, len(values), self.given, self.given + self.scattered)
+            open_rows = self.array.rows - self.given
+            self.random_rows = min(self.random_rows, open_rows)
+            assign_at_random(
+                self.pool, values, len(values), self.given, self.given + self.random_rows
+            )
             pools = self._pools(values, contexts)
-            if next(pools) or self.scattered == open_rows:
+            if next(pools) or self.random_rows == open_rows:
                 break
-            self.scattered += 1 + self.scattered // 2
+            self.random_rows += 1 + self.random_rows // 2
         self._cover_pool(parameter, len(values))
         for _ in pools:
             self._cover_pool(parameter, len(values))
 
     def _pools(self, values: Ints, contexts: list[Layer]) -> Iterator[bool]:
         """Fill the pool with missing tuples, time after time. Yields whether that was all."""
-        sweep = self.sweep
-        sweep.found_count = 0
+        enumerator = self.enumerator
+        enumerator.found_count = 0
         for context in contexts:
             for value in values.tolist():
-                # Rows come and go between yields; this sweep keeps to the ones it began with.
-                if sweep.holdings is not self.draft.holdings:
-                    sweep.attach(self.draft.holdings)
-                holdings = sweep.holdings
+                # Rows come and go between yields; this enumerator keeps to the ones it began with.
+                if enumerator.bitsets is not self.array.bitsets:
+                    enumerator.attach(self.array.bitsets)
+                bitsets = enumerator.bitsets
                 count = keep_compatible(
-                    self.draft, value, context.values, len(context.values), self.compatible
+                    self.array, value, context.values, len(context.values), self.compatible
                 )
-                gather_all(sweep, self.compatible, count, self.formula.owner)
-                sweep.counted = holdings.by_value()[value]
-                begin(sweep, value, np.full(holdings.words, -1, np.int64), context.strength)
-                while not proceed(sweep, ANY_NUMBER):
+                gather_all(enumerator, self.compatible, count, self.formula.owner)
+                enumerator.counted = bitsets.by_value()[value]
+                begin(enumerator, value, np.full(bitsets.words, -1, np.int64), context.strength)
+                while not proceed(enumerator, ANY_NUMBER):
                     yield False
-                    sweep.found_count = 0
+                    enumerator.found_count = 0
         yield True
 
     def _cover_pool(self, parameter: int, size: int) -> None:
-        pool, count = self.pool, self.sweep.found_count
-        self.pooled += count * (1 + self.draft.holdings.words // 16)
-        pool.fate[:count] = MISSING
-        pool.first_waiting = ints(self.draft.rows, NONE)
-        pool.urgency = _urgencies(size)
-        grow_across(pool, parameter)
+        pool, count = self.pool, self.enumerator.found_count
+        self.pooled += count * (1 + self.array.bitsets.words // 16)
+        pool.status[:count] = MISSING
+        pool.first_waiting = ints(self.array.rows, NONE)
+        pool.miss_odds = _miss_odds(size)
+        grow_horizontally(pool, parameter)
         pool.done = 0
         while pool.done < count:
             self._ensure_room()
-            grow_down(pool, BATCH)
-        for values in self.sweep.found_tuples()[pool.fate[:count] == TOO_HARD]:
+            grow_vertically(pool, BATCH)
+        for values in self.enumerator.found_tuples()[pool.status[:count] == TOO_HARD]:
             self._ask_referee(values[values != NONE])
 
     def _ask_referee(self, values: Ints) -> None:
         holding = np.all(
-            self.draft.completed()[self.given :, self.formula.owner[values]] == values, 1
+            self.array.completed()[self.given :, self.formula.owner[values]] == values, 1
         )
         if holding.any():
-            put(self.draft, self.given + int(holding.argmax()), values, len(values), 0)
+            put(self.array, self.given + int(holding.argmax()), values, len(values), 0)
             return
         budget = {"budget": SMALL_BUDGET} if self.unknown >= MOST_UNDECIDED else {}
         try:
@@ -241,17 +243,17 @@ class _Builder:
             self.add_row(completion, values)
 
     def _ensure_room(self) -> None:
-        if self.draft.rows == self.draft.room:
-            refuse_more_rows(self.draft.rows - self.given, self.formula.values)
-            self.draft.make_room(self.draft.rows * 3 // 2 + 64)
+        if self.array.rows == self.array.room:
+            refuse_more_rows(self.array.rows - self.given, self.formula.values)
+            self.array.make_room(self.array.rows * 3 // 2 + 64)
 
     def finished(self, given: int) -> Ints:
         """The rows, with random values in the open cells that no clause bears on."""
-        cells, formula = self.draft.completed().copy(), self.formula
+        cells, formula = self.array.completed().copy(), self.formula
         noise = np.frombuffer(
             self.random.randbytes(4 * len(cells) + 4 * formula.parameters), np.uint32
         )
-        bits = self.draft.holdings.by_value()
+        bits = self.array.bitsets.by_value()
         for parameter in np.flatnonzero(formula.constrained == 0).tolist():
             first, end = formula.first_value[parameter : parameter + 2]
             settled = np.bitwise_or.reduce(bits[first:end]) | row_mask(slice(given), bits.shape[1])
@@ -265,9 +267,9 @@ class _Builder:
 
 
 @cache
-def _urgencies(size: int) -> np.ndarray:
+def _miss_odds(size: int) -> np.ndarray:
     """The odds that a tuple stays missing if its remaining chances get values at random."""
     odds = [1 << 36]
-    for _ in range(URGENCIES - 1):
+    for _ in range(MOST_CHANCES - 1):
         odds.append(max(1, odds[-1] * (size - 1) // size))
     return np.array(odds, np.int64)

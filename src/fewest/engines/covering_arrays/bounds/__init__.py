@@ -1,1 +1,0 @@
-"""Proofs that no suite can be smaller."""

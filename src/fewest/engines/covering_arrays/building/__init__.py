@@ -1,1 +1,0 @@
-"""Building a first complete suite."""

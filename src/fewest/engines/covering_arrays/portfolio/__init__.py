@@ -1,1 +1,0 @@
-"""Several searches, each with its own plan, within one budget."""
