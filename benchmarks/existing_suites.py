@@ -6,10 +6,10 @@ Run `python benchmarks/existing_suites.py`. Times are CPU seconds, in one proces
 from collections.abc import Callable
 from functools import partial
 from random import Random
+from tempfile import TemporaryDirectory
 from time import process_time
 
 import fewest
-from fewest.report.html import write_html
 
 PARAMETERS = 25
 
@@ -22,6 +22,11 @@ def timed(work: Callable[[], object]) -> str:
     started = process_time()
     work()
     return f"{process_time() - started:.2f}"
+
+
+def report(result: fewest.Result) -> None:
+    with TemporaryDirectory() as folder:
+        fewest.save(result, f"{folder}/report.html")
 
 
 def new_parameter() -> None:
@@ -45,7 +50,7 @@ def random_suites() -> None:
             partial(fewest.check, ruled, rows),
             partial(fewest.generate, ruled, keep=rows),
             partial(fewest.reduce, plain, rows),
-            partial(write_html, fewest.check(ruled, rows)),
+            partial(report, fewest.check(ruled, rows)),
         ]
         print(count, *map(timed, jobs), sep="\t")
 

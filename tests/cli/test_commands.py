@@ -90,8 +90,9 @@ def test_bad_usage_is_one_message_and_touches_no_file(fewest_command, line, mess
     ("output", "message"),
     [("none/a.csv", "no folder"), ("a.foo", "Name one with -f"), (". -f csv", "a folder")],
 )
-def test_a_bad_output_is_found_before_the_work(fewest_command, monkeypatch, output, message):
-    monkeypatch.setattr("fewest.commands.commands.generate", pytest.fail)
+def test_a_bad_output_is_found_before_the_work(fewest_command, output, message):
+    # The work would end in another error, as no test obeys these rules.
+    Path("tree.yaml").write_text("tree: {A: [x, y]}\nconstraints: [x, y]")
     status, _, err = fewest_command(f"generate tree.yaml -o {output}")
     assert status == 2
     assert message in err

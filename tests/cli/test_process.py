@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import fewest
 from fewest.cli import console, main
-from fewest.commands import commands
 from fewest.core.progress import COMPILING, report_progress
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs signals and /dev/full")
@@ -62,7 +62,7 @@ def test_a_pipe_gets_utf_8_whatever_the_locale():
 
 
 def test_help_imports_no_library_but_click():
-    heavy = "{'bs4', 'lark', 'numpy', 'rich', 'yaml', 'fewest.commands.commands'}"
+    heavy = {"bs4", "lark", "numpy", "rich", "yaml", fewest.generate.__module__}
     code = f"import sys, fewest.cli; fewest.cli.main(['-h']); assert not {heavy} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
 
@@ -71,9 +71,9 @@ def test_time_counts_from_the_start_of_the_process(monkeypatch):
     given = {}
     monkeypatch.setattr("time.monotonic", lambda: 103)
     monkeypatch.setattr(
-        commands,
+        sys.modules[fewest.generate.__module__],
         "generate",
-        lambda **keywords: given.update(keywords) or commands.check("tree.yaml"),
+        lambda **keywords: given.update(keywords) or fewest.check("tree.yaml"),
     )
     main(["generate", "tree.yaml", "--time", "10"], started=100)
     assert 6 < given["time"] < 7

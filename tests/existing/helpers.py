@@ -4,11 +4,8 @@ from itertools import combinations, product
 
 from hypothesis import strategies as st
 
-from fewest.formats.model_yaml import read_yaml
-from fewest.formats.tables.reading import parse_table, table_from_python
-from fewest.formats.trees.yaml_reader import tree_from_nodes
-from fewest.formats.yaml_nodes import from_python
-from fewest.trees.existing.columns import expected_columns
+import fewest
+from tests.support import loaded, saved
 
 WEB = """
 tree:
@@ -24,15 +21,27 @@ constraints:
 
 
 def model_of(source):
-    if not isinstance(source, str):
-        return tree_from_nodes(from_python(source))
-    return read_yaml(source, "model.yaml")
+    return loaded(source) if isinstance(source, str) else fewest.load(source)
 
 
-def table_of(model, rows):
-    if isinstance(rows, str):
-        return parse_table(rows.lstrip("\n"), "suite.csv", expected_columns(model))
-    return table_from_python(rows, expected_columns(model))
+def suite_of(rows):
+    return saved(rows.lstrip("\n"), "suite.csv") if isinstance(rows, str) else rows
+
+
+def checked(model, rows, **options):
+    return fewest.check(model, suite_of(rows), **options)
+
+
+def kept(model, rows, **options):
+    return fewest.generate(model, keep=suite_of(rows), **options)
+
+
+def statuses(suite):
+    return [test["status"] for test in suite.to_json()["tests"]]
+
+
+def ids(tests):
+    return [test["id"] for test in tests]
 
 
 def as_dicts(result):

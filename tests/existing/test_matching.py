@@ -1,18 +1,22 @@
 import pytest
 
-from fewest.core.errors import SuiteError
-from fewest.formats.flat.pict import read_pict
-from fewest.trees.existing.matching import ExistingSuite, filled_ids
-from tests.existing.helpers import WEB, model_of, table_of
+from fewest import SuiteError
+from tests.existing.helpers import WEB, checked, ids, kept, model_of
+from tests.support import loaded
 
 
 def matched(model, rows):
     model = model_of(model) if isinstance(model, str) else model
-    return ExistingSuite(model, table_of(model, rows))
+    return kept(model, rows, strength=1, effort=0)
+
+
+def given_tests(suite):
+    return [test for test in suite.to_json()["tests"] if test["status"] != "new"]
 
 
 def texts(suite):
-    return [[cell.text for cell in test.cells] for test in suite.tests]
+    """The values of the tests that were understood as they stood."""
+    return [list(test["values"].values()) for test in given_tests(suite) if "edits" not in test]
 
 
 @pytest.mark.parametrize(
@@ -42,7 +46,8 @@ def test_values_are_read_as_people_save_them(values, typed, meant):
 
 @pytest.mark.parametrize(("values", "typed"), [("C, Go", "C#"), ("1, 2", "-1"), ("15, 2", "1.5")])
 def test_punctuation_makes_another_value(values, typed):
-    assert matched(f"tree: {{P: [{values}]}}", f"P\n{typed}").tests[0].unknown == [0]
+    (invalid,) = checked(model_of(f"tree: {{P: [{values}]}}"), f"P\n{typed}").to_json()["invalid"]
+    assert f"P has no value '{typed}'" in invalid["reasons"][0]
 
 
 @pytest.mark.parametrize(("values", "typed"), [("Ab, aB", "ab"), ("1.0, 1.00", "1")])
@@ -56,33 +61,37 @@ def test_a_version_that_a_spreadsheet_may_have_shortened_is_pointed_out():
 
 
 def test_aliases_and_the_mark_of_an_invalid_value():
-    model = read_pict("OS: Win10 | w10, Linux\nSize: 1, ~-1\n", "model.pict")
+    model = loaded("OS: Win10 | w10, Linux\nSize: 1, ~-1\n", "model.pict")
     suite = matched(model, "OS,Size\nW10,~-1\nlinux,-1")
-    assert [test.row for test in suite.tests] == [[0, 1], [1, 1]]
-    assert texts(suite) == [["w10", "~-1"], ["Linux", "~-1"]]
+    assert texts(suite) == [["w10", "-1"], ["Linux", "-1"]]
+    assert list(suite.table().rows)[:2] == [["w10", "~-1"], ["Linux", "~-1"]]
 
 
 @pytest.mark.parametrize("absent", ["", "(absent)", "N/A", "-"])
 def test_absent_parameters(absent):
     suite = matched(WEB, f"OS,Browser,Database,Version\nmac,safari,sqlite,{absent}")
-    assert suite.tests[0].row == [1, 1, 0, 2]
+    assert texts(suite) == [["mac", "safari", "sqlite"]]
 
 
 def test_a_key_that_no_test_has_is_an_absent_parameter():
-    suite = matched(WEB, [{"OS": "mac", "Browser": "safari", "Database": "sqlite"}])
-    assert suite.tests[0].row == [1, 1, 0, 2]
-    assert not suite.lacking()
+    rows = [{"OS": "mac", "Browser": "safari", "Database": "sqlite"}]
+    suite = matched(WEB, rows)
+    assert texts(suite) == [["mac", "safari", "sqlite"]]
+    assert not checked(model_of(WEB), rows).warnings
 
 
 @pytest.mark.parametrize("name", ["version", "postgres.Version", "Database_postgres_Version"])
 def test_a_column_goes_by_any_tail_of_its_path(name):
     suite = matched(WEB, f"OS,Browser,Database,{name}\nmac,safari,postgres,16")
-    assert suite.tests[0].row == [1, 1, 1, 1]
+    assert texts(suite) == [["mac", "safari", "postgres", "16"]]
+    assert "columns" not in given_tests(suite)[0]
 
 
 def test_a_column_that_has_become_ambiguous_is_told_by_its_values():
     model = "tree: {X: [a], Client: {Version: [1, 2]}, Server: {Version: [2, 3]}}"
-    assert matched(model, "X,Version\na,2\na,3").columns.parameters == {0: 0, 2: 1}
+    tests = given_tests(matched(model, "X,Version\na,3\na,2"))
+    assert [test["values"]["Server.Version"] for test in tests] == ["3", "2"]
+    assert not any("columns" in test or "edits" in test for test in tests)
     with pytest.raises(SuiteError, match=r"'Client\.Version' or 'Server\.Version'"):
         matched(model, "X,Version\na,2")
 
@@ -94,7 +103,7 @@ def test_a_misspelt_column_is_an_error():
 
 def test_a_column_with_a_similar_name_and_other_content_is_the_users():
     suite = matched("tree: {OS: [a, b], Nodes: [1, 2]}", "OS,Notes\na,slow")
-    assert (suite.columns.own, suite.warnings) == ([1], [])
+    assert (given_tests(suite)[0]["columns"], list(suite.warnings)) == ({"Notes": "slow"}, [])
 
 
 def test_a_renamed_column_is_pointed_out():
@@ -102,12 +111,17 @@ def test_a_renamed_column_is_pointed_out():
 
 
 def test_ids_come_from_a_column_only_if_they_tell_the_tests_apart():
-    assert [t.id for t in matched(WEB, "Test ID,OS\nx,mac\n,mac").tests] == ["x", "T2"]
-    assert [t.id for t in matched(WEB, "id,OS\nx,mac\nx,mac").tests] == ["T1", "T2"]
-    assert filled_ids(["T2", "", "", "T4"]) == ["T2", "T3", "T5", "T4"]
+    assert ids(given_tests(matched(WEB, "Test ID,OS\nx,mac\n,mac"))) == ["x", "T2"]
+    assert ids(given_tests(matched(WEB, "id,OS\nx,mac\nx,mac"))) == ["T1", "T2"]
+    assert ids(given_tests(matched(WEB, "id,OS\nT2,mac\n,mac\n,mac\nT4,mac"))) == [
+        "T2",
+        "T3",
+        "T5",
+        "T4",
+    ]
 
 
 def test_the_next_of_a_series_of_columns_is_no_misspelling():
     suite = matched("tree: {Slot1: [a, b], Slot3: [a, b]}", "Slot1,Slot2\na,b")
-    assert suite.columns.own == [1]
+    assert given_tests(suite)[0]["columns"] == {"Slot2": "b"}
     assert "values of 'Slot3'" in suite.warnings[0]

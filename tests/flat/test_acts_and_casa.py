@@ -4,7 +4,7 @@ import pytest
 from pysat.solvers import Minisat22
 
 import fewest
-from fewest.core.errors import LimitError, ModelError
+from fewest import LimitError, ModelError
 from fewest.formats.flat.acts import read_acts
 from fewest.formats.flat.casa import read_casa
 from fewest.trees.constraints.cnf import encode
@@ -48,7 +48,8 @@ def test_relations_and_test_sets(tests):
     text = f"{HEAD}[Relation]\nR1 : (pay, items, gift, 3)\n[Test Set]\n{tests}"
     suite = fewest.generate(read_acts(text, None))
     assert len(suite) == 12
-    assert (suite[0]["pay"], suite[0]["gift"]) == ("cash", True)
+    first, *_ = suite
+    assert (first["pay"], first["gift"]) == ("cash", True)
     assert {case["items"] for case in suite} == {-7, 1, 20}
 
 

@@ -3,17 +3,24 @@ from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 import fewest
+from fewest import LimitError, ModelError
 from fewest.cli import main
-from fewest.core.errors import LimitError, ModelError
 from fewest.formats.features.uvl import read_uvl
 from fewest.formats.flat.acts import read_acts
-from fewest.formats.flat.acts_writer import write_acts
 from fewest.formats.flat.pict import read_pict
-from fewest.formats.flat.pict_writer import write_pict
 from fewest.trees.formulas import Iff, Rule
 from fewest.trees.model import TreeModel
 from fewest.trees.nodes import Node, NodeKind
 from tests.flat.meaning import valid_rows
+
+
+def write_pict(model):
+    return fewest.convert(model, "pict")
+
+
+def write_acts(model):
+    return fewest.convert(model, "acts")
+
 
 TARGETS = pytest.mark.parametrize(
     ("write", "read"), [(write_pict, read_pict), (write_acts, read_acts)], ids=["pict", "acts"]

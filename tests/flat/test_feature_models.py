@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fewest
-from fewest.core.errors import LimitError, ModelError
+from fewest import LimitError, ModelError
 from fewest.formats.features.dimacs import read_dimacs
 from fewest.formats.features.uvl import read_uvl
 from tests.flat.meaning import selections
@@ -155,5 +155,5 @@ def test_published_pairs(shared, name):
     lines = csv.DictReader((folder / "expected.csv").read_text().splitlines())
     expected = next(line for line in lines if line["model"] == name)
     suite = fewest.generate(folder / expected["file"], cover="leaves", effort=0)
-    assert len(suite[0]) == int(expected["features"])
+    assert len(next(iter(suite))) == int(expected["features"])
     assert suite.covered == int(expected["valid_pairs"])

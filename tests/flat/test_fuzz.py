@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewest.core.errors import FewestError
+from fewest import FewestError
 from fewest.formats.features.dimacs import read_dimacs
 from fewest.formats.features.uvl import read_uvl
 from fewest.formats.flat.acts import read_acts

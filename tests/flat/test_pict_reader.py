@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewest.core.errors import LimitError, ModelError
+from fewest import LimitError, ModelError
 from fewest.formats.flat.pict import parse_pict, read_pict
 from fewest.formats.flat.pict_parameters import PictDialect
 from tests.flat.meaning import valid_rows

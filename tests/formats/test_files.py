@@ -6,7 +6,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from fewest.core.errors import FewestError, LimitError, UsageError
+from fewest import FewestError, LimitError, UsageError
 from fewest.formats import files
 from fewest.formats.files import decode, read_text, require_writable, write_file, writing
 

@@ -2,10 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewest.core.errors import FewestError, LimitError, ModelError
+from fewest import FewestError, LimitError, ModelError
 from fewest.trees.constraints.counting import count_test_cases
-from fewest.trees.every_case import every_case
-from tests.trees.brute import model_of
+from tests.trees.brute import every_case, model_of
 
 
 def allowed(values, rule):

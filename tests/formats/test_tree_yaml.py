@@ -2,17 +2,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewest.core.errors import ModelError
+from fewest import ModelError
 from fewest.formats.model_yaml import read_yaml
 from fewest.formats.trees.yaml_writer import write_tree_yaml
 from fewest.trees.constraints.counting import count_test_cases
-from fewest.trees.every_case import every_case
 from fewest.trees.flatten import flatten
 from fewest.trees.formulas import Rule, implies
 from fewest.trees.model import Focus, IncludedTest, TreeModel
 from fewest.trees.nodes import Node, NodeKind
 from fewest.trees.sat_queries import ContradictionError
-from tests.trees.brute import model_of, random_trees
+from tests.trees.brute import every_case, model_of, random_trees
 
 
 def columns(text):

@@ -5,7 +5,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewest.core.errors import FewestError, LimitError, ModelError
+from fewest import FewestError, LimitError, ModelError
 from fewest.formats.yaml_nodes import (
     ListNode,
     MapNode,

@@ -1,9 +1,9 @@
-from fewest.machines.check import check_machine
+import fewest
 from tests.machines.sketches import sketch
 
 
 def problems(*lines, **sections):
-    return check_machine(sketch(*lines, **sections)).to_json()["problems"]
+    return fewest.check(sketch(*lines, **sections)).to_json()["problems"]
 
 
 def test_a_sound_machine_has_no_problems():

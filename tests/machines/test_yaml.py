@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import pytest
 
-from fewest.core.errors import FewestError
+from fewest import FewestError
 from fewest.formats.machines.yaml_reader import read_machine
 from fewest.formats.machines.yaml_writer import write_machine
 from tests.machines.sketches import sketch

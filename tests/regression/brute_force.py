@@ -6,8 +6,7 @@ Nothing here shares code with the analysis that it checks.
 from dataclasses import dataclass, replace
 from itertools import combinations, product
 
-from fewest.formats.machines.yaml_reader import machine_from_nodes
-from fewest.formats.yaml_nodes import from_python
+import fewest
 
 VARIABLES = ("x", "y")
 
@@ -43,7 +42,7 @@ class Version:
         }
         data = {"start": "s0", "states": self.states, "transitions": transitions}
         data |= {"variables": dict.fromkeys(VARIABLES, "int"), "exit": self.exit}
-        return machine_from_nodes(from_python(data))
+        return fewest.load(data)
 
     def reach(self, origin, allowed=lambda arc: True):
         found = {origin}

@@ -3,8 +3,7 @@ from pathlib import Path
 import pytest
 
 import fewest
-from fewest.formats.machines.yaml_reader import read_machine
-from fewest.machines.mutation.operators import mutants_of
+from tests.support import statuses
 
 TABLE = """test,event,inputs,outputs,state
 a,Card,b=5,Show('menu'),menu
@@ -100,8 +99,8 @@ def test_other_answers_are_found_without_recorded_outputs(bank):
     bank("b + d", "b - d")
     steps = [{"event": "Card", "inputs": [5]}, {"event": "Put", "inputs": [2]}, {"event": "Next"}]
     result = fewest.check("new.yaml", [steps], since="old.yaml")
-    assert [str(finding) for _, finding in result.altered] == [
-        "step 3: gave Print(7) in menu, and now gives Print(3) in menu"
+    assert [(each["step"], each["reason"]) for each in result.to_json()["changed"]] == [
+        (3, "gave Print(7) in menu, and now gives Print(3) in menu")
     ]
 
 
@@ -109,8 +108,8 @@ def test_stay_and_jump(bank):
     bank(PUT, "", "w < b", "w <= b and b > 0")
 
     def covered(path):
-        goals = fewest.check("new.yaml", [path], since="old.yaml").coverage
-        return {str(goal.subject) for goal in goals if goal.status == "covered"}
+        found = statuses(fewest.check("new.yaml", [path], since="old.yaml"))
+        return {goal for goal, status in found.items() if status == "covered"}
 
     assert {"modification put", "affecting-dd card->take on b"} <= covered(
         "card put take next quit"
@@ -134,13 +133,14 @@ def test_takeovers(bank, guard, takers):
 def test_tests_are_traced_to_requirements(bank):
     bank("transitions:", "requirements: {R1: [take, put], R2: [put]}\ntransitions:")
     result = fewest.check("new.yaml", {"a": "card quit", "b": "card take next quit"})
-    assert result.requirements == {"R1": ["b"], "R2": []}
+    assert result.to_json()["requirements"] == {"R1": ["b"], "R2": []}
 
 
 def test_mutants_of_a_transition(bank):
     bank("b - w", "b - 1")
-    machine = read_machine(Path("new.yaml").read_text(), None)
-    assert [each.description for each in mutants_of(machine, machine.by_id["take"])] == [
+    mutants = fewest.check("new.yaml", ["card quit"], mutants=True).to_json()["mutants"]
+    unnoticed = mutants["survivors"] + mutants["equivalent"]
+    assert [each["description"] for each in unnoticed if each["transition"] == "take"] == [
         *(f"guard `w {operator} b`" for operator in ("==", "!=", "<=", ">", ">=")),
         "no guard",
         "without `b = b - 1`",
@@ -176,8 +176,9 @@ def test_tests_run_under_their_configurations(bank):
     steps = [{"event": "Card", "inputs": [5]}, {"event": "Quit"}]
     suite = [{"steps": steps, "configuration": {"Open": value}} for value in (False, True)]
     closed, both = (fewest.check("new.yaml", tests, mutants=True) for tests in (suite[:1], suite))
-    assert (closed.counts["impossible"], both.counts["impossible"]) == (1, 0)
-    assert "put: guard `d > 0`" in (str(each.mutant) for each in both.mutants.survivors)
+    assert [list(statuses(each).values()).count("impossible") for each in (closed, both)] == [1, 0]
+    survivors = both.to_json()["mutants"]["survivors"]
+    assert ("put", "guard `d > 0`") in ((s["transition"], s["description"]) for s in survivors)
 
 
 def test_boundaries_lie_where_the_configuration_puts_them():
@@ -187,8 +188,8 @@ def test_boundaries_lie_where_the_configuration_puts_them():
     def covered(amount):
         steps = [{"event": "Take", "inputs": {"n": amount}}]
         suite = [{"steps": steps, "configuration": {"Limit": 50}}]
-        checked = fewest.check(machine, suite, cover="boundaries")
-        return {each.subject.detail for each in checked.coverage if each.status == "covered"}
+        goals = fewest.check(machine, suite, cover="boundaries").to_json()["goals"]
+        return {each.get("detail") for each in goals if each["status"] == "covered"}
 
     assert "n == Limit" in covered(50)
     assert "n == Limit" not in covered(10)

@@ -4,11 +4,8 @@ from random import Random
 import pytest
 
 import fewest
-from fewest.core.errors import ModelError
-from fewest.formats.machines.yaml_reader import read_machine
-from fewest.machines.change.comparison import compare
-from fewest.machines.change.diff import diff_machines
 from tests.regression import brute_force
+from tests.support import loaded
 
 SHOP = """
 start: idle
@@ -42,7 +39,11 @@ def edited(text, *edits):
     for before, after in zip(edits[::2], edits[1::2], strict=True):
         assert before in text
         text = text.replace(before, after)
-    return read_machine(text, "shop.yaml")
+    return loaded(text, "shop.yaml")
+
+
+def compare(old, new):
+    return fewest.diff(old, new).to_json()
 
 
 def change_of(*edits, text=SHOP):
@@ -75,8 +76,8 @@ def without_ids(machine):
 )
 def test_what_changes_a_transition(edits, changed, reason):
     change = change_of(*edits)
-    assert change.modifications == dict.fromkeys(changed, "changed")
-    assert change.reasons[changed[0]] == [reason]
+    assert change["modifications"] == dict.fromkeys(changed, "changed")
+    assert change["details"][changed[0]][1:] == [reason]
 
 
 @pytest.mark.parametrize(
@@ -93,18 +94,16 @@ def test_what_changes_a_transition(edits, changed, reason):
     ],
 )
 def test_what_changes_nothing(edits):
-    assert change_of(*edits).modifications == {}
+    assert change_of(*edits)["modifications"] == {}
 
 
 def test_a_change_is_seen_through_renamings():
     change = change_of(
         "total", "sum", "cart", "basket", "count + 1", "count + 2", "+ price", "- price"
     )
-    assert change.modifications == {"add": "changed"}
-    assert (change.renaming.states, change.renaming.variables) == (
-        {"cart": "basket"},
-        {"total": "sum"},
-    )
+    assert change["modifications"] == {"add": "changed"}
+    assert change["renamed"]["states"] == {"cart": "basket"}
+    assert change["renamed"]["variables"] == {"total": "sum"}
 
 
 def test_states_that_trade_places_are_a_change():
@@ -122,7 +121,7 @@ def test_states_that_trade_places_are_a_change():
         "granted, input: bad",
     )
     for edits in (swap, (*swap, "other", "else")):
-        assert change_of(*edits, text=text).modifications == {"t1": "changed", "t2": "changed"}
+        assert change_of(*edits, text=text)["modifications"] == {"t1": "changed", "t2": "changed"}
 
 
 def test_without_ids_transitions_match_by_content():
@@ -132,7 +131,7 @@ def test_without_ids_transitions_match_by_content():
     )
     new = replace(new, transitions=new.transitions[::-1])
     change = compare(without_ids(old), without_ids(new))
-    assert change.modifications == {"t1": "added", "t3": "changed", "t4@old": "deleted"}
+    assert change["modifications"] == {"t1": "added", "t3": "changed", "t4@old": "deleted"}
 
 
 def test_shuffled_and_renamed_random_machines_are_unchanged():
@@ -146,7 +145,7 @@ def test_shuffled_and_renamed_random_machines_are_unchanged():
         random.shuffle(moved)
         exits = tuple(state + "'" for state in old.exits)
         new = replace(old, start="s0'", exits=exits, transitions=tuple(moved), declared_states=())
-        assert compare(without_ids(old), without_ids(new)).modifications == {}, seed
+        assert compare(without_ids(old), without_ids(new))["modifications"] == {}, seed
 
 
 def test_a_write_under_if_does_not_hide_an_earlier_one():
@@ -159,27 +158,31 @@ def test_a_write_under_if_does_not_hide_an_earlier_one():
       get: {from: c, to: d, input: Get(), output: Show(1)}
     """
     change = change_of("Show(1)", "Show(x)", text=text)
-    assert {each.earlier for each in change.dependences} == {"set", "cap"}
+    assert {each["from"] for each in change["dependences"]} == {"set", "cap"}
 
 
 def test_a_bug_fix_counts_once_and_makes_its_dependences_new():
     fixed = ("summing: [add]", "summing: {transitions: [add], fixed: B1}")
     change = change_of(*fixed, text=SHOP + REQUIREMENTS)
-    assert change.modifications == {"add": "changed"}
-    assert change.marked == {"add"}
-    assert "affected-dd add->pay on total" in map(str, change.dependences)
-    assert compare(change.new, change.new).modifications == {}
+    assert change["modifications"] == {"add": "changed"}
+    assert change["details"]["add"][1:] == ["summing is marked as fixed (B1)"]
+    found = [(d["kind"], d["from"], d["to"], d["variable"]) for d in change["dependences"]]
+    assert ("affected-dd", "add", "pay", "total") in found
+    new = edited(SHOP + REQUIREMENTS, *fixed)
+    assert compare(new, new)["modifications"] == {}
 
 
-def test_a_change_is_reported_per_requirement():
+def test_a_change_is_reported_per_requirement(tmp_path):
     text = SHOP + REQUIREMENTS
-    result = diff_machines(
+    result = fewest.diff(
         edited(text), edited(text, "+ price", "- price", "R2: [leave]", "R4: [open]")
     )
     statuses = {name: each["status"] for name, each in result.to_json()["requirements"].items()}
     assert statuses == {"R1": "changed", "R3": "affected", "R4": "added", "R2": "deleted"}
-    assert "Requirement R1 (The total is charged) is changed by add." in result.prose()
-    assert "The total that add sets is read by add or pay (Pay)." in result.prose()
+    fewest.save(result, tmp_path / "diff.txt")
+    prose = (tmp_path / "diff.txt").read_text()
+    assert "Requirement R1 (The total is charged) is changed by add." in prose
+    assert "The total that add sets is read by add or pay (Pay)." in prose
 
 
 @pytest.mark.parametrize(
@@ -195,7 +198,7 @@ def test_a_change_is_reported_per_requirement():
     ],
 )
 def test_bad_requirements(edits, message):
-    with pytest.raises(ModelError, match=message):
+    with pytest.raises(fewest.ModelError, match=message):
         edited(SHOP + REQUIREMENTS, *edits)
 
 
@@ -209,4 +212,4 @@ def test_text_that_no_test_can_see_may_be_renamed(output, changed):
         }
         return {"start": "a", "variables": {"last": "str"}, "transitions": transitions}
 
-    assert list(fewest.diff(machine("fast"), machine("quick")).modifications) == changed
+    assert list(compare(machine("fast"), machine("quick"))["modifications"]) == changed

@@ -30,11 +30,12 @@ def test_the_minimum_is_that_of_brute_force():
         def held(names, items=items):
             return set().union(*(items[name] for name in names))
 
-        result = fewest.reduce(change.new, paths, since=old.machine())
+        result = fewest.reduce(new.machine(), paths, since=old.machine())
         assert held(test["id"] for test in result) == held(items)
         smaller = combinations(items, len(result) - 1) if len(result) else ()
         assert all(held(names) != held(items) for names in smaller)
-        assert all(items[name] <= held(kept) for name, kept in result.dropped.items())
+        dropped = result.to_json()["dropped"]
+        assert all(items[each["id"]] <= held(each["covered_by"]) for each in dropped)
 
 
 def test_without_a_change_it_keeps_the_goals_asked_for(bank, run):
@@ -70,7 +71,7 @@ def test_of_equal_tests_one_that_can_run_is_kept(bank):
     bank("input: Quit(),", "input: Quit(), guard: d > 0,")
     suite = {"short": "card take next quit", "long": "card put next take next quit"}
     kept = fewest.reduce("new.yaml", suite, cover=["states"])
-    assert ([test["id"] for test in kept], kept.warnings) == (["long"], [])
+    assert ([test["id"] for test in kept], list(kept.warnings)) == (["long"], [])
     assert (
         "cannot run: test short, step 4"
         in fewest.reduce("new.yaml", suite, greedy=True, cover=["states"]).warnings[0]
@@ -86,7 +87,9 @@ def test_configurations_stay_spread(bank):
 def test_a_suite_in_the_old_names_is_understood(bank):
     bank("  take:", "  draw:", "  put:", "  take:", "Print(b)", "Print(b + 1)")
     kept = fewest.reduce("new.yaml", {"x": "card put next quit"}, since="old.yaml")
-    assert kept.kept[0].route.path == ("card", "take", "next", "quit")
+    assert (len(kept), kept.shortfall) == (1, False)
+    fewest.save(kept, "kept", format="table")
+    assert Path("kept").read_text().startswith("x: card take next quit\n")
 
 
 def test_own_columns_survive(bank, run):

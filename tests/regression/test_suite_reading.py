@@ -5,15 +5,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewest.core.errors import NOWHERE, FewestError, SuiteError
-from fewest.formats.machines.suite import read_machine_suite
+import fewest
+from fewest import FewestError, SuiteError
+from fewest.core.errors import NOWHERE
 from fewest.machines.existing.step_cells import read_inputs, read_outputs
 from fewest.machines.scenario import show_inputs, show_outputs
+from tests.support import saved
+
+LOOPS = {
+    "start": "a",
+    "transitions": {
+        name: {"from": "a", "to": "a", "input": f"On_{name}()"} for name in ("t1", "t4")
+    },
+}
 
 
-def paths(text, file="suite.txt"):
-    suite = read_machine_suite(text.encode(), file)
-    return {test.id: [step.transition for step in test.steps] for test in suite.tests}
+def paths(text):
+    suite = fewest.generate(LOOPS, keep=saved(text, "suite.txt"), effort=0).to_json()
+    return {test["id"]: [step["transition"] for step in test["steps"]] for test in suite["tests"]}
 
 
 @pytest.mark.parametrize(

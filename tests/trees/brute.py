@@ -7,8 +7,7 @@ from random import Random
 
 from hypothesis import strategies as st
 
-from fewest.formats.trees.yaml_reader import tree_from_nodes
-from fewest.formats.yaml_nodes import from_python
+import fewest
 
 COMPARISONS = {
     "=": operator.eq,
@@ -194,5 +193,9 @@ def number_of(path):
     return None if name.startswith("n") else int(name)
 
 
+def every_case(model):
+    return fewest.generate(model, strength="all")
+
+
 def model_of(data):
-    return tree_from_nodes(from_python(data))
+    return fewest.load(data)

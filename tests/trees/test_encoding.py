@@ -7,16 +7,15 @@ import pytest
 from hypothesis import assume, given, settings
 from pysat.solvers import Minisat22
 
-from fewest.core.errors import LimitError
+from fewest import LimitError
 from fewest.trees.constraints import cnf, compiler
 from fewest.trees.constraints.cnf import encode
 from fewest.trees.constraints.counting import count_test_cases
 from fewest.trees.dead import dead_nodes
-from fewest.trees.every_case import every_case
 from fewest.trees.rendering import Rendering
 from fewest.trees.sat_queries import ContradictionError, SatQueries
 from fewest.trees.validity import broken_rules
-from tests.trees.brute import model_of, random_trees
+from tests.trees.brute import every_case, model_of, random_trees
 
 ROUTES = {
     "clauses": {},

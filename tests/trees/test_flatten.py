@@ -2,12 +2,10 @@ from itertools import product
 
 from hypothesis import given, settings
 
-from fewest.formats.model_yaml import read_yaml
-from fewest.trees.every_case import every_case
 from fewest.trees.flatten import Flattening, as_relation, flatten
 from fewest.trees.nodes import NodeKind
 from fewest.trees.parameters import ABSENT
-from tests.trees.brute import model_of, random_trees
+from tests.trees.brute import every_case, model_of, random_trees
 
 
 def flattened_cases(model):
@@ -38,7 +36,7 @@ def test_the_theorem_original_leaves_map_flat_cases_one_to_one_onto_the_trees(tr
 
 
 def test_both_ends_of_mex_are_rewritten():
-    model = read_yaml("tree:\n- G: {P: [v]}\n- w\nconstraints: [w mex P]", None)
+    model = model_of({"tree": [{"G": {"P": ["v"]}}, "w"], "constraints": ["w mex P"]})
     assert sorted(flattened_cases(model)) == [["G.P.v"], ["w"]]
 
 

@@ -6,21 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewest.core.budget import Budget
-from fewest.engines.covering_arrays.problem import FREE
-from fewest.formats.model_yaml import read_yaml
-from fewest.trees.check import check_model
-from fewest.trees.every_case import every_case
-from fewest.trees.generate import cover_goals, generate
-from fewest.trees.goals import Goals
+import fewest
 from tests.trees.brute import model_of, random_trees
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-QUICK = Budget(effort=0.001)
-
-
-def read(path):
-    return read_yaml(path.read_text(encoding="utf-8"), path.name)
+QUICK = 0.001
 
 
 @settings(max_examples=100)
@@ -28,7 +18,7 @@ def read(path):
 def test_suites_are_valid_complete_and_rightly_counted(tree, strength):
     if not tree.selections:
         return
-    suite = generate(model_of(tree.data), strength=strength, budget=QUICK)
+    suite = fewest.generate(model_of(tree.data), strength=strength, effort=QUICK)
     selections = [tree.selection_with(case.leaves) for case in suite]
     required = tree.tuples(tree.selections, strength)
     assert tree.tuples(selections, strength) == required
@@ -49,11 +39,11 @@ def test_suites_are_valid_complete_and_rightly_counted(tree, strength):
 
 
 def test_the_running_example_of_the_paper():
-    model = read(EXAMPLES / "activate-task.yaml")
-    suite = generate(model)
+    model = fewest.load(EXAMPLES / "activate-task.yaml")
+    suite = fewest.generate(model)
     assert suite.summary() == "12 tests cover all 45 possible pairs. No smaller suite exists."
     assert suite.table().header == ["Execution level", "Preemptive", "TaskID", "Status", "Priority"]
-    report = check_model(model).to_json()
+    report = fewest.check(model).to_json()
     assert report["test_cases"] == 24
     level = "Subject.Execution level"
     assert report["dead"] == [
@@ -70,38 +60,38 @@ def test_every_published_count(shared):
     folder = shared / "benchmarks" / "trees"
     with (folder / "expected.csv").open(encoding="utf-8") as file:
         for line in csv.DictReader(file):
-            model = read(folder / f"{line['model']}.yaml")
-            report = check_model(model, strength=int(line["strength"]))
+            model = fewest.load(folder / f"{line['model']}.yaml")
+            report = fewest.check(model, strength=int(line["strength"])).to_json()
             found = {
                 "nodes": len(model.nodes),
                 "depth": max(len(node.names) for node in model.nodes),
                 "constraints": len(model.rules),
-                "parameters": len(model.parameters),
-                "dead_nodes": len(report.dead),
-                "test_cases": report.test_cases,
-                "required_tuples": report.to_json()["goals"]["covered"],
+                "parameters": len(report["parameters"]),
+                "dead_nodes": len(report["dead"]),
+                "test_cases": report["test_cases"],
+                "required_tuples": report["goals"]["covered"],
             }
             assert found == {key: int(line[key]) for key in found}, line["model"]
 
 
 def test_a_value_in_no_pair_still_appears():
-    suite = generate(model_of({"Mode": ["off", {"on": {"Speed": ["low", "high"]}}]}))
+    suite = fewest.generate(model_of({"Mode": ["off", {"on": {"Speed": ["low", "high"]}}]}))
     assert sorted(map(tuple, suite.table().rows)) == [("off", ""), ("on", "high"), ("on", "low")]
 
 
 def test_cases_are_mappings_of_the_original_objects():
     options = {"retries": 3, "hosts": ["a"]}
     data = {"options": [options, [1, 2], None], "db": ["sqlite", {"pg": {"version": [15]}}]}
-    suite = generate(model_of(data))
+    suite = fewest.generate(model_of(data))
     assert {"options": options, "db": "pg", "version": 15} in suite
     assert {"options": None, "db": "sqlite"} in suite
     assert any(case["options"] is options for case in suite)
     assert {case.get("version") for case in suite} == {None, 15}
-    assert [case.id for case in suite[:2]] == ["T1", "T2"]
+    assert [case.id for case in suite][:2] == ["T1", "T2"]
 
 
 def test_json_holds_values_and_leaves():
-    result = generate(model_of({"a": {"fixed": None, "b": [{"on": {"c": [1]}}]}})).to_json()
+    result = fewest.generate(model_of({"a": {"fixed": None, "b": [{"on": {"c": [1]}}]}})).to_json()
     assert result["tests"] == [
         {"id": "T1", "values": {"b": "on", "c": "1"}, "leaves": ["a.fixed", "a.b.on.c.1"]}
     ]
@@ -110,23 +100,22 @@ def test_json_holds_values_and_leaves():
 
 def test_a_tree_without_choices_has_one_test():
     model = model_of({"only": None})
-    assert [case.leaves for case in generate(model)] == [["only"]]
-    assert [case.leaves for case in every_case(model)] == [["only"]]
+    assert [case.leaves for case in fewest.generate(model)] == [["only"]]
+    assert [case.leaves for case in fewest.generate(model, strength="all")] == [["only"]]
 
 
-def test_seeds_come_first_and_given_rows_count_as_covered():
-    goals = Goals(model_of({"a": [0, 1], "b": [0, 1], "c": [0, 1]}))
-    suite = cover_goals(
-        goals, Budget(), seeds=[[1, FREE, 0]], given=[[0, 0, 0], [0, 1, 1], [1, 0, 1]]
-    )
-    assert suite.rows == [[1, 1, 0]]
+def test_kept_rows_come_first_and_the_old_models_pairs_count_as_covered():
+    tree = {"a": [0, 1], "b": [0, 1], "c": [0, 1]}
+    old = {"tree": tree, "constraints": ["a.1 mex b.1", "a.1 mex c.0", "b.1 mex c.0"]}
+    suite = fewest.generate(tree, since=old, keep=[{"a": 1, "c": 0}])
+    assert list(suite) == [{"a": 1, "b": 1, "c": 0}]
     assert suite.covered == 3
 
 
 @pytest.mark.parametrize("size", [1, 4, 8])
 def test_a_cut_suite_says_what_it_leaves_out(size):
     model = model_of({name: [0, 1, 2] for name in "abc"})
-    suite = generate(model, max_tests=size)
+    suite = fewest.generate(model, max_tests=size)
     held = {pair for case in suite for pair in combinations(case.labels.items(), 2)}
     lost = {tuple(pair.items()) for pair in suite.to_json()["left_out"]}
     assert (len(suite), len(held), len(lost), len(held | lost)) == (

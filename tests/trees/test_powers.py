@@ -8,18 +8,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewest.core.budget import Budget
-from fewest.core.errors import ModelError, UsageError
+from fewest import ModelError, UsageError, generate
 from fewest.trees.constraints.counting import count_test_cases
 from fewest.trees.formulas import Rule, implies, negation
-from fewest.trees.generate import generate
 from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel
 from fewest.trees.nodes import Node, NodeKind, feature
 from fewest.trees.sat_queries import ContradictionError
 from tests.trees.brute import model_of, random_trees
 
-QUICK = Budget(effort=0.001)
+QUICK = 0.001
 SIX = {name: [0, 1] for name in "abcdef"}
 
 
@@ -60,13 +58,16 @@ def test_an_exclusive_focus_limits_how_many_of_its_parameters_meet(first, second
 @pytest.mark.parametrize("key", ["strength", "focus"])
 def test_a_subtree_can_have_a_higher_strength(key):
     tree = {"net": {name: [0, 1] for name in "abc"}, "d": [0, 1], "e": [0, 1]}
-    suite = generate(model_of({"tree": tree, key: {"net": 3}}), budget=QUICK)
+    suite = generate(model_of({"tree": tree, key: {"net": 3}}), effort=QUICK)
     assert len({(case["a"], case["b"], case["c"]) for case in suite}) == 8
     assert suite.required == 40 + 8
 
 
 def test_a_strength_that_changes_nothing_draws_a_warning():
-    assert "changes nothing for a" in model_of({"tree": SIX, "strength": {"a": 3}}).warnings[0]
+    assert (
+        "changes nothing for a"
+        in generate({"tree": SIX, "strength": {"a": 3}}, effort=0).warnings[0]
+    )
 
 
 @settings(max_examples=100)
@@ -82,7 +83,7 @@ def test_invalid_values_come_one_to_a_test_and_hide_no_valid_tuple(tree, strengt
         with pytest.raises(ContradictionError):
             generate(model)
         return
-    suite = generate(model, strength=strength, budget=QUICK)
+    suite = generate(model, strength=strength, effort=QUICK)
     chosen = [tree.selection_with(case.leaves) for case in suite]
     assert set(chosen) <= set(allowed)
     assert tree.tuples(set(chosen) & set(positive), strength) == tree.tuples(positive, strength)
@@ -92,7 +93,7 @@ def test_invalid_values_come_one_to_a_test_and_hide_no_valid_tuple(tree, strengt
 
 def test_heavy_values_come_first():
     suite = generate(model_of({"tree": SIX | {"os": ["bsd", "linux"]}, "weights": {"linux": 50}}))
-    assert [case["os"] for case in suite[:2]] == ["linux", "linux"]
+    assert [case["os"] for case in suite][:2] == ["linux", "linux"]
 
 
 def test_aliases_take_turns():
@@ -104,9 +105,11 @@ def test_included_tests_open_the_suite_in_order():
     tree = {"age": [-1, 30], "db": ["lite", {"pg": {"version": [15, 16]}}], "tls": [True, False]}
     included = [{"age": -1, "tls": False}, {"version": 16, "tls": True}]
     model = model_of({"tree": tree, "invalid": {"age": -1}, "include": included})
-    first, second, *_ = generate(model)
+    suite = generate(model)
+    first, second, *_ = suite
     assert first.items() >= included[0].items()
-    assert (first.invalid, first.to_json()["invalid"], second.invalid) == ("age", "age", None)
+    assert (first.invalid, second.invalid) == ("age", None)
+    assert suite.to_json()["tests"][0]["invalid"] == "age"
     assert second == {"age": 30, "db": "pg", "version": 16, "tls": True}
     assert len(generate(model, max_tests=2)) == 2
     with pytest.raises(UsageError, match="at least 2 tests"):
@@ -115,7 +118,7 @@ def test_included_tests_open_the_suite_in_order():
 
 def test_none_can_be_included():
     model = model_of({"tree": SIX | {"limit": [5, None]}, "include": [{"limit": None}]})
-    assert generate(model, budget=QUICK)[0]["limit"] is None
+    assert next(iter(generate(model, effort=QUICK)))["limit"] is None
 
 
 def test_an_impossible_included_test_names_the_rule():
@@ -123,7 +126,7 @@ def test_an_impossible_included_test_names_the_rule():
     with pytest.raises(ModelError, match="No test can hold a = 0, b = 1, because of: a = b"):
         generate(model)
     lenient = replace(model, included=[replace(model.included[0], binding=False)])
-    assert "It is left out" in generate(lenient, budget=QUICK).warnings[0]
+    assert "It is left out" in generate(lenient, effort=QUICK).warnings[0]
 
 
 def test_expected_results_are_computed_for_each_test():

@@ -1,0 +1,34 @@
+"""Gives Fewest its input, and reads its results, as a user does."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+
+import fewest
+
+# Not `tmp_path`, which Hypothesis's examples would have to share.
+_FILES = TemporaryDirectory()
+
+
+def saved(text, name):
+    """The path of a new file that holds `text`."""
+    path = Path(mkdtemp(dir=_FILES.name), name)
+    path.write_bytes(text.encode())
+    return path
+
+
+def loaded(text, name="model.yaml"):
+    return fewest.load(saved(text, name))
+
+
+def statuses(result):
+    """What became of each goal of a machine, by names such as `transition t1`."""
+    return {_name_of(goal): goal["status"] for goal in result.to_json()["goals"]}
+
+
+def _name_of(goal):
+    if "from" in goal:
+        words = [f"{goal['from']}->{goal['to']}", goal["variable"] and f"on {goal['variable']}"]
+    else:
+        subject = goal.get("transition") or goal.get("state") or goal.get("modification")
+        words = [subject, goal.get("detail")]
+    return " ".join(filter(None, [goal["kind"], *words]))
