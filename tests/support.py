@@ -5,6 +5,8 @@ from tempfile import TemporaryDirectory, mkdtemp
 
 import fewest
 
+PUBLISHED = Path(__file__).parent / "published"
+
 # Not `tmp_path`, which Hypothesis's examples would have to share.
 _FILES = TemporaryDirectory()
 

@@ -1,6 +1,7 @@
 import json
 from collections import Counter
 from itertools import combinations, product
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -186,21 +187,26 @@ def test_picts_own_cases(shared):
 @pytest.mark.parametrize(
     ("name", "options", "size"),
     [
-        ("cases/real-large/real102", {}, None),
-        ("reports/either-branch", {}, None),
-        *(("reports/order-one", {"o": "1", "r": str(seed)}, 40) for seed in (1, 2, 3)),
-        ("reports/submodel-negatives", {}, None),
-        ("reports/utf8-bom", {}, None),
-        ("reports/version-matrix", {}, 16),
-        ("reports/three-way", {"o": "3"}, 10),
+        ("either-branch", {}, None),
+        *(("order-one", {"o": "1", "r": str(seed)}, 40) for seed in (1, 2, 3)),
+        ("submodel-negatives", {}, None),
+        ("utf8-bom", {}, None),
+        ("version-matrix", {}, 16),
+        ("three-way", {"o": "3"}, 10),
     ],
 )
-def test_reported_faults(pict, shared, name, options, size):
-    data = (shared / "pict" / f"{name}.txt").read_bytes()
+def test_reported_faults(pict, name, options, size):
+    data = (Path(__file__).parent / "reported" / f"{name}.txt").read_bytes()
     status, output, _ = pict(data, *(f"/{letter}:{text}" for letter, text in options.items()))
-    model = Model(data.decode("cp1252" if "real102" in name else "utf-8-sig"), options)
+    model = Model(data.decode("utf-8-sig"), options)
     assert (status, list(model.faults(output))) == (0, [])
     assert size in (None, len(rows_of(output)))
+
+
+def test_a_large_case_of_picts_in_windows_1252(pict, shared):
+    data = (shared / "pict" / "cases" / "real-large" / "real102.txt").read_bytes()
+    status, output, _ = pict(data)
+    assert (status, list(Model(data.decode("cp1252"), {}).faults(output))) == (0, [])
 
 
 def test_arithmetic(pict):

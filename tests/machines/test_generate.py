@@ -21,7 +21,7 @@ from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.terms import make, unknown
 from tests.machines.sketches import sketch
-from tests.support import statuses
+from tests.support import PUBLISHED, statuses
 
 ATM = Path(__file__).parents[2] / "examples" / "atm"
 
@@ -282,9 +282,9 @@ def test_the_same_options_give_the_same_suite_in_any_process():
     assert json.loads(other.stdout) == own.to_json()
 
 
-def test_the_published_studies_need_few_tests_and_leave_nothing_unknown(shared):
+def test_the_published_studies_need_few_tests_and_leave_nothing_unknown():
     tests = steps = 0
-    for published in shared.glob("regression/*/published-generated-*.txt"):
+    for published in PUBLISHED.glob("regression/*/published-generated-*.txt"):
         folder, study = published.parent, published.stem.rpartition("-")[2]
         suite = fewest.generate(folder / f"v2-{study}.yaml", since=folder / "v1.yaml", effort=0.3)
         expected = json.loads((folder / "expected.json").read_text())["studies"][study]

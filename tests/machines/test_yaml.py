@@ -6,6 +6,7 @@ from fewest import FewestError
 from fewest.formats.machines.yaml_reader import read_machine
 from fewest.formats.machines.yaml_writer import write_machine
 from tests.machines.sketches import sketch
+from tests.support import PUBLISHED
 
 
 def machine_with(field, head=""):
@@ -109,8 +110,10 @@ def test_what_is_written_reads_back_the_same():
     )
 
 
-def test_every_study_reads_back_the_same(shared):
-    for file in shared.glob("regression/*/*.yaml"):
+def test_every_study_reads_back_the_same():
+    files = list(PUBLISHED.glob("regression/*/*.yaml"))
+    assert files
+    for file in files:
         assert_reads_back(read_machine(file.read_text(), str(file)))
 
 

@@ -4,11 +4,13 @@ import json
 
 import pytest
 
+from tests.support import PUBLISHED
+
 FOLDERS = ["simplified-atm", "tahat-atm", "cruise-control", "fuel-pump", "isdn", "tcp-dialer"]
 
 
-def studies(shared, folder):
-    place = shared / "regression" / folder
+def studies(folder):
+    place = PUBLISHED / "regression" / folder
     for study in json.loads((place / "expected.json").read_text())["studies"].values():
         yield place, study, ("--since", place / study["old"], "-f", "json")
 
@@ -19,22 +21,22 @@ def as_set(dependences):
 
 
 @pytest.mark.parametrize("folder", [*FOLDERS, "small-cases"])
-def test_diff(shared, run, folder):
-    for place, study, _ in studies(shared, folder):
+def test_diff(run, folder):
+    for place, study, _ in studies(folder):
         found = run("diff", place / study["old"], place / study["new"], "-f", "json").data
         assert found["modifications"] == study["modifications"]
         assert as_set(found["dependences"]) == as_set(study["ndpms"])
         assert len(found["dependences"]) == len(study["ndpms"])
 
 
-def test_reduce(shared, run):
+def test_reduce(run):
     def classes(patterns, links):
         return sorted(
             (each["modification"], each["type"], each["tests"], sorted(map(str, links(each))))
             for each in patterns
         )
 
-    for place, study, options in studies(shared, "simplified-atm"):
+    for place, study, options in studies("simplified-atm"):
         wanted = study["reduction"]
         command = ("reduce", place / study["new"], place / wanted["suite"], *options)
         found = run(*command).data
@@ -47,8 +49,8 @@ def test_reduce(shared, run):
 
 
 @pytest.mark.parametrize("folder", FOLDERS)
-def test_compact_suites_cover_all_that_is_feasible(shared, run, folder):
-    for place, study, options in studies(shared, folder):
+def test_compact_suites_cover_all_that_is_feasible(run, folder):
+    for place, study, options in studies(folder):
         suite = place / study["generation"]["example_suite"]
         result = run("check", place / study["new"], suite, *options)
         assert result.status == 0, result.out
@@ -57,8 +59,8 @@ def test_compact_suites_cover_all_that_is_feasible(shared, run, folder):
 
 
 @pytest.mark.parametrize("folder", FOLDERS)
-def test_printed_tests_that_are_not_paths(shared, run, folder):
-    for place, study, options in studies(shared, folder):
+def test_printed_tests_that_are_not_paths(run, folder):
+    for place, study, options in studies(folder):
         if printed := study["generation"].get("published"):
             found = run("check", place / study["new"], place / printed["suite"], *options).data
             faults = {

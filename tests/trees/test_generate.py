@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fewest
+from tests.support import PUBLISHED
 from tests.trees.brute import model_of, random_trees
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -56,8 +57,8 @@ def test_the_running_example_of_the_paper():
     assert len(suite.warnings) == 2
 
 
-def test_every_published_count(shared):
-    folder = shared / "benchmarks" / "trees"
+def test_every_published_count():
+    folder = PUBLISHED / "trees"
     with (folder / "expected.csv").open(encoding="utf-8") as file:
         for line in csv.DictReader(file):
             model = fewest.load(folder / f"{line['model']}.yaml")
