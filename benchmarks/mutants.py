@@ -13,7 +13,7 @@ from pathlib import Path
 
 import fewest
 from benchmarks.measuring import SHARED, print_header, print_row
-from fewest.core.results import percent
+from fewest.core.wording import percent
 from fewest.formats.machines.suite import read_machine_suite
 from fewest.formats.machines.suite_data import suite_from_data
 from fewest.machines.change.comparison import compare

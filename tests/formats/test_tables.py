@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
 
 from fewest import FewestError, LimitError, SuiteError
-from fewest.core.results import Table
+from fewest.core.tables import Table
 from fewest.formats.json_data import json_chunks, parse_json
 from fewest.formats.tables.delimited import csv_chunks, tsv_chunks
 from fewest.formats.tables.markdown import markdown_chunks

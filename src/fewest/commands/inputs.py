@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from fewest.core.errors import Location, UsageError
-from fewest.core.results import ReadTable, Result
+from fewest.core.results import Result
+from fewest.core.tables import ReadTable
 from fewest.formats.files import FilePath, read_bytes
 from fewest.formats.model_reader import GivenModel as GivenModel
 from fewest.formats.model_reader import ModelReader

@@ -7,7 +7,7 @@ from typing import Literal
 
 from fewest.core.budget import Budget
 from fewest.core.errors import FewestError, Location, ModelError, SuiteError
-from fewest.core.results import counted
+from fewest.core.wording import counted
 from fewest.engines.covering_arrays.problem import Row
 from fewest.formats.files import read_text
 from fewest.formats.flat.pict import DEFAULT_STRENGTH, PictModel, parse_pict

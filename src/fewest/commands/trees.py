@@ -3,7 +3,8 @@
 from fewest.commands.inputs import GivenSuite, Inputs
 from fewest.commands.options import Options
 from fewest.core.budget import Budget
-from fewest.core.results import ReadTable, Result, Suite
+from fewest.core.results import Result, Suite
+from fewest.core.tables import ReadTable
 from fewest.trees.model import TreeModel
 
 

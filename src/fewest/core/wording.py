@@ -2,10 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 
-from fewest.core.results import counted
-
 # Lines of one kind that a terminal shows.
 LINES_SHOWN = 20
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """`1 test`, `1,200 tests`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def percent(part: int, whole: int) -> str:
+    """A percentage that rounding never turns into 0 or 100."""
+    if part >= whole:
+        return "100%"
+    return f"{min(max(100 * part / whole, 0.1), 99.9):.1f}%" if part else "0%"
 
 
 def quoted_list(names: Iterable[str], last: str = "and", limit: int = 6) -> str:
@@ -19,11 +29,11 @@ def listing(items: Sequence[str], last: str = "and", limit: int = 6) -> str:
     return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
-def section(title: str, lines: Sequence[str], total: int | None = None) -> list[str]:
+def section(title: str, lines: Sequence[object], total: int | None = None) -> list[str]:
     """An indented list under a title, after an empty line; nothing if there are no lines."""
     shown = [f"  {line}" for line in lines[:LINES_SHOWN]]
     if rest := (total or len(lines)) - len(shown):
-        shown.append(f"  and {rest:,} more (-f json lists more)")
+        shown.append(f"  and {rest:,} more (the JSON lists more)")
     return ["", f"{title}:", *shown] if lines else []
 
 

@@ -7,7 +7,9 @@ from typing import Any
 
 from fewest.core.budget import Budget
 from fewest.core.errors import NOWHERE, Location
-from fewest.core.results import JSON_FORMAT, Result, Table, counted
+from fewest.core.results import JSON_FORMAT, Result
+from fewest.core.tables import Table
+from fewest.core.wording import counted
 from fewest.machines.criteria.paths import cover_goals
 from fewest.machines.goals.goal import Goal, Subject, in_order
 from fewest.machines.language.values import Value, to_plain

@@ -7,7 +7,7 @@ from typing import Any
 
 from fewest.core.budget import Budget
 from fewest.core.errors import UsageError
-from fewest.core.results import counted
+from fewest.core.wording import counted
 from fewest.machines.change.comparison import Change, compare
 from fewest.machines.criteria.selection import goals_for
 from fewest.machines.existing.given_suite import GivenSuite

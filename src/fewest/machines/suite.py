@@ -7,7 +7,9 @@ from functools import cached_property
 from textwrap import wrap
 from typing import Any, Literal, NamedTuple
 
-from fewest.core.results import JSON_FORMAT, Suite, Table, counted
+from fewest.core.results import JSON_FORMAT, Suite
+from fewest.core.tables import Table
+from fewest.core.wording import counted
 from fewest.machines.change.comparison import Change
 from fewest.machines.existing.given_suite import STEP_COLUMNS
 from fewest.machines.existing.given_suite import cell_of as cell_of

@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from fewest.core.results import counted, percent
+from fewest.core.wording import counted, percent
 from fewest.formats.tables.terminal import printable
 from fewest.pytest_plugin import REPORT_FIELD
 from fewest.pytest_plugin.rows import Plan, Record

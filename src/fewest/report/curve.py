@@ -7,7 +7,7 @@ from itertools import accumulate
 from math import ceil
 from typing import NamedTuple
 
-from fewest.core.results import counted, percent
+from fewest.core.wording import counted, percent
 from fewest.report.page import Section
 
 MAX_POINTS = 250

@@ -7,8 +7,7 @@ from itertools import combinations
 from math import ceil, log
 from typing import NamedTuple
 
-from fewest.core.results import counted
-from fewest.core.wording import shortened
+from fewest.core.wording import counted, shortened
 from fewest.engines.covering_arrays.problem import Row, Value
 from fewest.engines.set_cover.holders import mask_of
 from fewest.report.page import Section

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, ClassVar, Literal
 
-from fewest.core.results import Table, counted, percent
+from fewest.core.tables import Table
+from fewest.core.wording import counted, percent
 
 # A browser lays out this much at once without a pause. The other formats hold the rest.
 MAX_ROWS = 1_000

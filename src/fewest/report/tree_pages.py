@@ -6,7 +6,8 @@ from functools import singledispatch
 from itertools import islice
 from pathlib import PurePath
 
-from fewest.core.results import Result, Table
+from fewest.core.results import Result
+from fewest.core.tables import Table
 from fewest.report.curve import coverage_curve
 from fewest.report.heat_map import heat_map
 from fewest.report.page import (

@@ -7,7 +7,9 @@ from typing import Any
 
 from fewest.core.budget import Budget
 from fewest.core.errors import LimitError
-from fewest.core.results import JSON_FORMAT, Result, Table, counted
+from fewest.core.results import JSON_FORMAT, Result
+from fewest.core.tables import Table
+from fewest.core.wording import counted
 from fewest.trees.constraints.counting import count_test_cases
 from fewest.trees.dead import DeadNode, dead_nodes, dead_warnings
 from fewest.trees.generate import cover_goals

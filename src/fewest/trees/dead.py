@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from fewest.core.results import counted
-from fewest.core.wording import listing
+from fewest.core.wording import counted, listing
 from fewest.engines.covering_arrays.problem import Row, Value
 from fewest.trees.formulas import Rule
 from fewest.trees.nodes import Node

@@ -5,7 +5,9 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from fewest.core.results import JSON_FORMAT, Suite, Table, counted
+from fewest.core.results import JSON_FORMAT, Suite
+from fewest.core.tables import Table
+from fewest.core.wording import counted
 from fewest.engines.covering_arrays.problem import FREE
 from fewest.engines.set_cover.holders import members
 from fewest.trees.constraints.compiler import Constraint

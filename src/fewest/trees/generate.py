@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from fewest.core.budget import Budget
 from fewest.core.errors import Location, ModelError, UsageError, errors_at
-from fewest.core.results import counted
+from fewest.core.wording import counted
 from fewest.engines.covering_arrays.problem import FREE, Problem, Row, Solution, Value
 from fewest.trees.dead import dead_nodes
 from fewest.trees.goals import Goals

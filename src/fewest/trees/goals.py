@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain, combinations, islice, product
 
 from fewest.core.errors import LimitError, UsageError, did_you_mean
-from fewest.core.results import counted, percent
+from fewest.core.wording import counted, percent
 from fewest.engines.covering_arrays.problem import Group, Problem, Row, Value
 from fewest.trees.model import TreeModel
 from fewest.trees.parameters import Parameter

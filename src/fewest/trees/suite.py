@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, overload
 
-from fewest.core.results import JSON_FORMAT, Suite, Table, counted
+from fewest.core.results import JSON_FORMAT, Suite
+from fewest.core.tables import Table
+from fewest.core.wording import counted
 from fewest.engines.covering_arrays.problem import Value
 from fewest.trees.dead import DeadNode, dead_warnings
 from fewest.trees.goals import Goals

@@ -24,7 +24,7 @@ from random import Random
 import numpy as np
 
 from fewest.core.progress import listening, report_progress
-from fewest.core.results import counted
+from fewest.core.wording import counted
 from fewest.engines.covering_arrays.algebra.starts import AlgebraicStarts
 from fewest.engines.covering_arrays.bounds import (
     densest_projection,

@@ -1,7 +1,7 @@
 """Reads a Mermaid or PlantUML state diagram, alone in its file or among Markdown."""
 
 from fewest.core.errors import Location, ModelError
-from fewest.core.results import counted
+from fewest.core.wording import counted
 from fewest.formats.diagrams.chart_builder import build_chart
 from fewest.formats.diagrams.markdown_blocks import TextBlock, between_uml_tags, fenced, whole
 from fewest.formats.diagrams.mermaid import HEADER, body_lines, scan_mermaid

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from fewest.core.results import Result, Table
+from fewest.core.results import Result
+from fewest.core.tables import Table
 from fewest.formats.exports.step_texts import machine_of, step_text
 from fewest.formats.tables.delimited import csv_chunks
 from fewest.machines.model import Machine

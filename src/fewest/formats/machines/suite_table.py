@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from fewest.core.errors import SuiteError, did_you_mean
-from fewest.core.results import ReadTable, Record
+from fewest.core.tables import ReadTable, Record
 from fewest.formats.machines.suite_data import is_true, step_from_fields
 from fewest.formats.machines.suite_lines import distinct, steps_in
 from fewest.machines.existing.given_suite import STEP_COLUMNS, GivenSuite, GivenTest

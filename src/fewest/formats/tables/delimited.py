@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from fewest.core.errors import Location, SuiteError
-from fewest.core.results import ReadTable, Table
+from fewest.core.tables import ReadTable, Table
 from fewest.formats.files import MAX_FILE_BYTES
 from fewest.formats.tables.grids import ExpectedColumns, GridRow, find_table, header_score
 

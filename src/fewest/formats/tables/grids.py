@@ -5,7 +5,8 @@ from itertools import islice
 
 from fewest.core.errors import Location, SuiteError, did_you_mean
 from fewest.core.names import NameIndex, without_spaces
-from fewest.core.results import ReadTable, Record, counted
+from fewest.core.tables import ReadTable, Record
+from fewest.core.wording import counted
 
 # A row of cells, after its line number.
 GridRow = tuple[int | None, Sequence[str]]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from fewest.core.results import Table
+from fewest.core.tables import Table
 from fewest.formats.tables.grids import GridRow
 
 # An underscore inside a word is not markup, and is common in names.

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from fewest.core.errors import Location, SuiteError
-from fewest.core.results import ReadTable
+from fewest.core.tables import ReadTable
 from fewest.formats.files import decode
 from fewest.formats.json_data import parse_json
 from fewest.formats.tables.delimited import parse_delimited

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
-from fewest.core.results import Table
+from fewest.core.tables import Table
 
 # A longer table is streamed, in columns as wide as these rows need.
 _MEASURED_ROWS = 5000

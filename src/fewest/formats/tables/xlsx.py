@@ -19,7 +19,7 @@ from openpyxl.utils.escape import unescape
 from openpyxl.writer.excel import ExcelWriter
 
 from fewest.core.errors import FewestError, LimitError, Location, SuiteError
-from fewest.core.results import ReadTable, Table
+from fewest.core.tables import ReadTable, Table
 from fewest.formats.files import MAX_FILE_BYTES
 from fewest.formats.tables.grids import ExpectedColumns, GridRow, find_table, header_score
 

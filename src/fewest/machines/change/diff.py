@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from fewest.core.results import JSON_FORMAT, Result, Table, counted
+from fewest.core.results import JSON_FORMAT, Result
+from fewest.core.tables import Table
+from fewest.core.wording import counted
 from fewest.machines.change.comparison import Change, compare, parts_of
 from fewest.machines.change.requirement_changes import RequirementChange, requirement_changes
 from fewest.machines.goals.goal import Subject

@@ -7,8 +7,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from fewest.core.results import JSON_FORMAT, Result, Table, counted, percent
-from fewest.core.wording import listing, section
+from fewest.core.results import JSON_FORMAT, Result
+from fewest.core.tables import Table
+from fewest.core.wording import counted, listing, percent, section
 from fewest.machines.change.comparison import Change
 from fewest.machines.existing.given_suite import GivenSuite
 from fewest.machines.existing.routes import Finding

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from fewest.core.errors import NOWHERE, Location
-from fewest.core.results import Table
+from fewest.core.tables import Table
 from fewest.machines.existing.step_cells import (
     cell_of_inputs,
     cell_of_outputs,

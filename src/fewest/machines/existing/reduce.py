@@ -6,7 +6,7 @@ from copy import copy
 from itertools import combinations
 
 from fewest.core.progress import report_progress
-from fewest.core.results import counted
+from fewest.core.wording import counted
 from fewest.engines.set_cover.exact import Cover, minimum_cover
 from fewest.engines.set_cover.greedy import greedy_cover
 from fewest.engines.set_cover.holders import Holders, holders_of, mask_of

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from fewest.core.results import JSON_FORMAT, Suite, Table, counted
-from fewest.core.wording import listing, reduction_summary, section
+from fewest.core.results import JSON_FORMAT, Suite
+from fewest.core.tables import Table
+from fewest.core.wording import counted, listing, reduction_summary, section
 from fewest.machines.change.comparison import Change
 from fewest.machines.change.patterns import Pattern, PatternLink
 from fewest.machines.existing.given_suite import GivenSuite, GivenTest

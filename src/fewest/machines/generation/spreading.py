@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from fewest.core.results import counted
+from fewest.core.wording import counted
 from fewest.machines.goals.goal import Subject
 from fewest.machines.language.values import Value
 from fewest.machines.model import Machine

@@ -6,7 +6,7 @@ from typing import Any
 
 from fewest.core.budget import Budget
 from fewest.core.progress import report_progress
-from fewest.core.results import counted, percent
+from fewest.core.wording import counted, percent
 from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine, Transition
 from fewest.machines.mutation.operators import Mutant, mutants_of, mutated

@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from fewest.core.errors import LimitError
-from fewest.core.results import JSON_FORMAT, ReadTable, Result, Table, counted, percent
-from fewest.core.wording import LINES_SHOWN, section
+from fewest.core.results import JSON_FORMAT, Result
+from fewest.core.tables import ReadTable, Table
+from fewest.core.wording import LINES_SHOWN, counted, percent, section
 from fewest.trees.existing.coverage import Coverage, measure
 from fewest.trees.existing.faults import (
     InvalidTest,

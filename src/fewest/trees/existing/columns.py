@@ -12,7 +12,7 @@ from fewest.core.names import (
     same_digits,
     without_punctuation,
 )
-from fewest.core.results import ReadTable
+from fewest.core.tables import ReadTable
 from fewest.core.wording import quoted_list
 from fewest.trees.existing.cells import CellReader
 from fewest.trees.model import TreeModel

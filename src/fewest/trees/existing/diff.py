@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from fewest.core.budget import Budget
-from fewest.core.results import JSON_FORMAT, Result, Table, counted
-from fewest.core.wording import LINES_SHOWN, section
+from fewest.core.results import JSON_FORMAT, Result
+from fewest.core.tables import Table
+from fewest.core.wording import LINES_SHOWN, counted, section
 from fewest.trees.existing.coverage import Coverage
 from fewest.trees.existing.edits import ModelEdit, model_edits
 from fewest.trees.existing.since import carried_rows

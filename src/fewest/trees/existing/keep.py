@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 from fewest.core.budget import Budget
-from fewest.core.results import ReadTable
+from fewest.core.tables import ReadTable
 from fewest.engines.covering_arrays.problem import FREE
 from fewest.trees.existing.faults import InvalidTest, breaking, conflicts, unknown_values
 from fewest.trees.existing.kept_suite import KeptSuite

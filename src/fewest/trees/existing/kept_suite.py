@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple
 
-from fewest.core.results import Table
+from fewest.core.tables import Table
 from fewest.core.wording import listing, quoted_list, section
 from fewest.engines.covering_arrays.problem import FREE
 from fewest.trees.existing.faults import InvalidTest, same_result

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from fewest.core.results import Table
+from fewest.core.tables import Table
 from fewest.trees.existing.matching import ExistingSuite, ExistingTest
 
 

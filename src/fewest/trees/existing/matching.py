@@ -7,7 +7,7 @@ from itertools import count
 
 from fewest.core.errors import Location
 from fewest.core.names import without_punctuation
-from fewest.core.results import ReadTable, Record
+from fewest.core.tables import ReadTable, Record
 from fewest.core.wording import quoted_list
 from fewest.engines.covering_arrays.problem import FREE
 from fewest.trees.existing.cells import BLANK, UNKNOWN, CellReader, CellValue

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
-from fewest.core.results import JSON_FORMAT, ReadTable, Suite, Table
+from fewest.core.results import JSON_FORMAT, Suite
+from fewest.core.tables import ReadTable, Table
 from fewest.core.wording import reduction_summary, section
 from fewest.engines.covering_arrays.problem import FREE
 from fewest.engines.set_cover.exact import minimum_cover
