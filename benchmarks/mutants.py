@@ -4,6 +4,7 @@
 
 A mutant is left out only where it is proved equivalent. Suites that are bare paths, as the
 thesis's are, get the inputs that Fewest chooses, and tests that cannot run notice nothing.
+They record no outputs, so --outputs-only leaves them out.
 """
 
 import argparse
@@ -14,57 +15,54 @@ from pathlib import Path
 import fewest
 from benchmarks.measuring import SHARED, print_header, print_row
 from fewest.core.wording import percent
-from fewest.formats.machines.suite import read_machine_suite
-from fewest.formats.machines.suite_data import suite_from_data
-from fewest.machines.change.comparison import compare
-from fewest.machines.existing.verdicts import Judge
-from fewest.machines.mutation.operators import mutants_of, mutated
-from fewest.machines.mutation.score import survivors_of
-from fewest.machines.search.difference import find_difference
 
 STUDIES = SHARED / "regression"
 
 
-def suites_of(place, study, old, new):
+def suites_of(place, study, old, new, states):
+    """Each suite as a list of tests."""
+
+    def made(result):
+        tests = result.to_json()["tests"]
+        for test in () if states else tests:
+            test["steps"] = [step | {"state": None} for step in test["steps"]]
+        return tests
+
     def read(name):
-        return read_machine_suite((place / name).read_bytes(), name)
+        lines = (line.partition("#")[0] for line in (place / name).read_text().splitlines())
+        parts = (line.partition(":") for line in lines if line.strip())
+        return [{"id": name, "steps": path.split()} for name, _, path in parts]
 
     def reduced(suite, **options):
-        return suite_from_data(fewest.reduce(new, suite, since=old, **options))
+        return made(fewest.reduce(new, suite, since=old, **options))
 
     boundaries = fewest.generate(new, since=old, cover=["boundaries"])
     suites = {
-        "boundaries": suite_from_data(boundaries),
+        "boundaries": made(boundaries),
         "boundaries, reduced with --cover boundaries": reduced(boundaries, cover=["boundaries"]),
         "boundaries, reduced without it": reduced(boundaries),
-        "default": suite_from_data(fewest.generate(new, since=old)),
+        "default": made(fewest.generate(new, since=old)),
     }
-    if printed := study["generation"].get("published"):
+    if states and (printed := study["generation"].get("published")):
         suites["printed"] = read(printed["suite"])
-    if given := study.get("reduction"):
+    if states and (given := study.get("reduction")):
         suites["given for reduction"] = read(given["suite"])
-        suites["given, reduced"] = reduced(place / given["suite"])
+        suites["given, reduced"] = reduced(read(given["suite"]))
     return suites
 
 
 def measure(place, study, states):
-    """The mutants that are not proved equivalent, their whole number, and each suite's results."""
+    """Each suite, with what `check --mutants` says of it."""
     old, new = (fewest.load(place / study[version]) for version in ("old", "new"))
-    change = compare(old, new)
-    changed = [each for each in new.transitions if each.id in change.modifications]
-    mutants = [mutant for each in changed for mutant in mutants_of(new, each)]
-    judge, results = Judge(new, change), {}
-    for name, suite in suites_of(place, study, old, new).items():
-        verdicts = (judge.run(judge.follow(test), choose_inputs=True) for test in suite.tests)
-        runs = [(new, each.run) for each in verdicts if each.run]
-        results[name] = suite, set(survivors_of(new, mutants, runs, states=states))
-    verdicts = {
-        mutant: find_difference(new, mutated(new, mutant), states=states).status
-        for mutant in mutants
-        if all(mutant in survivors for _, survivors in results.values())
+    return {
+        kind: (tests, fewest.check(new, tests, since=old, mutants=True).to_json()["mutants"])
+        for kind, tests in suites_of(place, study, old, new, states).items()
     }
-    real = [mutant for mutant in mutants if verdicts.get(mutant) != "impossible"]
-    return real, verdicts, results
+
+
+def show(mutants, verdict):
+    for each in mutants:
+        print(f"    {each['transition']}: {each['description']} [{verdict}]")
 
 
 def main():
@@ -81,28 +79,27 @@ def main():
             label = f"{file.parent.name}/{name}"
             if "generation" not in study or options.only not in label:
                 continue
-            real, verdicts, results = measure(file.parent, study, not options.outputs_only)
-            statuses.update(verdicts.values())
+            results = measure(file.parent, study, not options.outputs_only)
+            _, strongest = results["boundaries"]
+            equivalent, survivors = strongest["equivalent"], strongest["survivors"]
+            real = strongest["total"] - len(equivalent)
+            undecided = sum(each["witness"] is None for each in survivors)
+            statuses.update(equivalent=len(equivalent), undecided=undecided)
             shown = []
-            for kind, (suite, survivors) in results.items():
-                noticed = sum(mutant not in survivors for mutant in real)
+            for kind, (tests, mutants) in results.items():
                 totals.setdefault(kind, Counter()).update(
                     studies=1,
-                    tests=len(suite.tests),
-                    steps=sum(len(test.steps) for test in suite.tests),
-                    noticed=noticed,
-                    mutants=len(real),
+                    tests=len(tests),
+                    steps=sum(len(test["steps"]) for test in tests),
+                    noticed=mutants["noticed"],
+                    mutants=real,
                 )
-                shown += [f"{kind} {noticed}"] * ("," not in kind)
-            print(f"{label}: of {len(real)} mutants, {', '.join(shown)}", flush=True)
-            for mutant in verdicts if options.equivalent else ():
-                if verdicts[mutant] == "impossible":
-                    print(f"    {mutant} [equivalent]")
-            for mutant in real if options.survivors else ():
-                if mutant in results["boundaries"][1]:
-                    print(f"    {mutant} [{verdicts.get(mutant, 'noticed by another suite')}]")
+                shown += [f"{kind} {mutants['noticed']}"] * ("," not in kind)
+            print(f"{label}: of {real} mutants, {', '.join(shown)}", flush=True)
+            show(equivalent if options.equivalent else (), "equivalent")
+            show(survivors if options.survivors else (), "survives")
     print(
-        f"\n{statuses['impossible']} proved equivalent; {statuses['unknown']} undecided, counted."
+        f"\n{statuses['equivalent']} proved equivalent; {statuses['undecided']} undecided, counted."
     )
     print()
     print_header(["Suite", "Studies", "Tests", "Steps", "Mutants noticed"])
