@@ -1,0 +1,5 @@
+tree:
+  a|b, "c": [=1+1, '''=2', -x(1), 'say "hi", it''s', 'two
+
+      lines', "a\ttab", ' padded ', back\n\, <br>&lt;*a*_b_`c`, "日本 é \U0001F600", 1e3, TRUE, '-', ""]
+  Other: [x, y]

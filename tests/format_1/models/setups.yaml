@@ -1,0 +1,4 @@
+tree:
+  fee: [0, 5]
+  receipt: [true, false]
+  screen: [small, wide]
