@@ -21,6 +21,7 @@ from fewest.formats.registry import MODEL_FORMATS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+NOTES = sorted([*ROOT.glob("benchmarks/results/*.md"), *ROOT.glob("tests/*/README.md")])
 BLOCK = re.compile(
     r"(?:^<!-- file: (?P<file>\S+) -->\n+)?"
     r"^(?P<fence>```+)(?P<language>\w*)\n(?P<body>.*?)^(?P=fence)$",
@@ -71,7 +72,7 @@ def test_the_examples_are_true(page, pytester, capsys):
                 assert matches(shown, output), f"$ {command}\n{output}\nThe page shows:\n{shown}"
 
 
-@each_page
+@pytest.mark.parametrize("page", PAGES + NOTES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_the_links_lead_somewhere(page):
     prose = re.sub(r"`[^`\n]*`", "", BLOCK.sub("", page.read_text(encoding="utf-8")))
     for target in re.findall(r"\]\((?!https?:)([^)#\s]+)", prose):
