@@ -16,6 +16,14 @@ settings.register_profile(
     max_examples=50,
     suppress_health_check=list(HealthCheck),
 )
+# For `pytest --hypothesis-profile=thorough`: other examples on every run, and many more.
+settings.register_profile(
+    "thorough",
+    settings.get_profile("seeded"),
+    derandomize=False,
+    max_examples=1000,
+    print_blob=True,
+)
 settings.load_profile("seeded")
 
 

@@ -3,12 +3,20 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
+from hypothesis import settings
+
 import fewest
 
 PUBLISHED = Path(__file__).parent / "published"
 
 # Not `tmp_path`, which Hypothesis's examples would have to share.
 _FILES = TemporaryDirectory()
+
+
+def examples(count):
+    """Runs a property on `count` examples, or on as many times more as the profile asks for."""
+    usual = settings.get_profile("seeded").max_examples
+    return settings(max_examples=count * settings().max_examples // usual)
 
 
 def saved(text, name):

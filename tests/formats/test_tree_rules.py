@@ -1,9 +1,10 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from fewest import FewestError, LimitError, ModelError
 from fewest.trees.constraints.counting import count_test_cases
+from tests.support import examples
 from tests.trees.brute import every_case, model_of
 
 
@@ -153,7 +154,7 @@ WORDS = (
 )
 
 
-@settings(max_examples=600)
+@examples(600)
 @given(words=st.lists(st.sampled_from(WORDS.split()), max_size=7), gap=st.sampled_from([" ", ""]))
 def test_any_text_gives_a_rule_or_one_clear_error(words, gap):
     try:

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from fewest import ModelError
@@ -11,6 +11,7 @@ from fewest.trees.formulas import Rule, implies
 from fewest.trees.model import Focus, IncludedTest, TreeModel
 from fewest.trees.nodes import Node, NodeKind
 from fewest.trees.sat_queries import ContradictionError
+from tests.support import examples
 from tests.trees.brute import every_case, model_of, random_trees
 
 
@@ -96,7 +97,7 @@ def rows_of(model):
     return table.header, list(table.rows)
 
 
-@settings(max_examples=100)
+@examples(100)
 @given(tree=random_trees(nodes=20))
 def test_what_is_written_reads_back_with_the_same_rows(tree):
     if tree.selections and tree.parameters:
@@ -108,7 +109,7 @@ def test_what_is_written_reads_back_with_the_same_rows(tree):
 NAMES = st.text("aA1 .,-:#\"'\\(<é\n", max_size=3) | st.sampled_from(["not", "default", "<<", "1"])
 
 
-@settings(max_examples=200)
+@examples(200)
 @given(names=st.lists(NAMES, min_size=4, max_size=4, unique=True))
 def test_any_name_survives_writing(names):
     a, b, x, y = names

@@ -4,7 +4,7 @@ from itertools import product
 from math import comb
 
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, given
 from pysat.solvers import Minisat22
 
 from fewest import LimitError
@@ -15,6 +15,7 @@ from fewest.trees.dead import dead_nodes
 from fewest.trees.rendering import Rendering
 from fewest.trees.sat_queries import ContradictionError, SatQueries
 from fewest.trees.validity import broken_rules
+from tests.support import examples
 from tests.trees.brute import every_case, model_of, random_trees
 
 ROUTES = {
@@ -39,7 +40,7 @@ def leaf_sets(model, rows):
 
 
 @pytest.mark.parametrize("route", ROUTES)
-@settings(max_examples=80)
+@examples(80)
 @given(tree=random_trees(nodes=24))
 def test_solver_counter_and_stream_agree_with_enumeration(route, tree):
     with pytest.MonkeyPatch.context() as patch:
@@ -63,7 +64,7 @@ def test_direct_evaluation_accepts_exactly_the_test_cases(tree):
     assert leaf_sets(model, valid) == sorted(sorted(tree.leaves(s)) for s in tree.selections)
 
 
-@settings(max_examples=100)
+@examples(100)
 @given(tree=random_trees(nodes=20, rules=5))
 def test_conflicts_and_dead_nodes_are_blamed_on_minimal_sets_of_rules(tree):
     model = model_of(tree.data)

@@ -1,10 +1,11 @@
 from itertools import product
 
-from hypothesis import given, settings
+from hypothesis import given
 
 from fewest.trees.flatten import Flattening, as_relation, flatten
 from fewest.trees.nodes import NodeKind
 from fewest.trees.parameters import ABSENT
+from tests.support import examples
 from tests.trees.brute import every_case, model_of, random_trees
 
 
@@ -28,7 +29,7 @@ def flattened_cases(model):
             yield sorted(node.path for node in nodes if node.kind is NodeKind.LEAF)
 
 
-@settings(max_examples=500)
+@examples(500)
 @given(tree=random_trees(nodes=14, rules=4, formulas=False))
 def test_the_theorem_original_leaves_map_flat_cases_one_to_one_onto_the_trees(tree):
     expected = sorted(sorted(tree.leaves(selection)) for selection in tree.selections)
@@ -46,7 +47,7 @@ def table_of(model):
     return table.header, sorted(rows)
 
 
-@settings(max_examples=100)
+@examples(100)
 @given(tree=random_trees(nodes=20))
 def test_a_flat_model_has_the_same_rows(tree):
     if tree.selections:

@@ -3,18 +3,18 @@ from itertools import combinations, product
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import fewest
-from tests.support import PUBLISHED
+from tests.support import PUBLISHED, examples
 from tests.trees.brute import model_of, random_trees
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 QUICK = 0.001
 
 
-@settings(max_examples=100)
+@examples(100)
 @given(tree=random_trees(nodes=26), strength=st.integers(1, 4))
 def test_suites_are_valid_complete_and_rightly_counted(tree, strength):
     if not tree.selections:

@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import combinations
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from fewest import ModelError, UsageError, generate
@@ -15,6 +15,7 @@ from fewest.trees.goals import Goals
 from fewest.trees.model import TreeModel
 from fewest.trees.nodes import Node, NodeKind, feature
 from fewest.trees.sat_queries import ContradictionError
+from tests.support import examples
 from tests.trees.brute import model_of, random_trees
 
 QUICK = 0.001
@@ -70,7 +71,7 @@ def test_a_strength_that_changes_nothing_draws_a_warning():
     )
 
 
-@settings(max_examples=100)
+@examples(100)
 @given(tree=random_trees(nodes=26, rules=2), strength=st.integers(1, 3))
 def test_invalid_values_come_one_to_a_test_and_hide_no_valid_tuple(tree, strength):
     values = [value for some in tree.parameters.values() for value in some]

@@ -2,7 +2,8 @@
 
 pytest applies each mark itself, so ids, marks, scopes and `indirect` are untouched. What is not
 wanted is dropped after each mark, so the full product is never built. That needs `Metafunc._calls`,
-for which pytest has no public name.
+and the keyword `_param_mark` to tell a mark from a fixture's `params`. pytest has no public name
+for either, so pyproject.toml caps its version.
 """
 
 import inspect
