@@ -1,4 +1,8 @@
-"""Control dependence: which transitions decide that a state will be visited."""
+"""Control dependence (Ferrante et al., 1987): which transitions decide that a state is visited.
+
+A state *post-dominates* another if every path from that one to an end passes it. A step decides
+the states that post-dominate its target but not its source. Guards are ignored.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -64,23 +68,45 @@ class ControlFlow:
 
 
 def _dominators(size: int, arcs: Iterable[tuple[int, int]]) -> Callable[[int], dict[int, int]]:
-    """A function from a root to the mask of dominators of each node that the root reaches."""
-    import rustworkx
+    """A function from a root to the mask of dominators of each node that the root reaches.
 
-    graph: rustworkx.PyDiGraph[int, None] = rustworkx.PyDiGraph()
-    graph.add_nodes_from(range(size))
-    graph.add_edges_from_no_data(list(arcs))
+    It solves `dominators[n] = {n} | the intersection over n's predecessors` by iteration, from
+    reverse postorder. Passes alternate in direction, or a two-way ring would need one per node.
+    """
+    successors: list[list[int]] = [[] for _ in range(size)]
+    predecessors: list[list[int]] = [[] for _ in range(size)]
+    for source, target in set(arcs):
+        successors[source].append(target)
+        predecessors[target].append(source)
 
     def from_root(root: int) -> dict[int, int]:
-        parents = rustworkx.immediate_dominators(graph, root)
-        masks = {root: 1 << root}
-        for node in parents:
-            chain = []
-            while node not in masks:
-                chain.append(node)
-                node = parents[node]
-            for child in reversed(chain):
-                masks[child] = masks[parents[child]] | 1 << child
-        return masks
+        order = _postorder(successors, root)[:-1]
+        masks = [(1 << size) - 1] * size
+        masks[root] = 1 << root
+        changed = True
+        while changed:
+            changed = False
+            order.reverse()
+            for node in order:
+                mask = masks[node]
+                for other in predecessors[node]:
+                    mask &= masks[other]
+                mask |= 1 << node
+                if mask != masks[node]:
+                    masks[node], changed = mask, True
+        return {node: masks[node] for node in (root, *order)}
 
     return from_root
+
+
+def _postorder(successors: Sequence[Sequence[int]], root: int) -> list[int]:
+    order, seen, stack = [], {root}, [(root, iter(successors[root]))]
+    while stack:
+        for child in stack[-1][1]:
+            if child not in seen:
+                seen.add(child)
+                stack.append((child, iter(successors[child])))
+                break
+        else:
+            order.append(stack.pop()[0])
+    return order
