@@ -169,6 +169,6 @@ def test_a_switch_has_its_steps_counted_or_is_ruled_out():
         "b c | Stop() | q",
     )
     symbolic = SymbolicMachine(machine, Solver(Budget()))
-    switches, variables = AdditiveHeuristic(symbolic.system(), Budget()), symbolic.variables
-    assert [switches.extra_steps("a", [variables[name]]) for name in "pq"] == [1, 2]
-    assert switches.extra_steps("b", [variables["p"]]) is None
+    additive, variables = AdditiveHeuristic(symbolic.system(), Budget()), symbolic.variables
+    assert [additive.extra_steps("a", [variables[name]]) for name in "pq"] == [1, 2]
+    assert additive.extra_steps("b", [variables["p"]]) is None

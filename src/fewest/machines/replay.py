@@ -21,16 +21,16 @@ def replay(machine: Machine, planned: Iterable[Planned]) -> tuple[Step, ...] | N
 
     From a deleted transition's jump onwards it need not follow: whatever it does is expected.
     """
-    now, steps, astray = start(machine), [], False
+    now, steps, off_plan = start(machine), [], False
     for name, event, inputs in planned:
         deleted = name is not None and name not in machine.by_id
-        astray |= deleted
+        off_plan |= deleted
         try:
             reaction = react(machine, now, event, inputs, prefer=name)
         except Fault:
             return None
         taken = reaction.transition.id if reaction.transition else None
-        if taken != name and not astray:
+        if taken != name and not off_plan:
             return None
         others = tuple(each.id for each in enabled(machine, now, event, inputs) if each.id != taken)
         now = reaction.after

@@ -1,4 +1,8 @@
-"""Rewrites an old machine into the names of a new one, so that the two compare by id."""
+"""Rewrites an old machine into the names of a new one, so that the two compare by id.
+
+States are matched first, then variables by a vote of the transitions that use them alike, then
+transitions. The rewritten machine gives the same outputs as the old one.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
@@ -33,9 +37,11 @@ def align(old: Machine, new: Machine) -> tuple[Machine, Renaming]:
     old_names, new_names = InternalNames(old), InternalNames(new)
     unshared = old_names.all ^ new_names.all
     numbers: dict[Hashable, int] = {}
-    old_shapes, new_shapes = (_Shapes(each, unshared, numbers) for each in (old_names, new_names))
-    states = _changed_only(_match_states(old_shapes, new_shapes))
-    if inner := _match_names(old_shapes, new_shapes, states):
+    old_templates, new_templates = (
+        _Templates(each, unshared, numbers) for each in (old_names, new_names)
+    )
+    states = _changed_only(_match_states(old_templates, new_templates))
+    if inner := _match_names(old_templates, new_templates, states):
         old = old_names.renamed_machine(lambda name: inner.get(name, name).text)
     variables = {gone.text: come.text for gone, come in inner.items() if not gone.is_label}
     moved = [_moved(each, states) for each in old.transitions]
@@ -64,7 +70,7 @@ def align(old: Machine, new: Machine) -> tuple[Machine, Renaming]:
     return aligned, Renaming(states, variables, ids)
 
 
-class _Shapes:
+class _Templates:
     """Transitions with the variables and labels that only one version has blanked out."""
 
     def __init__(
@@ -82,8 +88,8 @@ class _Shapes:
             return "?"
 
         for each in own.machine.transitions:
-            shape = content_of(own.renamed(each, blank) if unshared else each)
-            self.contents[each.id] = numbers.setdefault(shape, len(numbers))
+            template = content_of(own.renamed(each, blank) if unshared else each)
+            self.contents[each.id] = numbers.setdefault(template, len(numbers))
             self.blanked[each.id] = names.copy()
             names.clear()
 
@@ -93,7 +99,7 @@ class _Shapes:
             yield (*ends, self.contents[each.id]), each
 
 
-def _match_states(old: _Shapes, new: _Shapes) -> dict[str, str]:
+def _match_states(old: _Templates, new: _Templates) -> dict[str, str]:
     before, after = old.machine.states, set(new.machine.states)
     if after.issuperset(before) or after.issubset(before):
         return {}
@@ -117,15 +123,15 @@ def _has_cycle(names: Mapping[str, str]) -> bool:
     return bool(moves)
 
 
-def _match_names(old: _Shapes, new: _Shapes, states: Mapping[str, str]) -> dict[Name, Name]:
+def _match_names(old: _Templates, new: _Templates, states: Mapping[str, str]) -> dict[Name, Name]:
     """Pairs a name that went with one that came, where they fill the same blanks."""
     before, after = (
         grouped(
             ((key, position), name)
-            for key, each in shapes.placed(names)
-            for position, name in enumerate(shapes.blanked[each.id])
+            for key, each in templates.placed(names)
+            for position, name in enumerate(templates.blanked[each.id])
         )
-        for shapes, names in ((old, states), (new, {}))
+        for templates, names in ((old, states), (new, {}))
     )
     votes: Counter[tuple[Name, Name]] = Counter()
     for blank, names in before.items():

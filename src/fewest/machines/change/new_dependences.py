@@ -1,4 +1,10 @@
-"""The twelve kinds of dependence that a modification creates or destroys (Chen, chapter 3)."""
+"""The twelve kinds of dependence that a modification creates or destroys (Chen, 2009, chapter 3).
+
+A kind is a role and a type. The modified transition is the later end of an *affecting* dependence
+and the earlier end of an *affected* one; an *activation* lies between two other transitions. The
+types are data (dd) and control (cd) dependences that are new, and *ghost* ones (gdd, gcd), which
+only the old version has.
+"""
 
 from collections.abc import Iterator, Mapping
 from enum import Enum

@@ -1,4 +1,5 @@
-"""Interaction patterns: how one test exercises the dependences around a modification.
+"""Interaction patterns (Korel, Tahat and Vaysburg, 2002; Chen, 2009): the dependences around a
+modification that one test exercises. Tests with the same patterns are redundant in a reduction.
 
 Two steps are linked when their transitions are related. Only their order matters: a write in
 between does not break a link. So of several visits to a transition, the first one reached
@@ -52,11 +53,11 @@ class PatternFinder:
         self._impact = impact
         self._numbers: dict[PatternLink, int] = {}
         self._decided: dict[str, frozenset[str]] = {}
-        self._seeds: dict[str, dict[str, list[_NewDependence]]] = defaultdict(
+        self._by_ends: dict[str, dict[str, list[_NewDependence]]] = defaultdict(
             lambda: defaultdict(list)
         )
-        for seed in map(_seed, impact.dependences):
-            self._seeds[seed.link.later][seed.link.earlier].append(seed)
+        for dependence in map(_as_steps, impact.dependences):
+            self._by_ends[dependence.link.later][dependence.link.earlier].append(dependence)
 
     @property
     def links(self) -> list[PatternLink]:
@@ -66,33 +67,37 @@ class PatternFinder:
     def patterns(self, path: Sequence[str]) -> list[Pattern]:
         """The patterns that one test shows."""
         forwards, backwards = _IndexedPath(path), _IndexedPath(path[::-1])
-        seeds = grouped((seed.modification, seed) for seed in self._occurring(forwards))
-        if not seeds:
+        occurring = grouped(
+            (dependence.modification, dependence) for dependence in self._occurring(forwards)
+        )
+        if not occurring:
             return []
         shared = list(self._model_links(forwards))
         shared_onward = {False: self._onward(shared, False), True: self._onward(shared, True)}
         found = []
-        for modification, own in seeds.items():
-            own_links = [seed.link for seed in own if seed.type != "side-effect"]
-            for kind in dict.fromkeys(seed.type for seed in own):
+        for modification, own in occurring.items():
+            own_links = [dependence.link for dependence in own if dependence.type != "side-effect"]
+            for kind in dict.fromkeys(dependence.type for dependence in own):
                 reverse = kind == "affecting"
                 walk = backwards if reverse else forwards
-                chosen = [seed for seed in own if seed.type == kind]
-                starts = {walk.end_of(seed.steps[:: -1 if reverse else 1]) for seed in chosen}
+                chosen = [dependence for dependence in own if dependence.type == kind]
+                starts = {
+                    walk.end_of(dependence.steps[:: -1 if reverse else 1]) for dependence in chosen
+                }
                 links = walk.follow(
                     starts, shared_onward[reverse], self._onward(own_links, reverse)
                 )
-                links.update(self._number(seed.link) for seed in chosen)
+                links.update(self._number(dependence.link) for dependence in chosen)
                 found.append(Pattern(modification, kind, tuple(sorted(links))))
         return found
 
     def _occurring(self, walk: "_IndexedPath") -> Iterator[_NewDependence]:
         for later in walk.last_at:
-            if by_earlier := self._seeds.get(later):
+            if by_earlier := self._by_ends.get(later):
                 for earlier in sorted(by_earlier.keys() & walk.last_at.keys()):
-                    for seed in by_earlier[earlier]:
-                        if walk.end_of(seed.steps) is not None:
-                            yield seed
+                    for dependence in by_earlier[earlier]:
+                        if walk.end_of(dependence.steps) is not None:
+                            yield dependence
 
     def _model_links(self, walk: "_IndexedPath") -> Iterator[PatternLink]:
         """The new model's dependences between an earlier and a later step."""
@@ -133,7 +138,7 @@ class PatternFinder:
         return grouped((link.earlier, (link.later, self._number(link))) for link in links)
 
 
-def _seed(dependence: Subject) -> _NewDependence:
+def _as_steps(dependence: Subject) -> _NewDependence:
     role, link_type = dependence.kind.split("-")
     cause, earlier, later = map(
         str, (dependence.modification, dependence.earlier, dependence.later)

@@ -1,5 +1,8 @@
 """Recognises the states that were renamed between two versions of a machine.
 
+Each state gets a fingerprint of its surroundings by colour refinement (Weisfeiler and Leman).
+Matches then spread from the known states to their neighbours, the strongest clues first.
+
 Any one-to-one answer is safe, since whatever still differs afterwards is a modification.
 A better answer only makes the list of modifications shorter.
 """

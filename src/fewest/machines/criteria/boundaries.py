@@ -1,4 +1,9 @@
-"""Goals for test data that finds faults: edges of comparisons, deciding conditions, refusals."""
+"""The goals of `--cover boundaries` and `--cover refusals`.
+
+*Boundary value analysis* puts each comparison of numbers on its edge and a step to either side.
+Each simple condition must also be true and false while it alone decides its guard, as in MC/DC.
+A *refusal* (sneak path) sends an input in a state where no transition accepts it.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace

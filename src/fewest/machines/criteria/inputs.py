@@ -1,7 +1,9 @@
 """The goals of `--cover inputs`: every combination of t classes of a transition's parameters.
 
-Each combination is a goal of its own, so that any suite can be measured by them. They are listed
-row by row of a covering array, and the search, which meets as many as it can in a step, follows.
+*Equivalence partitioning* divides a parameter's values into classes that the machine treats alike.
+Each combination that the guard allows is a goal of its own, so that any suite can be measured by
+them. They are listed row by row of a covering array, and the search, which meets as many as it can
+in a step, follows that order.
 """
 
 from collections import defaultdict
@@ -12,7 +14,8 @@ from itertools import combinations, pairwise, product
 
 from fewest.core.budget import Budget
 from fewest.core.errors import LimitError
-from fewest.engines.covering_arrays.problem import Group, Problem, Value
+from fewest.core.option_names import option
+from fewest.engines.covering_arrays.problem import Group, Problem, Solution, Value
 from fewest.machines.goals.data_goals import DataGoal
 from fewest.machines.goals.goal import Subject
 from fewest.machines.language.expressions import (
@@ -60,7 +63,8 @@ def input_goals(
         guard = _Guard(machine, transition, classifier.factors(transition), solver)
         if len(goals) + _count(guard.sizes, strength) > MAX_COMBINATIONS:
             raise LimitError(
-                f"At -t {strength} the inputs have more than {MAX_COMBINATIONS:,} combinations.",
+                f"At {option('strength', strength)} the inputs have more than "
+                f"{MAX_COMBINATIONS:,} combinations.",
                 transition.location,
             )
         rows = filter(None, _rows(guard, strength))
@@ -120,27 +124,35 @@ def _count(sizes: Sequence[int], strength: int) -> int:
 def _rows(guard: _Guard, strength: int) -> list[Combination]:
     """A covering array of rows that the guard allows. Its refusals are learnt as they come up."""
     if len(guard.sizes) <= strength or 0 in guard.sizes:
-        rows = (tuple(enumerate(row)) for row in product(*map(range, guard.sizes)))
-        return list(filter(guard.allows, rows))
+        return list(filter(guard.allows, _every_combination(guard.sizes, len(guard.sizes))))
     conflicts: set[Combination] = set()
     while True:
-        array = _array(guard.sizes, strength, tuple(sorted(conflicts)))
+        solution = _array(guard.sizes, strength, tuple(sorted(conflicts)))
+        if solution.interrupted or solution.unknown:
+            _array.cache_clear()
+        if solution.unknown:
+            # The array may lack combinations, and no goal may be lost.
+            return list(filter(guard.allows, _every_combination(guard.sizes, strength)))
+        array = [tuple(enumerate(row)) for row in solution.rows]
         found = {guard.conflict_in(row) for row in array if not guard.allows(row)}
         if not found:
             return array
         conflicts |= found
 
 
+def _every_combination(sizes: Sequence[int], strength: int) -> Iterator[Combination]:
+    classes = [[(factor, each) for each in range(size)] for factor, size in enumerate(sizes)]
+    for factors in combinations(classes, strength):
+        yield from product(*factors)
+
+
 @lru_cache(maxsize=256)
-def _array(
-    sizes: tuple[int, ...], strength: int, conflicts: tuple[Combination, ...]
-) -> list[Combination]:
+def _array(sizes: tuple[int, ...], strength: int, conflicts: tuple[Combination, ...]) -> Solution:
     from fewest.engines.covering_arrays.engine import solve
 
     free = Problem(sizes, [Group(range(len(sizes)), strength)])
     clauses = [[-free.variable(*value) for value in conflict] for conflict in conflicts]
-    rows = solve(replace(free, clauses=clauses), Budget.current().part(effort=_EFFORT)).rows
-    return [tuple(enumerate(row)) for row in rows]
+    return solve(replace(free, clauses=clauses), Budget.current().part(effort=_EFFORT))
 
 
 class Classifier:

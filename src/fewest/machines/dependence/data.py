@@ -1,4 +1,8 @@
-"""Data dependence: which writes of a variable reach which reads, for all variables at once."""
+"""Data dependence: which writes of a variable reach which reads, along a definition-clear path.
+
+This is reaching-definitions analysis, with bit vectors for all variables at once, iterated to a
+fixed point. It ignores guards: every dependence of a real run is found, and perhaps more.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,15 +20,15 @@ class Accesses(Bits[Access]):
 
     def __init__(self, versions: Sequence[Flow], *, reads: bool) -> None:
         self.reads = reads
-        places = {
+        states = {
             (edge.id, name): edge.source if reads else edge.target
             for flow in versions
             for edge in flow.edges.values()
             for name in (edge.reads if reads else edge.writes)
         }
-        super().__init__(places)
-        self.at_state = self._masks([(state, access) for access, state in places.items()])
-        self.of_variable = self._masks([(access[1], access) for access in places])
+        super().__init__(states)
+        self.at_state = self._masks([(state, access) for access, state in states.items()])
+        self.of_variable = self._masks([(access[1], access) for access in states])
 
     def _masks(self, pairs: list[tuple[str, Access]]) -> dict[str, int]:
         return defaultdict(int, {key: self.mask(group) for key, group in grouped(pairs).items()})

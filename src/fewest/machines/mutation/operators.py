@@ -1,4 +1,8 @@
-"""Small faults that a transition could have: the mutants that a good suite notices."""
+"""Mutation operators: the small faults that a transition could have.
+
+A mutant has one wrong operator, constant or target, or lacks one condition or statement. Each is a
+well-typed machine, though it may behave just as the original does.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

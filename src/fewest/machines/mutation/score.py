@@ -1,4 +1,8 @@
-"""Which small faults in the model a suite would notice."""
+"""The mutation score: how many mutants of the model a suite kills, which users read as "notices".
+
+Each mutant is run against the tests by the interpreter. For a survivor, the product machine is
+searched for a test that would kill it, or for a proof that it is equivalent.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,13 +14,15 @@ from fewest.core.wording import counted, percent
 from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine, Transition
 from fewest.machines.mutation.operators import Mutant, mutants_of, mutated
+from fewest.machines.replay import fails_on
 from fewest.machines.scenario import Step, show_call
 from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.solver import Solver
 
-# Work for finding a witness or a proof for the survivors. Once a third of it is spent, only the
-# quick methods are tried.
+# Work for finding a witness or a proof for the survivors. After `THOROUGH_WORK`, only the
+# prover's first round is tried.
 EXAMINATION_WORK = 1_000_000
+THOROUGH_WORK = EXAMINATION_WORK / 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,9 +31,12 @@ class Survivor:
 
     mutant: Mutant
     witness: Sequence[Step] | None
+    stopped: bool = False
 
     @property
     def hint(self) -> str:
+        if self.stopped:
+            return "the check stopped before this mutant was settled"
         if self.witness is None:
             return "it is not known whether any test could notice it"
         return "try " + ", ".join(show_call(step.event, step.inputs) for step in self.witness)
@@ -93,7 +102,9 @@ def score(
     survivors, equivalent = [], []
     for number, mutant in enumerate(unnoticed):
         report_progress("Examining the survivors", number / len(unnoticed))
-        if budget.used > EXAMINATION_WORK:
+        if budget.stopped:
+            survivors.append(Survivor(mutant, None, stopped=True))
+        elif budget.used > EXAMINATION_WORK:
             survivors.append(Survivor(mutant, None))
         elif survivor := _examine(mutated(machine, mutant), mutant, symbolic, states):
             survivors.append(survivor)
@@ -107,9 +118,10 @@ def _examine(
 ) -> Survivor | None:
     """None if the mutant is proved equivalent in every configuration that the suite uses."""
     from fewest.machines.search.difference import find_difference
+    from fewest.machines.search.prover import QUICK_ROUNDS
 
     for model in models:
-        rounds = 2 if model.solver.budget.used < EXAMINATION_WORK / 3 else 1
+        rounds = QUICK_ROUNDS if model.solver.budget.used < THOROUGH_WORK else 1
         other = _configured_as(model.machine, faulty)
         difference = find_difference(model, other, states=states, rounds=rounds)
         if difference.status != "impossible":
@@ -120,14 +132,15 @@ def _examine(
 def survivors_of(
     machine: Machine, mutants: Sequence[Mutant], runs: Sequence[ConfiguredTest], *, states: bool
 ) -> list[Mutant]:
-    """The mutants that could pass every test."""
-    from fewest.machines.replay import fails_on
-
+    """The mutants that could pass every test, and those left untried when the budget stops."""
     # A mutant can show only in a test that sends its event in its source state.
-    reaching = grouped((place, run) for run in runs for place in _places(machine, run[1]))
-    survivors = []
+    reaching = grouped((sent, run) for run in runs for sent in _inputs_sent(machine, run[1]))
+    survivors: list[Mutant] = []
+    budget = Budget.current()
     for number, mutant in enumerate(mutants):
         report_progress("Trying mutants", number / len(mutants))
+        if budget.stopped:
+            return [*survivors, *mutants[number:]]
         tests = reaching.get((mutant.transition.source, mutant.transition.event), ())
         faulty = mutated(machine, mutant) if tests else machine
         if not any(
@@ -141,6 +154,6 @@ def _configured_as(model: Machine, faulty: Machine) -> Machine:
     return faulty if model.constants == faulty.constants else faulty.with_constants(model.constants)
 
 
-def _places(machine: Machine, steps: Sequence[Step]) -> set[tuple[str, str]]:
+def _inputs_sent(machine: Machine, steps: Sequence[Step]) -> set[tuple[str, str]]:
     sources = (machine.start, *(step.state for step in steps))
     return {(source, step.event) for source, step in zip(sources, steps, strict=False)}

@@ -1,7 +1,8 @@
-"""Searches from a goal back to the start, carrying what the variables must hold on the way.
+"""Backward symbolic execution: searches from a goal to the start, carrying weakest preconditions.
 
 Going forward, nothing says that a guard's `a < 0` waits for `b = input`, `c = b` and `a = c` in
-three distant states. Going back, each of those steps rewrites the demand, and the rest leave it be.
+three distant states. Going back, those steps rewrite the precondition to `c < 0`, `b < 0` and true,
+and all others leave it as it is. The search is best-first, and proves nothing when it fails.
 """
 
 from collections.abc import Iterable, Iterator
@@ -21,115 +22,118 @@ from fewest.machines.symbolic.constraints import drop_unconstrained, propagate_c
 from fewest.machines.symbolic.system import SymbolicStep
 from fewest.machines.symbolic.terms import Node, Substitution, by_key, conjoin
 
-# In steps: the cost of each demand, and of each unit by which the initial values miss it.
-DEMAND_COST = 6
-GAP_COST = 12
-# The weight of the steps that it takes to set the demanded switches.
-DETOUR_COST = 2
+# In steps: the cost of each precondition, and of each unit by which the initial values miss it.
+PRECONDITION_COST = 6
+BRANCH_DISTANCE_COST = 12
+# The weight of the additive heuristic, which takes their place for booleans and symbols.
+ADDITIVE_COST = 2
+# The work of looking at one edge.
+EDGE_WORK = 2
 
-_Demands = tuple[Node, ...]
+_Conditions = tuple[Node, ...]
 
 
-class _Tail(NamedTuple):
-    """The strides from `point` meet the goal, if the variables there satisfy `demands`."""
+class _Suffix(NamedTuple):
+    """The `path` from `point` meets the goal, if the variables there satisfy `conditions`."""
 
     point: Point
-    demands: _Demands
+    conditions: _Conditions
     path: tuple[SymbolicStep, ...]
 
 
 def search_backward(
     finder: PathFinder, monitors: Monitors, work: int
 ) -> Iterator[list[SymbolicStep]]:
-    """Ways from the start to the one goal of `monitors`. They have yet to be tried."""
+    """Paths from the start to the one goal of `monitors`. They have yet to be run forwards."""
     system, solver = finder.system, finder.solver
     edges = [edge for edge in product_edges(system, monitors) if edge.before[1] != monitors.all]
     entering = grouped((edge.after, edge) for edge in edges)
     solver.budget.spend(len(edges))
     limit, order = solver.budget.used + work, count()
-    steering, first = (
-        BranchDistanceHeuristic(solver),
-        SymbolicState(system.start, dict(system.initial), []),
-    )
-
-    switches = finder.switches
+    heuristic = BranchDistanceHeuristic(solver)
+    first = SymbolicState(system.start, dict(system.initial), [])
+    additive = finder.additive
     at_first = Substitution(system.initial)
 
     @cache
-    def gap(demand: Node) -> Number:
+    def branch_distance(condition: Node) -> Number:
         solver.budget.spend(STEP_WORK)
-        return steering.gap(demand, first)
+        return heuristic.branch_distance(condition, first)
 
     @cache
-    def clash(demands: frozenset[Node]) -> bool:
-        """Whether demands that share an input contradict each other, given the initial values."""
-        shared = (each for each in by_key(demands) if not each.unknowns <= system.initial.keys())
+    def contradict(conditions: frozenset[Node]) -> bool:
+        """Whether no inputs satisfy the conditions together, given the initial values."""
+        shared = (each for each in by_key(conditions) if not each.unknowns <= system.initial.keys())
         try:
             return solver.satisfiable(map(at_first, shared)) is False
         except Overflow:
             return True
 
-    def miss(demands: frozenset[Node]) -> Number:
-        return sum(map(gap, demands)) or clash(demands)
+    def distance_at_start(conditions: frozenset[Node]) -> Number:
+        return sum(map(branch_distance, conditions)) or contradict(conditions)
 
     @cache
-    def is_free(step: SymbolicStep) -> bool:
+    def is_always_enabled(step: SymbolicStep) -> bool:
         """Whether some input takes it, whatever the variables hold."""
-        return _before(finder, step, ()) == ()
+        return _precondition(finder, step, ()) == ()
 
     ends = (point for point in entering if point[1] == monitors.all)
-    queue: list[tuple[Number, int, _Tail]] = [
-        (0, next(order), _Tail(point, (), ())) for point in ends
+    queue: list[tuple[Number, int, _Suffix]] = [
+        (0, next(order), _Suffix(point, (), ())) for point in ends
     ]
     seen: set[tuple[Point, frozenset[Node]]] = set()
     while queue and solver.budget.used < limit and not solver.budget.stopped:
-        tail = heappop(queue)[-1]
-        if solver.satisfiable(tail.demands) is False:
+        suffix = heappop(queue)[-1]
+        if solver.satisfiable(suffix.conditions) is False:
             continue
-        if tail.point == (system.start, monitors.initial) and not miss(frozenset(tail.demands)):
-            yield list(tail.path)
-        read = _unknowns(tail.demands)
-        for before, step, _ in entering.get(tail.point, ()):
-            solver.budget.spend(2)
-            demands: _Demands | None = tail.demands
-            if not (is_free(step) and read.isdisjoint(step.edge.updates)):
-                demands = _before(finder, step, tail.demands)
-            if demands is None or (key := (before, frozenset(demands))) in seen:
+        if suffix.point == (system.start, monitors.initial) and not distance_at_start(
+            frozenset(suffix.conditions)
+        ):
+            yield list(suffix.path)
+        read = _unknowns(suffix.conditions)
+        for before, step, _ in entering.get(suffix.point, ()):
+            solver.budget.spend(EDGE_WORK)
+            conditions: _Conditions | None = suffix.conditions
+            if not (is_always_enabled(step) and read.isdisjoint(step.edge.updates)):
+                conditions = _precondition(finder, step, suffix.conditions)
+            if conditions is None or (key := (before, frozenset(conditions))) in seen:
                 continue
             seen.add(key)
-            if (extra_steps := switches.extra_steps(before[0], demands)) is None:
+            if (extra_steps := additive.extra_steps(before[0], conditions)) is None:
                 continue
-            path = (step, *tail.path)
+            path = (step, *suffix.path)
             length = len(path) + system.from_start[before[0]]
-            others = key[1].difference(switches.known)
+            others = key[1].difference(additive.facts)
             rank = (
                 length
-                + DETOUR_COST * extra_steps
-                + DEMAND_COST * len(others)
-                + GAP_COST * miss(others)
+                + ADDITIVE_COST * extra_steps
+                + PRECONDITION_COST * len(others)
+                + BRANCH_DISTANCE_COST * distance_at_start(others)
             )
-            heappush(queue, (rank, next(order), _Tail(before, demands, path)))
+            heappush(queue, (rank, next(order), _Suffix(before, conditions, path)))
 
 
-def _before(finder: PathFinder, step: SymbolicStep, demands: _Demands) -> _Demands | None:
-    """What must hold before a stride for it to be taken and `demands` to hold after it."""
+def _precondition(
+    finder: PathFinder, step: SymbolicStep, conditions: _Conditions
+) -> _Conditions | None:
+    """What must hold before a step for it to be taken and `conditions` to hold after it."""
     edge, solver, variables = step.edge, finder.solver, finder.system.initial.keys()
-    solver.budget.spend(STEP_WORK + len(demands))
-    sent = Substitution(fresh_inputs(edge, _unknowns(demands)))
+    solver.budget.spend(STEP_WORK + len(conditions))
+    sent = Substitution(fresh_inputs(edge, _unknowns(conditions)))
     try:
         written = Substitution({each: sent(term) for each, term in edge.updates.items()})
-        whole = conjoin((*map(written, demands), sent(edge.condition), sent(step.extra)))
-        pinned = propagate_constants([whole], keep=variables)
+        whole = conjoin((*map(written, conditions), sent(edge.condition), sent(step.extra)))
+        simplified = propagate_constants([whole], keep=variables)
     except Overflow:
         return None
-    if pinned is None:
+    if simplified is None:
         return None
-    # Whether those that are kept can hold is asked later, and only of the few that get a turn.
-    constraints = drop_unconstrained(pinned[0], variables)
+    # The solver is asked about the kept constraints only when their suffix leaves the queue.
+    constraints = drop_unconstrained(simplified[0], variables)
     kept = related(constraints, variables)
     on_inputs = (each for each in constraints if each not in kept)
     return None if solver.satisfiable(on_inputs) is False else tuple(kept)
 
 
-def _unknowns(demands: Iterable[Node]) -> frozenset[Node]:
-    return frozenset().union(*(each.unknowns for each in demands))
+def _unknowns(conditions: Iterable[Node]) -> frozenset[Node]:
+    return frozenset().union(*(each.unknowns for each in conditions))

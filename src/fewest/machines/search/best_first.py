@@ -1,8 +1,11 @@
-"""One search: from a position to the nearest step that meets a wanted goal.
+"""Best-first search from a symbolic state to the nearest step that meets a wanted goal.
 
-It starts as A*, steered by graph distance, and so finds a shortest way if one is near. When data
-stands in the way it shares its work with two more queues. One holds only situations in which some
-variable has a new value; the other climbs towards the guard that is in the way.
+It starts as A*, with distance in the graph as the estimate, and so finds a shortest path if one is
+near. When guards stand in the way, it shares its work equally among three queues (alternation;
+Röger and Helmert, 2010): A*; novelty search, over the states in which some variable has a new
+value; and hill climbing on the branch distance of the guard that is in the way.
+
+Every candidate stays in the A* queue, so when that is empty the whole space has been searched.
 """
 
 from collections.abc import Iterator
@@ -18,20 +21,30 @@ from fewest.machines.search.state_space import StateSpace, SymbolicState
 from fewest.machines.symbolic.system import GuardedEdge, SymbolicStep
 from fewest.machines.symbolic.terms import Term, conjoin
 
-# Situations that A* tries alone.
-SHORTEST_FIRST = 150
+# A* runs alone for this many steps, or for one part in `A_STAR_PARTS` of the work if that is less.
+A_STAR_STEPS = 150
+A_STAR_PARTS = 3
+# The work by which hill climbing may get ahead of the other queues, each time that it gets nearer.
 CLIMBING_CREDIT = 600
-# A move is first tried with inputs that enable nothing else, and then, at this cost in steps,
-# with any. Where every input enables another, only taking the move needlessly is worth avoiding.
-LENIENT_COST = 12
-ALWAYS_CONTESTED_COST = 1
+# An edge is first tried with inputs that no other transition accepts, and with concrete values in
+# a state with many unknowns. Trying it again without those restrictions costs this many steps.
+RELAXED_COST = 12
+# The extra cost of an edge whose every input another transition accepts too.
+NONDETERMINISTIC_COST = 1
 # Having met one data goal in a step, give up adding others after this many that do not fit.
 MAX_MISFITS = 25
+# The work of expanding a node, and of computing the heuristics for it.
+EXPANSION_WORK = 2
+EDGES_PER_WORK = 2
+HEURISTIC_WORK = 3
+VARIABLES_PER_WORK = 3
+
+_A_STAR, _NOVELTY, _CLIMBING = range(3)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class SearchNode:
-    """A situation, the goals' progress, and the way there."""
+    """A symbolic state, the goals' progress (see `Monitors`), and the path there."""
 
     state: SymbolicState
     progress: int
@@ -59,30 +72,33 @@ def take(
 
 @dataclass(frozen=True, slots=True)
 class SearchLimits:
-    """`caution` is the cost, in steps, of a step after which wanted goals are out of reach."""
+    """How far one search may go. `random` breaks ties.
+
+    A step that puts n wanted goals out of reach costs about `dead_end_cost * log2(n)` steps more.
+    """
 
     work: int
     max_length: float = float("inf")
-    caution: float = 0
+    dead_end_cost: float = 0
     random: Random | None = None
 
 
 @dataclass(slots=True, eq=False)
-class _Option:
-    """A move that is queued. Whether it can be taken is asked only when its turn comes."""
+class _Candidate:
+    """A queued edge. Whether it can be taken is asked only when its turn comes."""
 
     node: SearchNode
     edge: GuardedEdge
-    aimed: bool
-    lenient: bool
+    for_data_goals: bool
+    relaxed: bool
     cost: float
     distance: int
-    obstacle: Fitness | None = None
+    fitness: Fitness | None = None
     tried: bool = False
 
 
 class BestFirstSearch:
-    """Iterating gives positions that meet a goal. Afterwards `exhausted` says if that was all."""
+    """Iterating gives nodes that meet a goal. Afterwards `exhausted` says if that was all."""
 
     def __init__(
         self,
@@ -99,36 +115,40 @@ class BestFirstSearch:
         self.limits = limits
         self.exhausted = False
         self._waiting = monitors.waiting(wanted)
-        self._steering = BranchDistanceHeuristic(space.solver)
+        self._heuristic = BranchDistanceHeuristic(space.solver)
         self._queues: list[list[Any]] = [[], [], []]
         self._order = count()
         self._seen: set[tuple[SymbolicState, int]] = set()
-        self._steered = False
+        self._alternating = False
 
     def want(self, goals: int) -> None:
-        """Go on for fewer goals. The work that the caller did meanwhile is then not counted."""
+        """Narrow the wanted goals. The caller's work since the last node is then not counted."""
         self.wanted, self._waiting = goals, self.monitors.waiting(goals)
 
     def __iter__(self) -> Iterator[SearchNode]:
         budget = self.space.solver.budget
-        limit, halfway = budget.used + self.limits.work, budget.used + self.limits.work // 3
+        limit, alone_until = (
+            budget.used + self.limits.work,
+            budget.used + self.limits.work // A_STAR_PARTS,
+        )
         tries, spent = 0, [0] * len(self._queues)
         self._expand(self.origin, 0, None)
-        while self._queues[0] and self.wanted:
+        while self._queues[_A_STAR] and self.wanted:
             if budget.used >= limit or budget.stopped:
                 return
-            self._steered = tries >= SHORTEST_FIRST or budget.used > halfway
-            turn = 0
-            if self._steered:
+            self._alternating = tries >= A_STAR_STEPS or budget.used > alone_until
+            turn = _A_STAR
+            if self._alternating:
                 turn = min(
                     (at for at, queue in enumerate(self._queues) if queue), key=spent.__getitem__
                 )
-            if (option := heappop(self._queues[turn])[-1]).tried:
+            if (candidate := heappop(self._queues[turn])[-1]).tried:
                 continue
-            option.tried, tries, began = True, tries + 1, budget.used
+            candidate.tried, tries, began = True, tries + 1, budget.used
             budget.spend(1)
-            node = self._try(option)
-            spent[turn] += (budget.used - began) * self._steered
+            node = self._try(candidate)
+            if self._alternating:
+                spent[turn] += budget.used - began
             if node is None:
                 continue
             if node.progress & self.wanted:
@@ -136,39 +156,45 @@ class BestFirstSearch:
                 yield node
                 limit += budget.used - paused if self.wanted != wanted else 0
             if not node.progress & self.wanted:
-                record = self._steering.record
-                self._expand(node, option.cost, option.obstacle)
-                if self._steering.record < record:
-                    # While climbing gets nearer, it gets most of the work.
-                    spent[2] = min(spent[2], min(spent[:2]) - CLIMBING_CREDIT)
+                best = self._heuristic.best
+                self._expand(node, candidate.cost, candidate.fitness)
+                if self._heuristic.best < best:
+                    others = min(spent[_A_STAR], spent[_NOVELTY])
+                    spent[_CLIMBING] = min(spent[_CLIMBING], others - CLIMBING_CREDIT)
         self.exhausted = True
 
-    def _try(self, option: _Option) -> SearchNode | None:
-        edge, before = option.edge, option.node
-        strict = not (option.lenient or isinstance(edge.exclusive, bool))
+    def _try(self, candidate: _Candidate) -> SearchNode | None:
+        edge, before = candidate.edge, candidate.node
+        strict = not (candidate.relaxed or isinstance(edge.exclusive, bool))
         step = SymbolicStep(edge, edge.exclusive if strict else True)
-        if option.aimed:
-            step = self._aim(before, step)
-        if not option.lenient:
-            pinned = self.space.pinning(before.state, edge, step.extra)
-            if strict or pinned is not step.extra:
-                cost = option.cost + LENIENT_COST
-                self._push(_Option(before, edge, option.aimed, True, cost, option.distance))
-            step = step._replace(extra=pinned)
-        if option.aimed and not step.met:
+        if candidate.for_data_goals:
+            step = self._with_data_goals(before, step)
+        if not candidate.relaxed:
+            extra = self.space.concretized(before.state, edge, step.extra)
+            if strict or extra is not step.extra:
+                cost = candidate.cost + RELAXED_COST
+                self._push(
+                    _Candidate(
+                        before, edge, candidate.for_data_goals, True, cost, candidate.distance
+                    )
+                )
+            step = step._replace(extra=extra)
+        if candidate.for_data_goals and not step.met:
             return None
         return take(self.space, self.monitors, before, step)
 
-    def _aim(self, before: SearchNode, step: SymbolicStep) -> SymbolicStep:
+    def _with_data_goals(self, before: SearchNode, step: SymbolicStep) -> SymbolicStep:
         """Add the conditions of as many wanted data goals as fit into one step.
 
         A long list of goals keeps its order, in which those that fit together are neighbours.
         """
         edge, misfits = step.edge, 0
-        aims = [aim for aim in self.monitors.aims[edge] if aim[0] & self._waiting]
-        if self.limits.random and len(aims) <= MAX_MISFITS:
-            self.limits.random.shuffle(aims)
-        for bit, condition in aims:
+        data_conditions = [
+            each for each in self.monitors.data_conditions[edge] if each[0] & self._waiting
+        ]
+        if self.limits.random and len(data_conditions) <= MAX_MISFITS:
+            self.limits.random.shuffle(data_conditions)
+        for bit, condition in data_conditions:
             extra: Term = conjoin((step.extra, condition))
             if self.space.step(before.state, edge, extra):
                 step = SymbolicStep(edge, extra, step.met | bit)
@@ -176,36 +202,42 @@ class BestFirstSearch:
                 break
         return step
 
-    def _expand(self, node: SearchNode, cost: float, obstacle: Fitness | None) -> None:
+    def _expand(self, node: SearchNode, cost: float, fitness: Fitness | None) -> None:
         state, progress = node.state, node.progress & self._waiting
         if (state, progress) in self._seen:
             return
         self._seen.add((state, progress))
-        options = list(self._options(node, progress, cost))
-        self.space.solver.budget.spend(2 + len(self.space.system.leaving[state.location]) // 2)
-        if not self._steered:
-            for option in options:
-                self._push(option)
+        candidates = list(self._candidates(node, progress, cost))
+        budget, leaving = self.space.solver.budget, self.space.system.leaving[state.location]
+        budget.spend(EXPANSION_WORK + len(leaving) // EDGES_PER_WORK)
+        if not self._alternating:
+            for candidate in candidates:
+                self._push(candidate)
             return
-        self.space.solver.budget.spend(3 + len(state.values) // 3 + len(options))
+        budget.spend(HEURISTIC_WORK + len(state.values) // VARIABLES_PER_WORK + len(candidates))
         here = self.monitors.distance(state.location, progress) or 0
-        nearer = (self._condition(option) for option in options if option.distance < here)
-        obstacle = self._steering.obstacle(state, here, nearer, obstacle)
-        novel = self._steering.is_novel(state, here, obstacle)
-        for option in options:
-            option.obstacle = obstacle
-            entry = self._push(option)
+        nearer = (
+            self._condition(candidate) for candidate in candidates if candidate.distance < here
+        )
+        fitness = self._heuristic.fitness(state, here, nearer, fitness)
+        novel = self._heuristic.is_novel(state, here, fitness)
+        for candidate in candidates:
+            candidate.fitness = fitness
+            entry = self._push(candidate)
             if novel:
-                heappush(self._queues[1], entry)
-            ahead = option.node.length + option.distance if obstacle.gap else option.distance
-            heappush(self._queues[2], (obstacle.distance, obstacle.gap, not novel, ahead, *entry))
+                heappush(self._queues[_NOVELTY], entry)
+            ahead = candidate.distance + (node.length if fitness.branch_distance else 0)
+            rank = fitness.approach_level, fitness.branch_distance, not novel, ahead
+            heappush(self._queues[_CLIMBING], (*rank, *entry))
 
-    def _condition(self, option: _Option) -> Term:
-        aims = self.monitors.aims[option.edge] if option.aimed else ()
-        extra = next((condition for bit, condition in aims if bit & self._waiting), True)
-        return conjoin((option.edge.condition, extra))
+    def _condition(self, candidate: _Candidate) -> Term:
+        data_conditions = (
+            self.monitors.data_conditions[candidate.edge] if candidate.for_data_goals else ()
+        )
+        extra = next((condition for bit, condition in data_conditions if bit & self._waiting), True)
+        return conjoin((candidate.edge.condition, extra))
 
-    def _options(self, node: SearchNode, progress: int, cost: float) -> Iterator[_Option]:
+    def _candidates(self, node: SearchNode, progress: int, cost: float) -> Iterator[_Candidate]:
         monitors, system, limits = self.monitors, self.space.system, self.limits
         location, waiting = node.state.location, self._waiting
         room = limits.max_length - node.length - 1
@@ -213,22 +245,30 @@ class BestFirstSearch:
         for edge in system.leaving[location]:
             if edge.target not in system.to_exit or system.to_exit[edge.target] > room:
                 continue
-            aimable = monitors.aimable.get(edge, 0) & waiting
-            for met in (aimable, 0) if aimable else (0,):
+            data_bits = monitors.data_bits.get(edge, 0) & waiting
+            for met in (data_bits, 0) if data_bits else (0,):
                 if edge.label is None and not met and edge.source == edge.target:
                     continue
                 after = monitors.advance(progress, edge, met)
                 distance = 0 if after & self.wanted else monitors.distance(edge.target, after)
                 if distance is None or distance > room:
                     continue
-                price = cost + 1 + ALWAYS_CONTESTED_COST * (edge.exclusive is False)
-                if limits.caution:
+                price = cost + 1 + (NONDETERMINISTIC_COST if edge.exclusive is False else 0)
+                if limits.dead_end_cost:
                     kept = monitors.owners(after & monitors.attainable[edge.target], waiting)
-                    price += limits.caution * (alive & ~(kept | after)).bit_count().bit_length()
-                yield _Option(node, edge, bool(met), False, price, distance)
+                    price += (
+                        limits.dead_end_cost * (alive & ~(kept | after)).bit_count().bit_length()
+                    )
+                yield _Candidate(node, edge, bool(met), False, price, distance)
 
-    def _push(self, option: _Option) -> tuple[Any, ...]:
+    def _push(self, candidate: _Candidate) -> tuple[Any, ...]:
         tie = self.limits.random.random() if self.limits.random else 0
-        entry = option.cost + option.distance, option.distance, tie, next(self._order), option
-        heappush(self._queues[0], entry)
+        entry = (
+            candidate.cost + candidate.distance,
+            candidate.distance,
+            tie,
+            next(self._order),
+            candidate,
+        )
+        heappush(self._queues[_A_STAR], entry)
         return entry

@@ -1,4 +1,12 @@
-"""The value that an input gets where nothing stands in the way."""
+"""Concretization: turns a symbolic path into a test, by choosing a value for each input.
+
+The path is unrolled into one path condition over all its inputs. The solver must satisfy that, and
+satisfies as many *soft constraints* as it can, in order of priority. Those ask for values that
+find faults: small, distinct and not zero. A withdrawal of 0 from a balance of 0 shows nothing, and
+neither do two equal inputs that are swapped.
+
+The interpreter then replays the test, and alone says what it expects.
+"""
 
 import math
 from bisect import bisect_left
@@ -7,7 +15,9 @@ from copy import copy
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
+from itertools import cycle
 
+from fewest.core.budget import Budget
 from fewest.machines.language.expressions import Overflow
 from fewest.machines.language.values import Kind, Type, Value
 from fewest.machines.model import Machine, Transition
@@ -31,14 +41,30 @@ from fewest.machines.symbolic.terms import (
     unknowns_in,
 )
 
-# Primes, so that a wrong operator shows. Larger ones come first, as a balance before its debits.
+# Default numbers. Primes make a wrong operator show. Large ones come first, so that an early
+# deposit covers the later withdrawals.
 _NUMBERS = (47, 97, 83, 71, 13, 7, 5, 11, 3, 17, 19, 23, 29, 31, 37, 41, 43, 53, 59, 61, 67)
+# The turns of `default_input` that give the small numbers among those.
+_SMALL_TURNS = range(4, 9)
+# A real in a narrow range defaults to a multiple of this part of the range.
+_RANGE_PARTS = 8
+# Every third boolean is false, as a guard more often needs it true.
+_BOOLEANS = (True, True, False)
+
+# Bounds on the size of a number, the most preferred first.
+_SIZES = (100, 1_000, 100_000, 10**9)
+# A real should be a multiple of 1/4, which a float holds exactly, or else have few decimals.
+_DENOMINATORS = (4, 100, 1_000_000)
+# Left to itself, Z3 pads a string with control characters.
+_ALPHABETS = (("a", "z"), ("!", "~"), (" ", "\ud7ff"))
+# An input should differ from this many inputs before it.
+_NEIGHBOURS = 5
 
 
 def default_input(name: str, of: Type, turn: int) -> Value:
-    """A value of the type, which differs from turn to turn."""
+    """The value of an input that nothing constrains. `turn` counts the inputs before it."""
     if of.kind is Kind.BOOL:
-        return turn % 3 != 2
+        return _BOOLEANS[turn % len(_BOOLEANS)]
     if of.kind is Kind.STR:
         return of.symbols[(turn + 1) % len(of.symbols)] if of.symbols else f"{name}{turn + 1}"
     laps, index = divmod(turn, len(_NUMBERS))
@@ -50,14 +76,14 @@ def default_input(name: str, of: Type, turn: int) -> Value:
     if low is None or high is None:
         return low + number if low is not None else (high or 0) - number
     if of.kind is Kind.REAL:
-        return low + Fraction(high - low) * (whole % 7 + 1) / 8
+        return low + Fraction(high - low) * (whole % (_RANGE_PARTS - 1) + 1) / _RANGE_PARTS
     first = max(low, min(2, high))
     return first + whole % (math.floor(high - first) + 1)
 
 
 @dataclass(frozen=True, slots=True)
 class TracedStep:
-    """A move, with its terms written over the inputs of this step and the earlier ones."""
+    """An edge, with its terms written over the inputs of this step and the earlier ones."""
 
     edge: GuardedEdge
     inputs: Mapping[str, Node]
@@ -74,7 +100,7 @@ def unroll(initial: Mapping[Node, Value], path: Sequence[SymbolicStep]) -> list[
         inputs = {name: unknown(name, index, each.type) for name, each in edge.inputs.items()}
         fixed = (propagate_constants([extra]) or ([], {}))[1]
         sent = {each: fixed.get(each, inputs[name]) for name, each in edge.inputs.items()}
-        fill = _Filler(values | sent, index)
+        fill = _BoundedSubstitution(values | sent, index)
         outputs = [
             Emission(fill(each.condition), each.name, tuple(map(fill, each.arguments)))
             for each in edge.outputs
@@ -89,8 +115,8 @@ def unroll(initial: Mapping[Node, Value], path: Sequence[SymbolicStep]) -> list[
     return steps
 
 
-class _Filler:
-    """A term that has grown too deep becomes a new unknown; the replay has the last word."""
+class _BoundedSubstitution:
+    """Replaces a term that grows too large by a new unknown. The replay catches what that hides."""
 
     def __init__(self, values: Mapping[Node, Term], index: int) -> None:
         self.substitute = Substitution(values)
@@ -104,23 +130,14 @@ class _Filler:
             return unknown(f"#{term.key}", self.index, Type(term_kind(term)))
 
 
-_SIZES = (100, 1_000, 100_000, 10**9)
-# Quarters are exact as floats too.
-_DENOMINATORS = (4, 100, 1_000_000)
-# Left to itself, Z3 pads a string with control characters.
-_ALPHABETS = (("a", "z"), ("!", "~"), (" ", "\ud7ff"))
-# An input should differ from this many inputs before it.
-_NEIGHBOURS = 5
-
-
 def choose_inputs(
-    solver: Solver, steps: Sequence[TracedStep], demands: Sequence[Term] = ()
+    solver: Solver, steps: Sequence[TracedStep], conditions: Sequence[Term] = ()
 ) -> list[dict[str, Value]] | None:
-    """Inputs that satisfy the path and the `demands`; None if the solver finds none."""
-    pinned = propagate_constants([*(step.condition for step in steps), *demands])
-    if pinned is None:
+    """Inputs that satisfy the path and the `conditions`; None if the solver finds none."""
+    simplified = propagate_constants([*(step.condition for step in steps), *conditions])
+    if simplified is None:
         return None
-    required, values = pinned
+    required, values = simplified
     unknowns = [each for step in steps for each in step.inputs.values()]
     defaults = {
         each: default_input(each.name, each.type, turn) for turn, each in enumerate(unknowns)
@@ -132,25 +149,25 @@ def choose_inputs(
     }
     if rest := [each for each in unknowns if each not in values]:
         fill = Substitution(values)
-        wishes = [*map(fill, exclusive), *_wishes(steps, unknowns, rest, defaults, fill)]
+        soft = [*map(fill, exclusive), *_soft_constraints(steps, unknowns, rest, defaults, fill)]
         if any(each.textual for each in required):
             texts = [each for each in rest if each.kind is Kind.STR and not each.type.symbols]
-            wishes += (spelt_with(each, *alphabet) for alphabet in _ALPHABETS for each in texts)
-        found = solver.solve(required, wishes, rest)
+            soft += (spelt_with(each, *alphabet) for alphabet in _ALPHABETS for each in texts)
+        found = solver.solve(required, soft, rest)
         if found is None:
             return None
         values |= found
     return [{name: values[each] for name, each in step.inputs.items()} for step in steps]
 
 
-def _wishes(
+def _soft_constraints(
     steps: Sequence[TracedStep],
     unknowns: Sequence[Node],
     rest: Sequence[Node],
     defaults: dict[Node, Value],
     fill: Substitution,
 ) -> Iterator[Term]:
-    """From the most to the least important."""
+    """Soft constraints on the unknowns in `rest`, from the most to the least important."""
     numbers = [each for each in rest if each.kind.is_number]
     for each in numbers:
         yield make(">", each, 1)
@@ -161,7 +178,7 @@ def _wishes(
         if each.kind is Kind.REAL:
             for denominator in _DENOMINATORS:
                 yield make("==", make("%", make("*", each, denominator), 1), 0)
-    yield from _telling_results(steps, fill)
+    yield from _nonzero_results(steps, fill)
     ordered = [each for each in unknowns if each.kind.is_number]
     for index, each in enumerate(ordered):
         for other in ordered[max(index - _NEIGHBOURS, 0) : index]:
@@ -171,12 +188,12 @@ def _wishes(
         yield from (restriction(each, small) for each in numbers if small.holds(defaults[each]))
     yield from (make("==", each, defaults[each]) for each in rest)
     # A second, smaller choice. Z3 would put what is left right on the edge of a guard.
-    for turn, each in enumerate(numbers):
-        yield make("==", each, default_input(each.name, each.type, 4 + turn % 5))
+    for each, turn in zip(numbers, cycle(_SMALL_TURNS)):
+        yield make("==", each, default_input(each.name, each.type, turn))
 
 
-def _telling_results(steps: Sequence[TracedStep], fill: Substitution) -> Iterator[Term]:
-    """A computed number should be more than 1, or at least not 0, which a lost value also is."""
+def _nonzero_results(steps: Sequence[TracedStep], fill: Substitution) -> Iterator[Term]:
+    """A computed number should be more than 1, or at least not 0: a lost value looks like 0."""
     shown = (argument for step in steps for each in step.outputs for argument in each.arguments)
     for term in dict.fromkeys((*shown, *(term for step in steps for term in step.written))):
         try:
@@ -188,7 +205,7 @@ def _telling_results(steps: Sequence[TracedStep], fill: Substitution) -> Iterato
 
 
 class PlannedTest:
-    """`demands` are further conditions on the path's inputs. A draft never changes."""
+    """A symbolic path, with further `conditions` on its inputs. Values are chosen on demand."""
 
     def __init__(
         self,
@@ -200,31 +217,31 @@ class PlannedTest:
         self.machine = machine
         self.solver = solver
         self.path = path
-        self.demands: tuple[Term, ...] = ()
-        # The modifications whose difference the demands are there to show.
+        self.conditions: tuple[Term, ...] = ()
+        # The modifications whose difference the conditions are there to show.
         self.witnessed: tuple[str, ...] = ()
         self.trace = unroll(initial, path)
 
-    def demanding(self, demand: Term) -> "PlannedTest":
+    def requiring(self, condition: Term) -> "PlannedTest":
         stricter = copy(self)
-        stricter.demands += (demand,)
+        stricter.conditions += (condition,)
         vars(stricter).pop("steps", None)
         return stricter
 
     @cached_property
     def steps(self) -> tuple[Step, ...] | None:
         """The steps with inputs and expectations, or None if no inputs that work were found."""
-        inputs = choose_inputs(self.solver, self.trace, self.demands)
+        inputs = choose_inputs(self.solver, self.trace, self.conditions)
         if inputs is None:
             return None
         edges = (step.edge for step in self.path)
         planned = zip(edges, inputs, strict=True)
-        return replay(self.machine, ((m.label, m.transition.event, sent) for m, sent in planned))
+        return replay(self.machine, ((e.label, e.transition.event, sent) for e, sent in planned))
 
 
 def find_inputs(machine: Machine, path: Sequence[Transition]) -> list[dict[str, Value]] | int:
     """Inputs for each step, or else the index of a step for which none were found."""
-    inputs = choose_inputs(*unrolled(machine, path))
+    inputs = choose_inputs(*_unrolled(machine, path))
     if inputs is not None:
         return inputs
     stuck = first_stuck(machine, path)
@@ -233,7 +250,7 @@ def find_inputs(machine: Machine, path: Sequence[Transition]) -> list[dict[str, 
 
 def first_stuck(machine: Machine, path: Sequence[Transition]) -> int | None:
     """The index of the first step that is proved unable to run. Much quicker than `find_inputs`."""
-    solver, steps = unrolled(machine, path)
+    solver, steps = _unrolled(machine, path)
 
     def is_stuck(index: int) -> bool:
         return solver.satisfiable(step.condition for step in steps[: index + 1]) is False
@@ -243,8 +260,10 @@ def first_stuck(machine: Machine, path: Sequence[Transition]) -> int | None:
     return bisect_left(range(len(steps) - 1), True, key=is_stuck)
 
 
-def unrolled(machine: Machine, path: Sequence[Transition]) -> tuple[Solver, Sequence[TracedStep]]:
+def _unrolled(machine: Machine, path: Sequence[Transition]) -> tuple[Solver, Sequence[TracedStep]]:
     symbolic = _symbolic(machine)
+    # The cached solver may be from an earlier command, whose budget has stopped.
+    symbolic.solver.budget = Budget.current().part()
     steps = [SymbolicStep(symbolic.edge(transition)) for transition in path]
     return symbolic.solver, unroll(symbolic.initial, steps)
 

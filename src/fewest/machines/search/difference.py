@@ -1,8 +1,13 @@
-"""Two machines that receive the same inputs, as one system in which outputs can differ.
+"""Equivalence checking: finds inputs that tell two machines apart, or proves that there are none.
 
-A run has three stages. In step, both are in one state and share every variable that they both
-have. Apart, the other machine has its own state and variables, but has given the same outputs.
-After a difference, only the first machine goes on, to its exit.
+Both machines receive the same inputs in their *product machine* (a miter), which has an edge
+labelled "differs" wherever their outputs can disagree. The prover is asked for a run through one.
+
+A run of the product has three stages. *In step*, both machines are in one state and share every
+variable that they both have. *Apart*, the other machine has its own state and variables, but has
+given the same outputs. *After* a difference, only the first machine goes on, to its exit.
+
+A test that is returned fails on every run of the other machine, even a nondeterministic one.
 """
 
 from collections.abc import Iterator, Mapping, Sequence, Set
@@ -17,7 +22,7 @@ from fewest.machines.replay import fails_on
 from fewest.machines.scenario import Step
 from fewest.machines.search.concretization import PlannedTest
 from fewest.machines.search.path_finder import PathFinder
-from fewest.machines.search.prover import Prover
+from fewest.machines.search.prover import QUICK_ROUNDS, Prover
 from fewest.machines.suite import Status
 from fewest.machines.symbolic.constraints import related
 from fewest.machines.symbolic.effects import Effect, Terms, same_outputs
@@ -40,11 +45,18 @@ from fewest.machines.symbolic.terms import (
     unknowns_in,
 )
 
-# Machines that are apart and silent can be in any two states. Past this many such moves, stop.
-MAX_MOVES_APART = 6_000
+# Machines that are apart can be in any pair of states. Past this many such edges the product is
+# left partial, and proves nothing.
+MAX_EDGES_APART = 6_000
 
-# The letters of a move: whether it shows a difference, and whether its input is one of `through`.
+# The labels of an edge: whether it shows a difference, and whether its input is one of `through`.
 _AGREES, _DIFFERS, _PASSES, _BOTH = "agrees", "differs", "passes", "differs and passes"
+
+# The most runs of a nondeterministic other machine that are followed along one path.
+MAX_RUNS = 24
+# The work of making one edge of the product, and of bounding its variables.
+EDGE_WORK = 15
+_OTHER = "other."
 
 
 class _Apart(NamedTuple):
@@ -56,7 +68,7 @@ class _After(NamedTuple):
     state: str
 
 
-class Answer(NamedTuple):
+class _Response(NamedTuple):
     """One thing that a machine may do with an input, and when it then agrees with the first."""
 
     agrees: Term
@@ -64,16 +76,16 @@ class Answer(NamedTuple):
     updates: Terms
 
 
-def answers(
+def _responses(
     other: SymbolicMachine, state: str, before: Terms, edge: GuardedEdge, *, states: bool
-) -> list[Answer]:
+) -> list[_Response]:
     """What `other` may do with the input of `edge`, the transition of the same id first."""
     handlers = other.handlers.get((state, edge.transition.event), [])
     handlers = sorted(handlers, key=lambda each: each.id != edge.label)
     effects = [(each.target, other.effect_on(each, before, edge.inputs)) for each in handlers]
     refusal = Effect(negate(disjoin(effect.accepts for _, effect in effects)))
     return [
-        Answer(agrees, target, effect.updates)
+        _Response(agrees, target, effect.updates)
         for target, effect in (*effects, (state, refusal))
         if not states or target == edge.target
         if (agrees := conjoin((effect.completes, same_outputs(edge.outputs, effect.outputs))))
@@ -82,7 +94,7 @@ def answers(
 
 
 class ProductMachine:
-    """`origins` maps each move of `system` to the first machine's own move.
+    """`origins` maps each edge of `system` to the first machine's own edge.
 
     A run that meets one of `goals` shows a difference. If `through` lists states and events, it
     also sends one of those events in its state.
@@ -112,8 +124,11 @@ class ProductMachine:
             mine.start if mine.start == theirs.start else _Apart(mine.start, theirs.start)
         )
         locations, seen, apart = [start], {start}, 0
+        budget = first.solver.budget
         for location in locations:
-            if isinstance(location, _Apart) and apart > MAX_MOVES_APART:
+            if budget.stopped:
+                break
+            if isinstance(location, _Apart) and apart > MAX_EDGES_APART:
                 continue
             if isinstance(location, _After) and not (exits or through):
                 continue
@@ -127,9 +142,8 @@ class ProductMachine:
                     seen.add(edge.target)
                     locations.append(edge.target)
         initial = {**first.initial, **other.initial}
-        self.system = TransitionSystem(
-            start, list(self.origins), initial, exits, apart > MAX_MOVES_APART
-        )
+        partial = apart > MAX_EDGES_APART or budget.stopped
+        self.system = TransitionSystem(start, list(self.origins), initial, exits, partial)
         orders = [(_BOTH,), (_PASSES, _DIFFERS), (_DIFFERS, _PASSES)] if through else [(_DIFFERS,)]
         self.goals = [Goal(Subject("difference"), in_order(*order)) for order in orders]
 
@@ -183,29 +197,24 @@ class ProductMachine:
         other, target = self.other, str(edge.target)
         before = other.variables if isinstance(location, _Apart) else self.in_step
         untaken: Term = True
-        for answer in answers(other, theirs, before, edge, states=self.states):
-            taken = conjoin((untaken, answer.agrees))
-            untaken = conjoin((untaken, negate(answer.agrees)))
-            updates = {other.variables[name]: term for name, term in answer.updates.items()}
+        for response in _responses(other, theirs, before, edge, states=self.states):
+            taken = conjoin((untaken, response.agrees))
+            untaken = conjoin((untaken, negate(response.agrees)))
+            updates = {other.variables[name]: term for name, term in response.updates.items()}
             if not isinstance(location, _Apart):
-                after = {name: answer.updates.get(name, each) for name, each in self.shared.items()}
-                alike = answer.state == target and conjoin(
+                after = {
+                    name: response.updates.get(name, each) for name, each in self.shared.items()
+                }
+                alike = response.state == target and conjoin(
                     equal(edge.updates.get(each, each), after[name])
                     for name, each in self.shared.items()
                 )
-                own = {other.variables[n]: t for n, t in answer.updates.items() if n not in after}
+                own = {other.variables[n]: t for n, t in response.updates.items() if n not in after}
                 yield _AGREES, target, conjoin((taken, alike)), own
                 taken = conjoin((taken, negate(alike)))
                 updates |= {other.variables[name]: term for name, term in after.items()}
-            yield _AGREES, _Apart(target, answer.state), taken, updates
+            yield _AGREES, _Apart(target, response.state), taken, updates
         yield _DIFFERS, _After(target), untaken, {}
-
-
-# Runs of the other machine that are followed along one path.
-MAX_RUNS = 24
-# The work of making one move of two machines side by side, and of bounding its variables.
-MOVE_WORK = 15
-_OTHER = "other."
 
 
 @dataclass(frozen=True, slots=True)
@@ -217,11 +226,15 @@ class Difference:
 
 
 def find_difference(
-    machine: Machine | SymbolicMachine, other: Machine, *, states: bool = False, rounds: int = 2
+    machine: Machine | SymbolicMachine,
+    other: Machine,
+    *,
+    states: bool = False,
+    rounds: int = QUICK_ROUNDS,
 ) -> Difference:
     """With `states`, being in a state of another name is a difference too.
 
-    A machine that is compared with many others is best lowered once.
+    A machine that is compared with many others is best given as a `SymbolicMachine`.
     """
     first = machine if isinstance(machine, SymbolicMachine) else SymbolicMachine(machine, Solver())
     found = search_difference(first, other, states=states, to_exit=False, rounds=rounds)
@@ -239,7 +252,7 @@ def search_difference(
     states: bool = False,
     to_exit: bool = True,
     through: Set[tuple[str, str]] = frozenset(),
-    rounds: int = 2,
+    rounds: int = QUICK_ROUNDS,
 ) -> PlannedTest | Status:
     """A short test that `other` must fail, or else "impossible" or "unknown".
 
@@ -247,7 +260,7 @@ def search_difference(
     """
     second = SymbolicMachine(other, first.solver, _OTHER)
     both = ProductMachine(first, second, states=states, to_exit=to_exit, through=through)
-    first.solver.budget.spend(MOVE_WORK * len(both.system.edges))
+    first.solver.budget.spend(EDGE_WORK * len(both.system.edges))
     prover, proved = Prover(PathFinder(both.system, first.solver)), True
     for goal in both.goals:
         result = prover.settle(goal, rounds)
@@ -261,9 +274,9 @@ def search_difference(
 
 
 def differing(test: PlannedTest, other: Machine, states: bool = False) -> PlannedTest | None:
-    """The same path, with a demand that no run of `other` agrees with it, if that can be met."""
+    """The same path, with inputs on which no run of `other` agrees with it, if there are any."""
     symbolic = SymbolicMachine(other, test.solver, _OTHER)
-    whole = conjoin((*(step.condition for step in test.trace), *test.demands))
+    whole = conjoin((*(step.condition for step in test.trace), *test.conditions))
     required = conjuncts(whole) if isinstance(whole, Node) else ()
 
     def possible(term: Term) -> bool | None:
@@ -276,16 +289,16 @@ def differing(test: PlannedTest, other: Machine, states: bool = False) -> Planne
         edge = replace(step.edge, inputs=step.inputs, outputs=step.outputs)
         try:
             runs = [
-                (still, answer.state, {**variables, **answer.updates})
+                (still, response.state, {**variables, **response.updates})
                 for so_far, state, variables in runs
-                for answer in answers(symbolic, state, variables, edge, states=states)
-                if possible(still := conjoin((so_far, answer.agrees))) is not False
+                for response in _responses(symbolic, state, variables, edge, states=states)
+                if possible(still := conjoin((so_far, response.agrees))) is not False
             ]
             differs = negate(disjoin(condition for condition, _, _ in runs))
         except (Overflow, LimitError):
             return None
         if possible(differs):
-            return test.demanding(differs)
+            return test.requiring(differs)
         if len(runs) > MAX_RUNS:
             return None
         if len(runs) == 1:

@@ -1,4 +1,15 @@
-"""What steers a search when graph distance does not: new values, and how far a guard is off."""
+"""Estimates that guide the search where distance in the graph does not.
+
+*Approach level and branch distance* (Korel, 1990; Wegener et al., 2001) say how near a path got to
+a goal, and how far the guard that stopped it is from true: `n >= 10` is nearer at 9 than at 3.
+
+*Novelty* (Lipovetzky and Geffner, 2012) prefers a state in which some variable has a new value.
+
+The *additive heuristic* (Bonet and Geffner, 2001) counts the steps that make each fact true at each
+location, as if no fact got in the way of another. A fact is a condition on one boolean or symbol,
+such as `not armed` or `mode == Auto`. A fact with no estimate can never hold at that location, so
+this one also serves as a proof.
+"""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -13,62 +24,72 @@ from fewest.machines.symbolic.solver import Solver
 from fewest.machines.symbolic.system import ControlLocation, GuardedEdge, TransitionSystem
 from fewest.machines.symbolic.terms import Node, Substitution, Term, conjuncts, summands
 
+# With more edges times facts than this, the additive heuristic gives no estimates.
+MAX_EDGE_FACT_PAIRS = 200_000
+FACTS_PER_WORK = 20
+
 
 class Fitness(NamedTuple):
-    """How near a path has come to a goal, and the condition that stopped it.
+    """How near a path has come to a goal, in steps, and the `condition` that stopped it there.
 
-    `gap` is how far that condition is from true now, and `unmet` says which of its parts are false.
+    `unmet` says which parts of that condition are false now.
     """
 
-    distance: int
+    approach_level: int
     condition: Term
-    gap: Number = 0
+    branch_distance: Number = 0
     unmet: tuple[bool, ...] = ()
 
 
 class BranchDistanceHeuristic:
     def __init__(self, solver: Solver) -> None:
         self.solver = solver
-        self._facts: set[object] = set()
-        # The least distance, and then gap, of any obstacle so far.
-        self.record: tuple[float, float | Number] = (math.inf, math.inf)
+        self._seen: set[object] = set()
+        # The least approach level, and then branch distance, so far.
+        self.best: tuple[float, float | Number] = (math.inf, math.inf)
 
-    def is_novel(self, state: SymbolicState, distance: int, obstacle: Fitness) -> bool:
-        """Whether the place, or one variable's value there, is new among paths that got as far."""
-        known = len(self._facts)
-        where = state.location, distance, obstacle.unmet
-        self._facts.add(where)
-        self._facts.update((where, name, _shape(term)) for name, term in state.values.items())
-        return len(self._facts) > known
+    def is_novel(self, state: SymbolicState, distance: int, fitness: Fitness) -> bool:
+        """Whether the location, or a value there, is new among the paths that got as far."""
+        count = len(self._seen)
+        where = state.location, distance, fitness.unmet
+        self._seen.add(where)
+        self._seen.update((where, name, _shape(term)) for name, term in state.values.items())
+        return len(self._seen) > count
 
-    def obstacle(
+    def fitness(
         self, state: SymbolicState, distance: int, nearer: Iterable[Term], held: Fitness | None
     ) -> Fitness:
-        """`nearer` are the conditions of the moves that lead towards a goal from here."""
-        if held is not None and held.distance <= distance:
-            distance, nearer = held.distance, [held.condition]
+        """`nearer` are the conditions of the edges that lead towards a goal from here.
+
+        `held` is the parent's fitness. A path that turns away from a guard, say to raise a counter,
+        is still measured by that guard.
+        """
+        if held is not None and held.approach_level <= distance:
+            distance, nearer = held.approach_level, [held.condition]
         ways = (self._measured(distance, each, state) for each in nearer)
-        found = min(ways, key=lambda way: way.gap, default=Fitness(distance, True))
-        self.record = min(self.record, (found.distance, found.gap))
+        found = min(ways, key=lambda way: way.branch_distance, default=Fitness(distance, True))
+        self.best = min(self.best, (found.approach_level, found.branch_distance))
         return found
 
-    def gap(self, condition: Node, state: SymbolicState) -> Number:
-        """How far the situation is from satisfying a condition; 0 if it can."""
-        return self._measured(0, condition, state).gap
+    def branch_distance(self, condition: Node, state: SymbolicState) -> Number:
+        """How far the state is from satisfying a condition; 0 if it can."""
+        return self._measured(0, condition, state).branch_distance
 
     def _measured(self, distance: int, condition: Term, state: SymbolicState) -> Fitness:
         substitute = Substitution(state.values)
         parts = conjuncts(condition) if isinstance(condition, Node) else ()
         try:
-            gaps = [self._gap(part, substitute, state) for part in parts]
+            distances = [self._distance(part, substitute, state) for part in parts]
         except Overflow:
-            gaps = [1]
-        return Fitness(distance, condition, sum(gaps), tuple(map(bool, gaps)))
+            distances = [1]
+        return Fitness(distance, condition, sum(distances), tuple(map(bool, distances)))
 
-    def _gap(self, condition: Node, substitute: Substitution, state: SymbolicState) -> Number:
+    def _distance(self, condition: Node, substitute: Substitution, state: SymbolicState) -> Number:
         if condition.operator in ("and", "or"):
-            gaps = [self._gap(operand, substitute, state) for operand in condition.operands]
-            return sum(gaps) if condition.operator == "and" else min(gaps)
+            distances = [
+                self._distance(operand, substitute, state) for operand in condition.operands
+            ]
+            return sum(distances) if condition.operator == "and" else min(distances)
         now = substitute(condition)
         if isinstance(now, Node):
             known = related(state.constraints, now.unknowns)
@@ -82,70 +103,70 @@ class BranchDistanceHeuristic:
 
 
 def _shape(term: Term) -> object:
-    """An unknown value is new when it is further along: `n - 3`, or a sum of three inputs."""
+    """What novelty compares. `n - 2` differs from `n - 3`, but not from `m - 2`."""
     if not isinstance(term, Node):
         return term
     return summands(term)[0], len(term.unknowns), term.depth
 
 
-# With more moves times switches than this, there are no estimates.
-MAX_SIZE = 200_000
-
-
 class AdditiveHeuristic:
     def __init__(self, system: TransitionSystem, budget: Budget) -> None:
         self.system = system
-        self._needs = {edge: self._among(edge.condition) for edge in system.edges}
-        self.known = dict.fromkeys(each for needs in self._needs.values() for each in needs)
-        # For a move that writes a switch: what must hold before, or None if it turns it off.
+        self._needs = {edge: self._facts_in(edge.condition) for edge in system.edges}
+        self.facts = dict.fromkeys(each for needs in self._needs.values() for each in needs)
+        # For an edge that writes a fact: the facts needed before, or None if it makes it false.
         self._writes: dict[GuardedEdge, dict[Node, list[Node] | None]] = {
-            m: {} for m in system.edges
+            edge: {} for edge in system.edges
         }
         self._steps: dict[ControlLocation, dict[Node, int]] = {}
         self._trace_writes()
-        if self.known:
-            self._spread(budget)
+        if self.facts:
+            self._propagate(budget)
 
     def extra_steps(self, location: ControlLocation, conditions: Iterable[Node]) -> int | None:
-        """The steps that switches add to the shortest way to a place; None if one cannot hold."""
+        """The steps that facts add to the shortest path to a location; None if one cannot hold."""
         steps, extra = self._steps.get(location, {}), 0
         for each in conditions:
-            if each in self.known:
+            if each in self.facts:
                 if each not in steps:
                     return None
                 extra += steps[each] - self.system.from_start[location]
         return extra
 
-    def _among(self, condition: Term) -> list[Node]:
+    def _facts_in(self, condition: Term) -> list[Node]:
         parts = conjuncts(condition) if isinstance(condition, Node) else ()
-        return [part for part in parts if self._is_switch(part)]
+        return [part for part in parts if self._is_fact(part)]
 
-    def _is_switch(self, condition: Node) -> bool:
+    def _is_fact(self, condition: Node) -> bool:
         variable, *others = condition.unknowns
         is_finite = variable.kind is Kind.BOOL or bool(variable.type.symbols)
         return is_finite and not others and condition.depth <= 2 and variable in self.system.initial
 
     def _trace_writes(self) -> None:
-        switches = list(self.known)
-        for switch in switches:
-            if len(switches) * len(self.system.edges) > MAX_SIZE:
-                self.known.clear()
+        facts = list(self.facts)
+        for fact in facts:
+            if len(facts) * len(self.system.edges) > MAX_EDGE_FACT_PAIRS:
+                self.facts.clear()
                 return
             for edge in self.system.edges:
-                if not switch.unknowns.isdisjoint(edge.updates):
-                    before = Substitution(edge.updates)(switch)
-                    self._writes[edge][switch] = None if before is False else self._among(before)
-                    switches += (each for each in self._among(before) if each not in self.known)
-                    self.known.update(dict.fromkeys(self._among(before)))
+                if not fact.unknowns.isdisjoint(edge.updates):
+                    before = Substitution(edge.updates)(fact)
+                    self._writes[edge][fact] = None if before is False else self._facts_in(before)
+                    facts += (each for each in self._facts_in(before) if each not in self.facts)
+                    self.facts.update(dict.fromkeys(self._facts_in(before)))
 
-    def _spread(self, budget: Budget) -> None:
+    def _propagate(self, budget: Budget) -> None:
         system, at_first = self.system, Substitution(self.system.initial)
-        self._steps[system.start] = {each: 0 for each in self.known if at_first(each) is not False}
+        self._steps[system.start] = {each: 0 for each in self.facts if at_first(each) is not False}
         waiting = {system.start: None}
         while waiting:
+            if budget.stopped:
+                # Unfinished estimates would pass for proofs.
+                self.facts.clear()
+                return
             del waiting[location := next(iter(waiting))]
             for edge in system.leaving[location]:
-                budget.spend(1 + len(self.known) // 20)
+                budget.spend(1 + len(self.facts) // FACTS_PER_WORK)
                 if (after := self._after(edge)) is None:
                     continue
                 is_new = edge.target not in self._steps
@@ -157,13 +178,13 @@ class AdditiveHeuristic:
 
     def _after(self, edge: GuardedEdge) -> Mapping[Node, int] | None:
         needs, steps = self._needs[edge], self._steps[edge.source]
-        if (extra_steps := self.extra_steps(edge.source, needs)) is None:
+        if (extra := self.extra_steps(edge.source, needs)) is None:
             return None
-        taken = self.system.from_start[edge.source] + extra_steps + 1
-        after = {each: taken if each in needs else n + extra_steps + 1 for each, n in steps.items()}
-        for switch, before in self._writes[edge].items():
-            after.pop(switch, None)
+        taken = self.system.from_start[edge.source] + extra + 1
+        after = {each: taken if each in needs else n + extra + 1 for each, n in steps.items()}
+        for fact, before in self._writes[edge].items():
+            after.pop(fact, None)
             if before is not None:
                 more = self.extra_steps(edge.source, (each for each in before if each not in needs))
-                after |= {} if more is None else {switch: taken + more}
+                after |= {} if more is None else {fact: taken + more}
         return after

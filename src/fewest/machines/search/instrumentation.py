@@ -1,4 +1,9 @@
-"""Extra moves that can be taken exactly when a machine goes wrong, for the search to aim at."""
+"""Turns the safety checks of a machine into reachability goals, as a model checker does assertions.
+
+Each way to go wrong (overlapping guards, a division by zero, a value out of range, a read before
+any write) gets an extra edge to an error location, which can be taken exactly when it happens.
+A run through that edge shows the fault, and a proof that there is none rules it out.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -11,8 +16,8 @@ from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.system import VARIABLE, GuardedEdge, TransitionSystem
 from fewest.machines.symbolic.terms import Node, Term, conjoin, disjoin, negate, unknown
 
-# Where every probe leads: a place that is no state.
-_FAULT = ()
+# The error location. It equals no state's name.
+_ERROR = ()
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class SafetyCheck:
 
 
 class InstrumentedMachine:
-    """`system` is the machine without its exits, with a move for each probe of `by_label`."""
+    """`system` is the machine without its exits, with an edge for each check of `by_label`."""
 
     def __init__(self, symbolic: SymbolicMachine) -> None:
         self.symbolic = symbolic
@@ -45,14 +50,14 @@ class InstrumentedMachine:
         self.by_label: dict[str, SafetyCheck] = {}
         edges = [self._flagging(edge) for edge in symbolic.system().edges]
         for transition in machine.transitions:
-            for probe in self._probes(transition):
-                label = f"probe of {transition.id} #{len(self.by_label)}"
+            for check in self._checks(transition):
+                label = f"check of {transition.id} #{len(self.by_label)}"
                 inputs = symbolic.inputs(transition)
                 edge = GuardedEdge(
-                    label, transition.source, _FAULT, transition, inputs, probe.condition, {}
+                    label, transition.source, _ERROR, transition, inputs, check.condition, {}
                 )
                 if symbolic.can_fire(edge):
-                    self.by_label[label] = probe
+                    self.by_label[label] = check
                     edges.append(edge)
         initial = {**symbolic.initial, **dict.fromkeys(self._flags.values(), False)}
         self.system = TransitionSystem(machine.start, edges, initial)
@@ -66,7 +71,7 @@ class InstrumentedMachine:
         }
         return replace(edge, updates={**edge.updates, **flags})
 
-    def _probes(self, transition: Transition) -> Iterator[SafetyCheck]:
+    def _checks(self, transition: Transition) -> Iterator[SafetyCheck]:
         symbolic, machine, name = self.symbolic, self.symbolic.machine, transition.id
         inputs = symbolic.inputs(transition)
         effect = symbolic.effect(transition, inputs)
@@ -76,7 +81,8 @@ class InstrumentedMachine:
             )
             own = [other for other, _ in acceptors].index(name)
             for position, (other, accepts) in enumerate(acceptors):
-                # The earlier of two asks, unless its input is too short for the later one.
+                # Each pair is checked from its earlier transition, and also from the later one if
+                # that has more parameters.
                 is_longer = len(inputs) > len(machine.by_id[other].parameters)
                 if position > own or is_longer:
                     sent = transition.input or "no input"

@@ -1,8 +1,12 @@
-"""The progress of many goals at once, as the bits of one integer.
+"""Runs the monitor automata of many goals at once, bit-parallel, as Shift-And string matching does.
 
-Each goal has a field of equal width. Its top bit says that the goal is met; each bit below waits
-for one milestone. A move shifts the bits whose milestone it is, and clears those that it blocks.
+Each goal has a field of equal width in one integer. Its top bit says that the goal is met; each bit
+below waits for one milestone. An edge shifts up the bits whose milestone it is, and clears those
+that it blocks. The goal "t1, then t2" starts as 001, is 011 after t1, and 111 after t2.
 A set of goals is a mask of top bits.
+
+A breadth-first search backwards from the top bits gives each location its distance to each goal.
+It ignores guards, so a distance is a lower bound, and a goal with none cannot be met from there.
 """
 
 from bisect import bisect_left
@@ -20,15 +24,18 @@ from fewest.machines.symbolic.system import (
 )
 from fewest.machines.symbolic.terms import Term
 
-# For each data goal, the moves that can meet it and the condition under which each does.
+# For each data goal, the edges that can meet it and the condition under which each does.
 GoalEdges = Mapping[DataGoal, Sequence[tuple[GuardedEdge, Term]]]
 
-# Distances are exact until this many moves have been relaxed. Beyond, they are lower bounds.
-DISTANCE_WORK = 200_000
+# Distances are exact until this many edges have been relaxed. Beyond, they are lower bounds.
+MAX_RELAXATIONS = 200_000
+
+# A vertex of the product of a system and a monitor: a location, and one bit of the monitor.
+Point = tuple[ControlLocation, int]
 
 
 def milestones_of(goal: Goal, system: TransitionSystem) -> tuple[Steps, ...]:
-    """A goal that every test meets still needs a test, and so a first step."""
+    """The goal's milestones. One with none, such as visiting the start, needs any first step."""
     first = (edge.label for edge in system.leaving[system.start])
     return goal.milestones or (frozenset(filter(None, first)),)
 
@@ -42,10 +49,10 @@ class Monitors:
         lengths = [max(len(goal.milestones), 1) if isinstance(goal, Goal) else 1 for goal in goals]
         self.width = max(lengths, default=0) + 1
         self.all = self.initial = 0
-        self.aims: dict[GuardedEdge, list[tuple[int, Term]]] = defaultdict(list)
+        self.data_conditions: dict[GuardedEdge, list[tuple[int, Term]]] = defaultdict(list)
         self._matches: dict[str | None, int] = defaultdict(int)
         self._blocked: dict[str | None, int] = defaultdict(int)
-        self._fleeting = 0
+        self._adjacent_only = 0
         blockable: dict[Steps, int] = defaultdict(int)
         for index, (goal, length) in enumerate(zip(goals, lengths, strict=True)):
             top = self.bit(index)
@@ -54,19 +61,22 @@ class Monitors:
             self.initial |= first
             if isinstance(goal, DataGoal):
                 for edge, condition in goal_edges[goal]:
-                    self.aims[edge].append((first, condition))
+                    self.data_conditions[edge].append((first, condition))
                 continue
             for passed, milestone in enumerate(milestones_of(goal, system)):
                 for label in milestone:
                     self._matches[label] |= first << passed
             if length > 1 and goal.adjacent:
-                self._fleeting |= top - 2 * first
+                self._adjacent_only |= top - 2 * first
             elif length > 1:
                 blockable[goal.blockers] |= top - 2 * first
         for blockers, bits in blockable.items():
             for label in blockers:
                 self._blocked[label] |= bits
-        self.aimable = {edge: sum(bit for bit, _ in aims) for edge, aims in self.aims.items()}
+        self.data_bits = {
+            edge: sum(bit for bit, _ in data_conditions)
+            for edge, data_conditions in self.data_conditions.items()
+        }
         self._layers: dict[ControlLocation, list[tuple[int, int]]] = defaultdict(list)
         self.attainable: dict[ControlLocation, int] = defaultdict(int)
         self._measure()
@@ -83,34 +93,37 @@ class Monitors:
         return goals - (goals >> self.width - 1)
 
     def owners(self, bits: int, waiting: int) -> int:
-        """Of the goals that `waiting` spans, those with one of `bits` set: the sum carries."""
+        """Of the goals that `waiting` spans, those with one of `bits` set.
+
+        Adding 011 to a field carries into its top bit exactly when a lower bit is set.
+        """
         return ((bits & waiting) + waiting) & self.all
 
     def advance(self, progress: int, edge: GuardedEdge, met: int = 0) -> int:
-        """The progress after a move that also meets the data goals whose bits are `met`."""
+        """The progress after an edge that also meets the data goals whose bits are `met`."""
         if edge.label is None:
             return progress | (progress & met) << 1
         passed = progress & (self._matching(edge) | met)
         return self._surviving(progress, edge) | passed << 1
 
     def distance(self, location: ControlLocation, bits: int) -> int | None:
-        """The fewest moves that can finish one of these bits, if guards allow; None if none can."""
+        """The fewest steps that take one of these bits to its goal, or None if no path does."""
         layers = self._layers[location]
         if not layers or not layers[-1][1] & bits:
             return None
         return layers[bisect_left(layers, True, key=lambda layer: bool(layer[1] & bits))][0]
 
     def _matching(self, edge: GuardedEdge) -> int:
-        """The bits whose milestone the move is."""
+        """The bits whose milestone the edge is."""
         return self._matches[edge.label]
 
     def _surviving(self, bits: int, edge: GuardedEdge) -> int:
-        lost = bits & (self._blocked[edge.label] | self._fleeting)
+        lost = bits & (self._blocked[edge.label] | self._adjacent_only)
         return bits ^ lost
 
     def _before(self, bits: int, edge: GuardedEdge) -> int:
-        """The bits from which the move leads to one of `bits`."""
-        passed = bits >> 1 & (self._matching(edge) | self.aimable.get(edge, 0))
+        """The bits from which the edge leads to one of `bits`."""
+        passed = bits >> 1 & (self._matching(edge) | self.data_bits.get(edge, 0))
         return passed | (bits if edge.label is None else self._surviving(bits, edge))
 
     def _measure(self) -> None:
@@ -118,12 +131,12 @@ class Monitors:
         locations = [location for location in system.from_start if location in system.to_exit]
         frontier = dict.fromkeys(locations, self.all)
         reach.update(frontier)
-        distance, budget = 0, DISTANCE_WORK
-        while frontier and budget > 0:
+        distance, left = 0, MAX_RELAXATIONS
+        while frontier and left > 0:
             distance += 1
             grown: dict[ControlLocation, int] = defaultdict(int)
             for location, bits in frontier.items():
-                budget -= len(system.entering[location])
+                left -= len(system.entering[location])
                 for edge in system.entering[location]:
                     grown[edge.source] |= self._before(bits, edge)
             frontier = {at: new for at, bits in grown.items() if (new := bits & ~reach[at])}
@@ -147,17 +160,13 @@ class Monitors:
 
 
 class ExitMonitor(Monitors):
-    """The one goal of arriving at an exit. A letter cannot say that, since moves may share one."""
+    """The goal of arriving at an exit. Milestones cannot say that, as edges may share a label."""
 
     def __init__(self, system: TransitionSystem) -> None:
         super().__init__(system, [Goal(Subject("exit"), ())], {})
 
     def _matching(self, edge: GuardedEdge) -> int:
         return self.initial if edge.target in self.system.exits else 0
-
-
-# A place, and the one bit of the goal's monitor that a run is following.
-Point = tuple[ControlLocation, int]
 
 
 class ProductEdge(NamedTuple):
@@ -167,13 +176,16 @@ class ProductEdge(NamedTuple):
 
 
 def product_edges(system: TransitionSystem, monitors: Monitors) -> Iterator[ProductEdge]:
-    """Every edge that a run from the start to the one goal of `monitors`, and on, could take."""
+    """The reachable edges of the product of the system and the monitor of a single goal."""
     points: list[Point] = [(system.start, monitors.initial)]
     seen = set(points)
     for location, bit in points:
         for edge in system.leaving[location]:
-            aimed = (SymbolicStep(edge, extra, met) for met, extra in monitors.aims.get(edge, ()))
-            for step in (SymbolicStep(edge), *(aimed if bit != monitors.all else ())):
+            meeting = (
+                SymbolicStep(edge, extra, met)
+                for met, extra in monitors.data_conditions.get(edge, ())
+            )
+            for step in (SymbolicStep(edge), *(meeting if bit != monitors.all else ())):
                 progress = monitors.advance(bit, edge, step.met)
                 progress &= monitors.all if step.met else monitors.attainable[edge.target]
                 while progress and edge.target in system.to_exit:

@@ -1,4 +1,8 @@
-"""Walks a system on behalf of a list of goals, and brings each walk to an exit."""
+"""Finds whole runs: a path from the start that meets a goal, continued to an exit.
+
+All searches of one system go through one `PathFinder`, and so share its states and its paths to
+the exits.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -16,7 +20,7 @@ from fewest.machines.symbolic.terms import Term
 
 @dataclass(frozen=True, slots=True)
 class SearchResult:
-    """A whole run, or else whether it is `proved` that there is none."""
+    """The last node of a whole run, or else whether it is `proved` that there is none."""
 
     end: SearchNode | None
     proved: bool = False
@@ -52,7 +56,7 @@ class PathFinder:
     def follow(
         self, monitors: Monitors, path: Iterable[SymbolicStep], origin: SearchNode | None = None
     ) -> SearchNode | None:
-        """The position after these strides, if they can be taken."""
+        """The node after these steps, if they can be taken."""
         node: SearchNode | None = origin or self.begin(monitors)
         for step in path:
             if node is None:
@@ -64,21 +68,21 @@ class PathFinder:
     def reach(
         self, monitors: Monitors, origin: SearchNode, wanted: int, limits: SearchLimits
     ) -> tuple[SearchNode | None, SearchResult]:
-        """The position at which a wanted goal is first met, and a whole run through it."""
+        """The node at which a wanted goal is first met, and a whole run through it."""
         search = BestFirstSearch(self.space, monitors, origin, wanted, limits)
-        proved, stranded, patience = True, False, limits.work
+        proved, stranded, exit_work = True, False, limits.work
         for node in search:
-            ending = self.finish(monitors, node, patience)
+            ending = self.finish(monitors, node, exit_work)
             if ending.end and ending.end.length <= limits.max_length:
                 return node, ending
             stranded = True
             if not ending.proved:
-                # Otherwise each of many positions could cost a whole search.
-                proved, patience = False, patience // 2
+                # Otherwise each of many nodes could cost a whole search.
+                proved, exit_work = False, exit_work // 2
         return None, SearchResult(None, proved and search.exhausted and self.space.exact, stranded)
 
     def finish(self, monitors: Monitors, node: SearchNode, work: int) -> SearchResult:
-        """Go on to an exit, the shortest way."""
+        """Continue to an exit by a shortest path, which is cached for each state."""
         state = node.state
         if not self.system.exits or state.location in self.system.exits:
             return SearchResult(node)
@@ -95,7 +99,7 @@ class PathFinder:
         return SearchResult(self.follow(monitors, ending.end.path(), node))
 
     @cached_property
-    def switches(self) -> AdditiveHeuristic:
+    def additive(self) -> AdditiveHeuristic:
         return AdditiveHeuristic(self.system, self.solver.budget)
 
     @cached_property

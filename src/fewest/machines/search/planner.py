@@ -1,7 +1,8 @@
 """Plans runs that together meet every goal that can be met, and proves the others impossible.
 
 Greedy runs come first. What they miss is sought by one broad search for all of it, and then goal
-by goal by the prover, in rounds of growing cost.
+by goal by the prover, in rounds of growing cost (iterative deepening). Afterwards each goal is met
+by one of `Planner.runs`, is in `Planner.impossible`, or is unknown because the budget ran out.
 """
 
 import math
@@ -14,23 +15,27 @@ from fewest.machines.goals.data_goals import AnyGoal
 from fewest.machines.goals.goal import Goal, Subject, in_order
 from fewest.machines.search.best_first import BestFirstSearch, SearchLimits, SearchNode
 from fewest.machines.search.path_finder import PathFinder, SearchResult
-from fewest.machines.search.prover import ROUNDS, Prover
+from fewest.machines.search.prover import QUICK_ROUNDS, ROUNDS, Prover
 from fewest.machines.search.runs import QUICK_WORK, Run, RunBuilder, shrink
 
 DEFAULT_MAX_STEPS = 30
-# A run this long has room for `max_steps` more, for other goals that lie as deep.
+# A goal that takes a run longer than this gets `max_steps` more steps, for goals as deep as it.
 LONG_RUN = 60
 # The broad search is for this many open goals or more, and gets this much work for each.
-SWEEP_FROM = 8
-SWEEP_WORK_PER_GOAL = 3_000
-MAX_SWEEP_WORK = 300_000
+BROAD_SEARCH_FROM = 8
+BROAD_WORK_PER_GOAL = 3_000
+MAX_BROAD_WORK = 300_000
 # At effort 1: work for the prover, in all and for each goal, and for shrinking the plan.
 PROOF_WORK = 1_000_000
 PROOF_WORK_PER_GOAL = 1_000
 SHRINKING_WORK = 30_000
+SHRINKING_PER_BUILDING_WORK = 2
 MAX_SHRINKING_WORK = 400_000
 # Shrinking stops after this many rebuilds in a row, per goal, that gained nothing.
 PATIENCE_PER_GOAL = 8
+# Under a time limit it is this many times as patient, and has this share of the time left.
+TIMED_PATIENCE_FACTOR = 100
+SHRINKING_SHARE_OF_TIME = 0.6
 # Of a time limit, this is set aside for each planned step, to choose its inputs and replay it.
 SECONDS_PER_STEP = 0.001
 
@@ -53,8 +58,9 @@ class Planner:
         self.prover = Prover(finder)
         self.runs: list[Run] = []
         self.impossible: dict[AnyGoal, SearchResult] = {}
+        # The goals that are neither met nor ruled out yet.
         self.open = self.monitors.all
-        self._building = 0
+        self._building_work = 0
         self._dead: dict[str, bool] = {}
         self._fired: set[str | None] = set()
 
@@ -72,26 +78,29 @@ class Planner:
                 self._rule_out(index, SearchResult(None, proved=True))
         self._build_all(max_steps)
         self._settle([i for i in self._pending() if (self._depth(i) or 0) > max_steps], 0, math.inf)
-        self._sweep()
-        allowance = PROOF_WORK + PROOF_WORK_PER_GOAL * self.open.bit_count()
-        deadline = self.budget.used - self._building + allowance * max(self.budget.effort, 1)
+        self._search_broadly()
+        work = (PROOF_WORK + PROOF_WORK_PER_GOAL * self.open.bit_count()) * self.prover.scale
+        work_limit = math.inf if self.budget.is_timed else self._proving_work + work
         for round_number in range(len(ROUNDS)):
-            timed = self.budget.seconds_left is not None
-            self._settle(self._pending(), round_number, math.inf if timed else deadline)
+            self._settle(self._pending(), round_number, work_limit)
 
-    def shortest(self, share_of_time: float) -> list[Run]:
-        """The plan, made as small as the effort, or this share of the time left, allows."""
-        effort, left = self.budget.effort, self.budget.seconds_left
-        allowance = effort * min(SHRINKING_WORK + 2 * self._building, MAX_SHRINKING_WORK)
+    def shortest(self) -> list[Run]:
+        """The plan, made as small as the budget allows."""
+        effort = self.budget.effort
+        work = SHRINKING_WORK + SHRINKING_PER_BUILDING_WORK * self._building_work
+        work_limit = effort * min(work, MAX_SHRINKING_WORK)
         patience = effort * PATIENCE_PER_GOAL * len(self.monitors.goals)
-        if left is not None:
-            allowance, patience = math.inf, 100 * patience
-        return shrink(
-            self.builder, self.runs, allowance, patience, (left or 0) * (1 - share_of_time)
-        )
+        if self.budget.is_timed:
+            work_limit, patience = math.inf, TIMED_PATIENCE_FACTOR * patience
+        return shrink(self.builder, self.runs, work_limit, patience, SHRINKING_SHARE_OF_TIME)
+
+    @property
+    def _proving_work(self) -> int:
+        """The work so far, without that of building runs, which has no limit of its own."""
+        return self.budget.used - self._building_work
 
     def _depth(self, index: int) -> int | None:
-        """No run that meets the goal is shorter. None if there is no path at all."""
+        """A lower bound on the length of a run that meets the goal; None if no path does."""
         monitors, system = self.monitors, self.finder.system
         bits = monitors.waiting(monitors.bit(index)) & monitors.initial
         distance = monitors.distance(system.start, bits)
@@ -117,7 +126,7 @@ class Planner:
         began = self.budget.used
         while self.open and (run := self.builder.build(self.open, limit)):
             self._keep(run)
-        self._building += self.budget.used - began
+        self._building_work += self.budget.used - began
 
     def _adopt(self, end: SearchNode, goal: int) -> None:
         """Keep a run that meets a hard goal, with what else fits into as many steps."""
@@ -132,13 +141,14 @@ class Planner:
             runs.append(builder.build(self.open, limit) if limit > max_steps else None)
         holders = [run for run in runs if run and run.met & goal]
         self._keep(max(holders, key=lambda run: (run.met & self.open).bit_count()))
-        self._building += self.budget.used - began
+        self._building_work += self.budget.used - began
 
-    def _sweep(self) -> None:
+    def _search_broadly(self) -> None:
+        """One search for all open goals. If it runs out of states, they are all impossible."""
         finder, monitors, waiting = self.finder, self.monitors, self.open.bit_count()
-        if waiting < SWEEP_FROM:
+        if waiting < BROAD_SEARCH_FROM:
             return
-        work = min(SWEEP_WORK_PER_GOAL * waiting, MAX_SWEEP_WORK) * max(self.budget.effort, 1)
+        work = min(BROAD_WORK_PER_GOAL * waiting, MAX_BROAD_WORK) * self.prover.scale
         search = BestFirstSearch(
             finder.space, monitors, finder.begin(monitors), self.open, SearchLimits(int(work))
         )
@@ -152,12 +162,12 @@ class Planner:
             for index in monitors.indices(self.open):
                 self._rule_out(index, SearchResult(None, proved=True))
         elif search.exhausted and self.open != before:
-            self._sweep()
+            self._search_broadly()
 
-    def _settle(self, pending: Sequence[int], round_number: int, deadline: float) -> None:
+    def _settle(self, pending: Sequence[int], round_number: int, work_limit: float) -> None:
         monitors = self.monitors
         for done, index in enumerate(pending):
-            if self.budget.stopped or self.budget.used - self._building > deadline:
+            if self.budget.stopped or self._proving_work > work_limit:
                 return
             if not self.open & monitors.bit(index):
                 continue
@@ -185,5 +195,5 @@ class Planner:
         for step in steps:
             if step not in self._fired and step not in self._dead:
                 alone = Goal(Subject("transition", transition=step), in_order(step))
-                self._dead[step] = self.prover.settle(alone, rounds=2).proved
+                self._dead[step] = self.prover.settle(alone, QUICK_ROUNDS).proved
         return next((step for step in steps if self._dead.get(step)), None)

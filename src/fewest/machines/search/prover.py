@@ -1,6 +1,11 @@
-"""Settles one goal that the quick search missed: finds a run for it, or proves that none exists.
+"""Settles one goal that the greedy search missed: finds a run for it, or proves that none exists.
 
-Methods are tried from cheap to dear, and `attempt` can be called again for the dearer ones.
+It is a portfolio, tried from the cheapest method to the dearest: invariants that contradict the
+goal's last guard; a search from its first milestone, whatever came before; forward and backward
+symbolic execution; and constrained Horn clauses, first on the cone of influence of the last guard.
+`attempt` can be called again with a later round, which has more work.
+
+A run that it returns has been executed symbolically, and a proof holds for runs of any length.
 """
 
 from collections.abc import Iterator
@@ -20,24 +25,35 @@ from fewest.machines.symbolic.terms import Node, Term, conjoin, conjuncts, unkno
 
 # For each round of attempts: work for the search, and for the Horn engine.
 ROUNDS = ((8_000, 8_000), (80_000, 40_000), (700_000, 200_000))
+# The rounds that are worth their work for a side question.
+QUICK_ROUNDS = 2
+# Work for the search from a goal's first milestone.
 LOCAL_WORK = 600
+# The paths of a backward search that are run forwards. Each gets one part in `EXIT_PARTS` of the
+# work to reach an exit.
 BACKWARD_TRIES = 3
+EXIT_PARTS = 4
+# A search gets this much more work for each step that its run needs at the least.
 WORK_PER_STEP = 200
-# For a system with more moves, stating all the clauses costs more than an early round may.
-SMALL = 120
+# With more edges than this, stating all the Horn clauses costs more than an early round may.
+MAX_SMALL_EDGES = 120
+# The cone of influence is tried first if it leaves out more variables than this.
+MIN_OUTSIDE_CONE = 2
 
 
 class Prover:
     def __init__(self, finder: PathFinder) -> None:
         self.finder = finder
+        # A low effort makes suites larger, but never leaves more goals unknown.
         self.scale = max(finder.solver.budget.effort, 1)
+        # How many more runs the backward search has found than the forward one.
         self._backward_lead = 0
 
     def settle(self, goal: AnyGoal, rounds: int) -> SearchResult:
-        """The first few rounds in turn."""
+        """Try the first `rounds` rounds in turn."""
         result = SearchResult(None, self.is_plainly_impossible(goal))
         for round_number in range(rounds):
-            if not (result.end or result.proved):
+            if not (result.end or result.proved or self.finder.solver.budget.stopped):
                 result = self.attempt(goal, round_number)
         return result
 
@@ -53,7 +69,7 @@ class Prover:
             system.to_exit.get(system.start, 0),
         )
         searching += WORK_PER_STEP * sum(way)
-        is_large = len(system.edges) > SMALL
+        is_large = len(system.edges) > MAX_SMALL_EDGES
         result = self._search(monitors, searching, both_ways=is_large or round_number > 0)
         if result.end or result.proved or finder.solver.budget.stopped:
             return result
@@ -63,7 +79,7 @@ class Prover:
         from fewest.machines.search.horn import ask_horn
 
         answer = None
-        if (focus := self._focus(goal)) is not None:
+        if (focus := self._cone_of_influence(goal)) is not None:
             answer = ask_horn(finder, monitors, self.facts, work, focus)
         if answer is not False and not (is_large and round_number == 1):
             answer = ask_horn(finder, monitors, self.facts, work)
@@ -78,7 +94,8 @@ class Prover:
         if both_ways and backward_first and (found := self._from_the_goal(monitors, work)):
             return found
         _, result = finder.reach(monitors, finder.begin(monitors), monitors.all, SearchLimits(work))
-        self._backward_lead -= both_ways and result.end is not None
+        if both_ways and result.end:
+            self._backward_lead -= 1
         if result.end or result.proved or backward_first or not both_ways:
             return result
         return self._from_the_goal(monitors, work) or result
@@ -87,7 +104,7 @@ class Prover:
         finder = self.finder
         for path in islice(search_backward(finder, monitors, work), BACKWARD_TRIES):
             node = finder.follow(monitors, path)
-            if node and (result := finder.finish(monitors, node, work // 4)).end:
+            if node and (result := finder.finish(monitors, node, work // EXIT_PARTS)).end:
                 self._backward_lead += 1
                 return result
         return None
@@ -104,7 +121,7 @@ class Prover:
 
     def _contradicts(self, location: ControlLocation, condition: Term) -> bool:
         parts = conjuncts(condition) if isinstance(condition, Node) else ()
-        if self.finder.switches.extra_steps(location, parts) is None:
+        if self.finder.additive.extra_steps(location, parts) is None:
             return True
         facts = self.facts.at(location, unknowns_in(condition))
         return self.finder.solver.satisfiable([*facts, condition]) is False
@@ -140,8 +157,8 @@ class Prover:
                     return False
         return space.exact
 
-    def _focus(self, goal: AnyGoal) -> set[Node] | None:
-        """The variables that flow into the goal's last condition, unless that is most of them."""
+    def _cone_of_influence(self, goal: AnyGoal) -> set[Node] | None:
+        """The variables that flow into the goal's last condition, unless that is nearly all."""
         system = self.finder.system
         waiting = [each for _, term in self._last_steps(goal) for each in unknowns_in(term)]
         focus: set[Node] = set()
@@ -153,4 +170,4 @@ class Prover:
         needed = {
             each for location in system.from_start for each in self.finder.space.needed(location)
         }
-        return focus if len(needed - focus) > 2 else None
+        return focus if len(needed - focus) > MIN_OUTSIDE_CONE else None

@@ -1,4 +1,12 @@
-"""Builds one run greedily: go to the nearest open goal, and on to the next while it fits."""
+"""Builds runs greedily, and makes a plan of runs smaller: fewer runs first, then fewer steps.
+
+A run is built by the nearest-neighbour rule: go to the nearest open goal, and on to the next while
+the run still fits its length limit.
+
+A plan is shrunk by large neighbourhood search (ruin and recreate): a few runs are dropped and built
+anew at random, and a plan that is no worse is kept. At the end a set cover picks from all the runs
+that were built. The result meets every goal that the first plan met.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -14,18 +22,32 @@ from fewest.machines.search.monitors import Monitors
 from fewest.machines.search.path_finder import PathFinder
 from fewest.machines.symbolic.system import SymbolicStep
 
-# Work for one leg of a run, and more for each step that the run may have.
+# Work for the search from one goal to the next, and more for each step that the run may have.
 QUICK_WORK = 4_000
 QUICK_WORK_PER_STEP = 60
 MAX_QUICK_WORK = 40_000
-CAUTIONS = (1, 3, 3, 8)
+# Each run draws its `SearchLimits.dead_end_cost` from these, so that rebuilt runs differ.
+DEAD_END_COSTS = (1, 3, 3, 8)
 # Loops are cut only this near the end of a run, since each try walks the rest of it.
 CUT_WITHIN = 60
+# Of the loops that start at one step, the shortest few are tried.
+MAX_LOOPS_TRIED = 3
+
+# The most runs that the final set cover chooses from, and its effort.
+MAX_POOL = 400
+SET_COVER_EFFORT = 0.1
+# The most runs that one rebuild drops, and the work that it costs besides its searches.
+MAX_DROPPED = 3
+REBUILD_WORK = 10
+# How often a rebuilt run starts as an old one did, and how often it has its loops cut.
+PREFIX_CHANCE = 0.6
+CUT_CHANCE = 0.3
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Run:
     path: Sequence[SymbolicStep]
+    # The goals that it meets, as a mask of `Monitors`.
     met: int
     # The length that it was allowed.
     limit: int
@@ -45,7 +67,7 @@ class RunBuilder:
         return Run(end.path(), end.progress & self.monitors.all, limit)
 
     def finished(self, path: Sequence[SymbolicStep]) -> SearchNode | None:
-        """The end of a run that begins so."""
+        """The last node of a whole run that begins with this path."""
         node = self.finder.follow(self.monitors, path)
         return node and self.finder.finish(self.monitors, node, QUICK_WORK).end
 
@@ -57,7 +79,7 @@ class RunBuilder:
         end = finder.finish(monitors, node, work).end if node and prefix else None
         if end and (end.length > limit or not end.progress & wanted):
             end = None
-        limits = SearchLimits(work, limit, self.random.choice(CAUTIONS), self.random)
+        limits = SearchLimits(work, limit, self.random.choice(DEAD_END_COSTS), self.random)
         while node and (left := wanted & ~node.progress):
             node, result = finder.reach(monitors, node, left, limits)
             end = result.end or end
@@ -84,28 +106,21 @@ class RunBuilder:
         """Where a cut that starts here could end."""
         location, exits = here.state.location, self.finder.system.exits
         ends = [i + 1 for i in range(here.length, len(path)) if path[i].edge.target == location]
-        return [len(path)] * (not exits or location in exits) + ends[:3]
-
-
-MAX_POOL = 400
-REBUILD_WORK = 10
-# How often a rebuilt run starts as an old one did, and how often it has its loops cut.
-PREFIX_CHANCE = 0.6
-CUT_CHANCE = 0.3
+        to_the_end = [len(path)] if not exits or location in exits else []
+        return to_the_end + ends[:MAX_LOOPS_TRIED]
 
 
 def shrink(
-    builder: RunBuilder, runs: Sequence[Run], allowance: float, patience: float, reserve: float
+    builder: RunBuilder, runs: Sequence[Run], work: float, patience: float, share_of_time: float
 ) -> list[Run]:
-    """Stop after `allowance` work or `patience` vain rebuilds, or with `reserve` seconds left."""
+    """Stop after this much work or time, or `patience` rebuilds in a row that gain nothing."""
     budget = builder.finder.solver.budget
+    stage = budget.part(share_of_time)
     plan = _fewest(builder, runs)
     pool = {run.met: run for run in plan}
     began, stale = budget.used, 0
-    while plan and stale < patience and budget.used - began < allowance and not budget.stopped:
-        if (left := budget.seconds_left) is not None and left <= reserve:
-            break
-        report_progress("Shortening the tests", (budget.used - began) / allowance or None)
+    while plan and stale < patience and budget.used - began < work and not stage.stopped:
+        report_progress("Shortening the tests", (budget.used - began) / work or None)
         stale += 1
         budget.spend(REBUILD_WORK + len(plan))
         if (rebuilt := _rebuilt(builder, plan)) is None:
@@ -124,9 +139,9 @@ def shrink(
 
 
 def _rebuilt(builder: RunBuilder, plan: Sequence[Run]) -> list[Run] | None:
-    """The plan with up to three of its runs made anew."""
+    """The plan with a few of its runs made anew."""
     random = builder.random
-    dropped = random.sample(plan, random.randint(1, min(3, len(plan))))
+    dropped = random.sample(plan, random.randint(1, min(MAX_DROPPED, len(plan))))
     runs = [run for run in plan if run not in dropped]
     wanted = met_by(dropped) & ~met_by(runs)
     limits = sorted(run.limit for run in dropped)
@@ -145,7 +160,7 @@ def _fewest(builder: RunBuilder, runs: Sequence[Run]) -> list[Run]:
     if len(runs) < 2:
         return list(runs)
     holders = holders_of(builder.monitors.indices(run.met) for run in runs)
-    cover = minimum_cover(holders, [len(run.path) for run in runs], effort=0.1)
+    cover = minimum_cover(holders, [len(run.path) for run in runs], effort=SET_COVER_EFFORT)
     return [runs[index] for index in cover.chosen]
 
 

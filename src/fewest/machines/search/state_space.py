@@ -1,4 +1,11 @@
-"""The situations that a system can be in, made as they are needed and merged where equal."""
+"""Forward symbolic execution (King, 1976): the states that a system reaches on unknown inputs.
+
+A symbolic state holds a term for each live variable, and a path condition on the inputs in those
+terms. After `Deposit(n)` with the guard `n > 0`, `balance` is `n` and the condition is `n > 0`.
+Dead variables, and constraints that no live variable depends on, are dropped, so that paths with
+the same future end in the same state object. A search that runs out of new states has therefore
+seen all that can happen, as long as `StateSpace.exact` holds.
+"""
 
 from collections.abc import Iterable, Mapping, Set
 from itertools import count
@@ -7,11 +14,7 @@ from fewest.machines.language.expressions import Overflow
 from fewest.machines.search.concretization import default_input
 from fewest.machines.symbolic.constraints import drop_unconstrained, propagate_constants, related
 from fewest.machines.symbolic.solver import Solver
-from fewest.machines.symbolic.system import (
-    ControlLocation,
-    GuardedEdge,
-    TransitionSystem,
-)
+from fewest.machines.symbolic.system import ControlLocation, GuardedEdge, TransitionSystem
 from fewest.machines.symbolic.terms import (
     Node,
     Substitution,
@@ -24,15 +27,22 @@ from fewest.machines.symbolic.terms import (
     unknowns_in,
 )
 
-# Past this many remembered situations the memory starts afresh. Each takes a few kilobytes.
-MAX_REMEMBERED = 150_000
+# The cache of states is emptied when it holds this many. Each takes a few kilobytes.
+MAX_CACHED_STATES = 150_000
+# The work of one step. Each variable, unknown and constraint of the state adds to it.
 STEP_WORK = 6
-# With this many unknowns each query grows dear, so the search prefers to fix further inputs.
-CROWDED = 16
+VARIABLES_PER_WORK = 4
+MENTIONS_PER_WORK = 2
+# A new condition has to be rewritten, which costs as much as carrying this many mentions along.
+MENTIONS_PER_CONDITION = 8
+# With this many unknowns each query is slow, so the search gives further inputs concrete values.
+MAX_UNKNOWNS = 16
+# Which of the default inputs are tried for that: a large, a middling and a small one.
+CONCRETE_TURNS = (0, 5, 8)
 
 
 class SymbolicState:
-    """A place, the variables that still matter, and what is known about their unknowns."""
+    """A location, the values of the live variables, and the path condition (`constraints`)."""
 
     __slots__ = ("constraints", "location", "successors", "unknowns", "values")
 
@@ -56,7 +66,11 @@ def fresh_inputs(edge: GuardedEdge, in_use: Set[Node]) -> dict[Node, Term]:
 
 
 class StateSpace:
-    """`exact` stays true until a step is given up undecided, after which nothing is proved."""
+    """Makes states on demand, and caches them and their successors.
+
+    `exact` turns false when a step is left out because it could not be decided. From then on an
+    exhausted search proves nothing.
+    """
 
     def __init__(
         self, system: TransitionSystem, solver: Solver, watched: Mapping[GuardedEdge, list[Term]]
@@ -64,18 +78,19 @@ class StateSpace:
         self.system = system
         self.solver = solver
         self.exact = not system.partial
-        self.live_variables = system.needed(watched)
+        self.live_variables = system.live_variables(watched)
         self._ordered: dict[ControlLocation, list[Node]] = {}
         self._known: dict[object, SymbolicState] = {}
         self.root = self._state(system.start, system.initial, [])
 
     def needed(self, location: ControlLocation) -> list[Node]:
+        """The live variables at a location, in a fixed order."""
         if location not in self._ordered:
             self._ordered[location] = by_key(self.live_variables[location])
         return self._ordered[location]
 
     def anywhere(self, location: ControlLocation, facts: Iterable[Term]) -> SymbolicState:
-        """The situation at a place of which only `facts` about the variables are known."""
+        """A state that stands for every way of being at the location in which `facts` hold."""
         values = {each: unknown(each.name, 0, each.type) for each in self.system.initial}
         known = [fact for fact in map(Substitution(values), facts) if isinstance(fact, Node)]
         return self._state(location, values, known)
@@ -83,7 +98,7 @@ class StateSpace:
     def step(
         self, before: SymbolicState, edge: GuardedEdge, extra: Term = True
     ) -> SymbolicState | None:
-        """Where the move leads, or None if it cannot be taken."""
+        """Where the edge leads, or None if it cannot be taken."""
         key = edge, extra
         if key not in before.successors:
             try:
@@ -92,55 +107,48 @@ class StateSpace:
                 self.exact, before.successors[key] = False, None
         return before.successors[key]
 
-    def pinning(self, before: SymbolicState, edge: GuardedEdge, extra: Term) -> Term:
-        """`extra`, and for a crowded situation a value for each input that would add to it."""
-        if len(before.unknowns) < CROWDED:
+    def concretized(self, before: SymbolicState, edge: GuardedEdge, extra: Term) -> Term:
+        """`extra`, and if the state has too many unknowns, a value for each stored input."""
+        if len(before.unknowns) < MAX_UNKNOWNS:
             return extra
         stored = [edge.updates[each] for each in self.needed(edge.target) if each in edge.updates]
         for each in edge.inputs.values():
             if any(each in unknowns_in(term) for term in stored):
-                values = (default_input(each.name, each.type, turn) for turn in (0, 5, 8))
-                pins = (conjoin((extra, make("==", each, value))) for value in values)
-                extra = next(
-                    (
-                        propagate_constants
-                        for propagate_constants in pins
-                        if self.step(before, edge, propagate_constants)
-                    ),
-                    extra,
-                )
+                values = (default_input(each.name, each.type, turn) for turn in CONCRETE_TURNS)
+                fixings = (conjoin((extra, make("==", each, value))) for value in values)
+                extra = next((fixed for fixed in fixings if self.step(before, edge, fixed)), extra)
         return extra
 
     def _step(self, before: SymbolicState, edge: GuardedEdge, extra: Term) -> SymbolicState | None:
         mentions = sum(len(each.unknowns) for each in before.constraints)
-        # A condition that is added has to be rewritten, which costs more than carrying one along.
-        mentions += 8 * len(conjuncts(extra)) if isinstance(extra, Node) else 0
+        mentions += MENTIONS_PER_CONDITION * len(conjuncts(extra)) if isinstance(extra, Node) else 0
         self.solver.budget.spend(
-            STEP_WORK + len(before.values) // 4 + mentions // 2 + len(before.unknowns)
+            STEP_WORK
+            + len(before.values) // VARIABLES_PER_WORK
+            + mentions // MENTIONS_PER_WORK
+            + len(before.unknowns)
         )
         substitute = Substitution(before.values | fresh_inputs(edge, before.unknowns))
         condition = conjoin(map(substitute, (edge.condition, extra)))
         if condition is False:
             return None
-        constraints, pinned = before.constraints, None
+        constraints, fixed = before.constraints, None
         if isinstance(condition, Node):
             feasible = self.solver.satisfiable(
                 [*related(constraints, condition.unknowns), condition]
             )
             if feasible is None:
                 self.exact = False
-            if (
-                not feasible
-                or (simplified := propagate_constants([*constraints, condition])) is None
-            ):
+            simplified = propagate_constants([*constraints, condition]) if feasible else None
+            if simplified is None:
                 return None
-            constraints, pinned = simplified
+            constraints, fixed = simplified
         values = {
             each: substitute(edge.updates[each]) if each in edge.updates else before.values[each]
             for each in self.needed(edge.target)
         }
-        if pinned:
-            fill = Substitution(pinned)
+        if fixed:
+            fill = Substitution(fixed)
             values = {each: fill(term) for each, term in values.items()}
         return self._state(edge.target, values, constraints)
 
@@ -153,7 +161,7 @@ class StateSpace:
             constraints = related(drop_unconstrained(constraints, live), live)
         key = location, tuple(values.values()), frozenset(constraints)
         if key not in self._known:
-            if len(self._known) >= MAX_REMEMBERED:
+            if len(self._known) >= MAX_CACHED_STATES:
                 self._forget()
             self._known[key] = SymbolicState(location, values, constraints)
         return self._known[key]

@@ -1,4 +1,9 @@
-"""Plans the paths of a suite: ordinary ones, and apart from them those through deleted steps."""
+"""Plans the tests of a suite, and gives a reason for each goal that no test can meet.
+
+Ordinary goals are planned on the machine itself. After a change, the goals that need a deleted
+transition are planned apart, on the machine with those transitions put back (`with_deleted`).
+Every test that is returned has inputs, and has been replayed by the interpreter.
+"""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -16,13 +21,12 @@ from fewest.machines.search.runs import met_by
 from fewest.machines.symbolic.lowering import SymbolicMachine, with_deleted
 from fewest.machines.symbolic.system import SymbolicStep
 
-# With a time limit, each plan is shortened for this share of the time left.
-SHARE_OF_TIME = 0.6
+# How often the goals of runs for which no inputs were found are planned again.
 RETRIES = 3
 
 
 class SuitePlanner:
-    """Making one settles the goals; `impossible` then has a reason for each that no test meets."""
+    """The constructor does the search. `impossible` then has a reason for each such goal."""
 
     def __init__(
         self,
@@ -36,7 +40,7 @@ class SuitePlanner:
         self.options = options
         self.impossible: dict[AnyGoal, str] = {}
         self._ordinary: list[Planner] = []
-        self._jumping: list[Planner] = []
+        self._through_deleted: list[Planner] = []
         if plain := [goal for goal in goals if not _needs_deleted(goal)]:
             goal_edges = {
                 goal: symbolic.goal_edges(goal) for goal in plain if isinstance(goal, DataGoal)
@@ -46,21 +50,24 @@ class SuitePlanner:
             }
             finder = PathFinder(symbolic.system(refusals), symbolic.solver, goal_edges)
             self._ordinary.append(self._settled(finder, plain))
-        ghosts = list(filter(_needs_deleted, goals))
-        # What no jump to the old target can meet, a test that stays in the source still may.
+        remaining = list(filter(_needs_deleted, goals))
+        # A deleted step first leads to its old target. For the goals that are then impossible, it
+        # may also be refused, and leave the test in its source state.
         for may_stay in (False, True):
-            if change and ghosts:
+            if change and remaining:
                 system = with_deleted(symbolic, change.old, may_stay=may_stay)
-                self._jumping.append(self._settled(PathFinder(system, symbolic.solver), ghosts))
-                ghosts = [goal for goal in ghosts if goal in self.impossible]
+                self._through_deleted.append(
+                    self._settled(PathFinder(system, symbolic.solver), remaining)
+                )
+                remaining = [goal for goal in remaining if goal in self.impossible]
 
     def planned_tests(self) -> tuple[list[PlannedTest], list[PlannedTest]]:
         """The ordinary tests, and those through a deleted transition."""
-        ordinary, jumping = (
+        ordinary, through_deleted = (
             [test for planner in planners for test in self._tests(planner)]
-            for planners in (self._ordinary, self._jumping)
+            for planners in (self._ordinary, self._through_deleted)
         )
-        return ordinary, jumping
+        return ordinary, through_deleted
 
     def _settled(self, finder: PathFinder, goals: Sequence[AnyGoal]) -> Planner:
         planner = Planner(finder, goals, self.options)
@@ -84,7 +91,7 @@ class SuitePlanner:
             ends = range(1, len(path))
             return bisect_left(ends, True, key=lambda end: not test_of(path[:end]).steps)
 
-        runs, tests, failed = planner.shortest(SHARE_OF_TIME), [], []
+        runs, tests, failed = planner.shortest(), [], []
         planner.budget.reserved = 0
         for done, run in enumerate(runs):
             report_progress("Choosing inputs", done / len(runs))
@@ -93,15 +100,16 @@ class SuitePlanner:
             else:
                 failed.append(run)
         if retries and (lost := met_by(failed) & ~met_by(r for r in runs if r not in failed)):
-            # A step that needs an irrational number, say, must not take other goals down with it.
-            shunned = set()
+            # A step may have no inputs that can be written down, as with `x * x == 2`. Keep each
+            # run up to that step, and plan its other goals again without the edge.
+            avoided = set()
             for run in failed:
                 stop = first_failure(run.path)
-                shunned.add(run.path[stop].edge)
+                avoided.add(run.path[stop].edge)
                 sound = planner.builder.finished(run.path[:stop])
                 if sound and (test := test_of(sound.path())).steps:
                     tests.append(test)
-            rest = replace(system, edges=[edge for edge in system.edges if edge not in shunned])
+            rest = replace(system, edges=[edge for edge in system.edges if edge not in avoided])
             goals = [monitors.goals[index] for index in monitors.indices(lost)]
             again = Planner(PathFinder(rest, finder.solver, finder.goal_edges), goals, self.options)
             again.cover()

@@ -1,7 +1,9 @@
-"""Gives each modification a test that the old version fails, and fails for that modification.
+"""Gives each modification a *witness*: a test that the old version fails because of it.
 
-Dependences alone miss `w < b` becoming `w <= b`. A witness is fitted into a planned test where
-the data allows, and only otherwise gets a test of its own.
+Covering dependences alone misses `w < b` becoming `w <= b`. So each modification is treated as in
+mutation testing: the new machine with only that one undone is a mutant, which some test must kill.
+The inputs of a planned test are constrained to do so where they can be; otherwise the product
+machine is searched for a new test. The interpreter confirms every witness.
 """
 
 from collections.abc import Iterator, Sequence
@@ -28,12 +30,15 @@ from fewest.machines.scenario import Step
 from fewest.machines.search.concretization import PlannedTest
 from fewest.machines.search.difference import differing, search_difference
 from fewest.machines.search.planner import SearchOptions
+from fewest.machines.search.prover import QUICK_ROUNDS
 from fewest.machines.suite import Outcome, Status
 from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.system import SymbolicStep
 
 # Planned tests that are tried for one witness, before it is searched for.
-MAX_HOSTS = 6
+MAX_CANDIDATES = 6
+# The steps of such a test before which a refused input is tried.
+MAX_INSERTIONS = 3
 # Once this much work has gone into witnesses, each further search gets only its first round.
 SEARCH_WORK = 500_000
 
@@ -104,13 +109,13 @@ class WitnessFinder:
     def find(
         self, tests: Sequence[PlannedTest], finished: Sequence[Sequence[Step]]
     ) -> list[PlannedTest]:
-        """The drafts, strengthened and added to, for what the `finished` tests do not show."""
+        """The tests, adapted and added to, so as to show what the `finished` ones do not."""
         self.tests, budget = list(tests), self.symbolic.solver.budget
         names = [name for name in self.change.modifications if name not in self.change.marked]
-        deadline = budget.used + SEARCH_WORK * max(budget.effort, 1)
+        work_limit = budget.used + SEARCH_WORK * max(budget.effort, 1)
 
         def settle(name: str, rounds: int) -> Status:
-            if any(self._shows(steps, name) for steps in finished) or self._fit(name):
+            if any(self._shows(steps, name) for steps in finished) or self._adapt_a_test(name):
                 return "covered"
             return self._search(name, rounds)
 
@@ -119,7 +124,9 @@ class WitnessFinder:
             if budget.stopped:
                 return self.tests
             self._undone[name] = undone(self.change, name)
-            self._searched[name] = settle(name, rounds=2 if budget.used < deadline else 1)
+            self._searched[name] = settle(
+                name, rounds=QUICK_ROUNDS if budget.used < work_limit else 1
+            )
         self._find_joint(names)
         for name in names:
             if self._searched[name] != "covered" and not budget.stopped:
@@ -163,22 +170,24 @@ class WitnessFinder:
         source = self.change.transitions[name].source
         return [index for index, step in enumerate(test.path) if step.edge.source == source]
 
-    def _hosts(self, name: str) -> list[PlannedTest]:
+    def _candidates(self, name: str) -> list[PlannedTest]:
         """The tests that pass the modification's source, first those that take it."""
         passing = (test for test in self.tests if self._visits(test, name))
-        return sorted(passing, key=lambda d: all(s.edge.label != name for s in d.path))[:MAX_HOSTS]
+        return sorted(passing, key=lambda test: all(step.edge.label != name for step in test.path))[
+            :MAX_CANDIDATES
+        ]
 
-    def _fit(self, name: str) -> bool:
-        hosts = self._hosts(name)
+    def _adapt_a_test(self, name: str) -> bool:
+        candidates = self._candidates(name)
         for variants in (lambda test: [test], lambda test: self._with_refusal(test, name)):
-            for host in hosts:
-                for variant in variants(host):
-                    if witness := self._strengthened(variant, name):
-                        self.tests[self.tests.index(host)] = witness
+            for candidate in candidates:
+                for variant in variants(candidate):
+                    if witness := self._as_witness(variant, name):
+                        self.tests[self.tests.index(candidate)] = witness
                         return True
         return False
 
-    def _strengthened(self, test: PlannedTest, name: str) -> PlannedTest | None:
+    def _as_witness(self, test: PlannedTest, name: str) -> PlannedTest | None:
         if not self._tries(test, name):
             return None
         old, alone = self.change.old, self._undone[name]
@@ -197,14 +206,16 @@ class WitnessFinder:
             return
         inputs = SymbolicMachine(self.change.old, symbolic.solver).inputs(before)
         refusal = symbolic.refusal(before.source, before, inputs)
-        for index in self._visits(test, name)[:3] if symbolic.can_fire(refusal) else ():
+        for index in (
+            self._visits(test, name)[:MAX_INSERTIONS] if symbolic.can_fire(refusal) else ()
+        ):
             path = [*test.path[:index], SymbolicStep(refusal), *test.path[index:]]
             longer: PlannedTest | None = PlannedTest(
                 test.machine, symbolic.initial, symbolic.solver, path
             )
             if longer and symbolic.solver.satisfiable(step.condition for step in longer.trace):
                 for earlier in test.witnessed:
-                    longer = longer and self._strengthened(longer, earlier)
+                    longer = longer and self._as_witness(longer, earlier)
                 if longer:
                     yield longer
 
@@ -223,7 +234,7 @@ class WitnessFinder:
             found = search(through=self._inputs_of(name))
         if not isinstance(found, PlannedTest):
             return found
-        if witness := self._strengthened(found, name):
+        if witness := self._as_witness(found, name):
             self.tests.append(witness)
         return "covered" if witness else "unknown"
 
@@ -232,7 +243,7 @@ class WitnessFinder:
         old = self.change.old
         if self._versions_agree or len(names) < 2:
             return
-        if "covered" in self._searched.values():
+        if "covered" in self._searched.values() or self.symbolic.solver.budget.stopped:
             return
         found = search_difference(self.symbolic, old)
         if isinstance(found, PlannedTest):

@@ -1,1 +1,1 @@
-"""Machines run on unknown inputs: terms, their translation to Z3, and proofs."""
+"""Symbolic execution: a machine run on unknown inputs, and the solver that reasons about them."""

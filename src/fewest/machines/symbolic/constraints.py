@@ -1,4 +1,9 @@
-"""Shrinks a set of constraints without a solver. Most guards vanish here."""
+"""Simplifies a conjunction of constraints before a solver sees it. Most guards vanish here.
+
+These are the usual preprocessing steps of symbolic execution: constraint independence (`related`),
+constant propagation, elimination of unconstrained variables, and a bounds check. The last three
+keep the answer to "can these hold together?" as it was.
+"""
 
 import math
 from collections import Counter, defaultdict
@@ -9,6 +14,9 @@ from typing import Any
 from fewest.machines.language.expressions import COMPARISONS, Overflow
 from fewest.machines.language.values import Kind, Value
 from fewest.machines.symbolic.terms import Node, Substitution, Term, conjoin, conjuncts, summands
+
+# `decide_by_bounds` takes a value this far out for the missing end of an open range.
+OPEN_RANGE_EXTENT = 1_000
 
 
 def related(constraints: Collection[Node], unknowns: Iterable[Node]) -> list[Node]:
@@ -34,22 +42,25 @@ def propagate_constants(
 
     The unknowns in `keep` stay as they are.
     """
-    pinned: dict[Node, Value] = {}
+    fixed: dict[Node, Value] = {}
     whole = conjoin(constraints)
     while isinstance(whole, Node):
-        pins = filter(None, map(_pinned_by, conjuncts(whole)))
-        found = {unknown: value for unknown, value in pins if unknown not in keep}
+        fixings = filter(None, map(_fixed_by, conjuncts(whole)))
+        found = {unknown: value for unknown, value in fixings if unknown not in keep}
         if not found:
-            return _tightest(conjuncts(whole)), pinned
+            return _tightest(conjuncts(whole)), fixed
         if not all(unknown.type.holds(value) for unknown, value in found.items()):
             return None
-        pinned |= found
+        fixed |= found
         whole = Substitution(found)(whole)
-    return ([], pinned) if whole else None
+    return ([], fixed) if whole else None
 
 
 def drop_unconstrained(constraints: list[Node], kept: Set[Node] = frozenset()) -> list[Node]:
-    """Drop each constraint that some unknown, used nowhere else, can always satisfy."""
+    """Drop each constraint that some unknown, used nowhere else, can always satisfy.
+
+    `n > balance` goes if `n` is unbounded, is in no other constraint, and is not in `kept`.
+    """
     uses = Counter(unknown for constraint in constraints for unknown in constraint.unknowns)
     left = []
     # A later step's input depends on earlier ones, so going backwards unravels a whole chain.
@@ -61,7 +72,7 @@ def drop_unconstrained(constraints: list[Node], kept: Set[Node] = frozenset()) -
     return left[::-1]
 
 
-def _pinned_by(constraint: Node) -> tuple[Node, Value] | None:
+def _fixed_by(constraint: Node) -> tuple[Node, Value] | None:
     operator, operands = constraint.operator, constraint.operands
     if operator == "unknown":
         return constraint, True
@@ -106,10 +117,6 @@ def _able_to_satisfy(constraint: Node) -> list[Node]:
     ]
 
 
-# How far an open range is followed.
-REACH = 1_000
-
-
 def decide_by_bounds(constraints: Sequence[Node]) -> bool | None:
     """True if the lowest or the highest values fit, False if a range is empty, and else None."""
     unknowns = frozenset().union(*(each.unknowns for each in constraints))
@@ -143,5 +150,5 @@ def _declared(unknown: Node) -> tuple[Any, Any]:
 
 
 def _ends(low: Any, high: Any) -> tuple[Value, Value]:
-    first = low if low != -math.inf else min(high, 0) - REACH
-    return first, high if high != math.inf else max(low, 0) + REACH
+    first = low if low != -math.inf else min(high, 0) - OPEN_RANGE_EXTENT
+    return first, high if high != math.inf else max(low, 0) + OPEN_RANGE_EXTENT

@@ -1,4 +1,8 @@
-"""What a transition does to terms: the symbolic twin of the interpreter."""
+"""Symbolic execution of one transition: what the interpreter does to values, done to terms.
+
+Both branches of an `if` are followed and merged, so a transition has one `Effect`. With values put
+in for the unknowns, that equals what the interpreter computes.
+"""
 
 from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
@@ -30,10 +34,13 @@ from fewest.machines.symbolic.terms import (
 )
 
 Terms = Mapping[str, Term]
-MANY = 30
+# Following each short circuit of a longer `in (...)` list would take quadratic time.
+MAX_SHORT_CIRCUITS = 30
 
 
 class Emission(NamedTuple):
+    """An output, which is given if the condition holds."""
+
     condition: Term
     name: str
     arguments: tuple[Term, ...]
@@ -55,8 +62,9 @@ class Effect:
     updates: dict[str, Term] = field(default_factory=dict)
     outputs: list[Emission] = field(default_factory=list)
     hazards: list[Hazard] = field(default_factory=list)
-    # When each variable is written; and each read, with when it is made and when it is covered.
+    # The condition under which each variable is written.
     written: dict[str, Term] = field(default_factory=dict)
+    # For each read: the variable, when it is read, and when this step has written it before.
     reads: list[tuple[str, Term, Term]] = field(default_factory=list)
 
     @property
@@ -72,7 +80,7 @@ def effect_of(machine: Machine, transition: Transition, before: Terms, inputs: T
     typed = conjoin(within(term, machine.variables[name]) for name, term in bound.items())
     if typed is False:
         return Effect()
-    run = _Run(machine, before, bound)
+    run = _Execution(machine, before, bound)
     guard = run.value(transition.guard, typed)
     run.effect.accepts = typed
     run.effect.accepts = conjoin((run.effect.completes, guard))
@@ -82,7 +90,7 @@ def effect_of(machine: Machine, transition: Transition, before: Terms, inputs: T
 
 def condition_of(machine: Machine, condition: Expression, before: Terms, bound: Terms) -> Term:
     """Whether a condition can be computed and is true."""
-    run = _Run(machine, before, bound)
+    run = _Execution(machine, before, bound)
     run.effect.accepts = run.value(condition, True)
     return run.effect.completes
 
@@ -107,7 +115,7 @@ def _same(left: Emission, right: Emission) -> Term:
     return conjoin(map(equal, left.arguments, right.arguments))
 
 
-class _Run:
+class _Execution:
     def __init__(self, machine: Machine, before: Terms, bound: Terms) -> None:
         self.machine = machine
         self.effect = Effect(updates=dict(bound), written=dict.fromkeys(bound, True))
@@ -129,9 +137,8 @@ class _Run:
             test = self.value(operands[0], reached)
             then = self.value(operands[1], conjoin((reached, test)))
             return choose(test, then, self.value(operands[2], conjoin((reached, negate(test)))))
-        # Following each short circuit of a long `in (...)` list would take quadratic time.
         shortens = operator in ("and", "or") and (
-            len(operands) < MANY or may_divide_by_zero(expression)
+            len(operands) < MAX_SHORT_CIRCUITS or may_divide_by_zero(expression)
         )
         values: list[Term] = []
         for operand in operands:

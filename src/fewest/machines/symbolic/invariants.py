@@ -1,12 +1,15 @@
-"""Facts that always hold, found without a solver: bounds, and the stride of a counter.
+"""Invariants by abstract interpretation: facts that hold in every run, found without a solver.
 
-Horn solvers find bounds slowly and remainders hardly at all, so they are given these.
+*Interval analysis* (Cousot and Cousot, 1977), with widening to thresholds, bounds each number at
+each location. *Congruence analysis* (Granger, 1989) finds that a counter which starts at 1 and
+only ever gains 2 stays odd. Both over-approximate, so whatever contradicts them is impossible.
+
+Horn solvers find bounds slowly and remainders hardly at all, so they are given these facts.
 """
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Set
-from math import gcd
 from typing import Any
 
 from fewest.machines.language.expressions import COMPARISONS
@@ -14,12 +17,21 @@ from fewest.machines.language.values import MAX_NUMBER, Kind
 from fewest.machines.symbolic.system import ControlLocation, GuardedEdge, TransitionSystem
 from fewest.machines.symbolic.terms import Node, Term, by_key, conjuncts, make, summands
 
+# Inclusive ends: exact numbers, or a float infinity.
+Range = tuple[Any, Any]
+Ranges = dict[Node, Range]
+_ANY: Range = (-math.inf, math.inf)
+# A bound that has grown this often at one location is widened to the next threshold.
+WIDENING_DELAY = 3
+# Larger terms than these are not looked into, which only loses precision.
+MAX_BRANCH_DEPTH = 6
+MAX_TERM_DEPTH = 8
+MAX_SUMMANDS = 7
+
 
 class Invariants:
-    def __init__(
-        self, system: TransitionSystem, needed: Mapping[ControlLocation, set[Node]]
-    ) -> None:
-        self._ranges = interval_analysis(system, needed)
+    def __init__(self, system: TransitionSystem, live: Mapping[ControlLocation, set[Node]]) -> None:
+        self._ranges = _intervals(system, live)
         assigned: dict[Node, list[Term]] = defaultdict(list)
         for edge in system.edges:
             for variable, term in edge.updates.items():
@@ -32,19 +44,19 @@ class Invariants:
         }
 
     def at(self, location: ControlLocation, variables: Set[Node]) -> list[Term]:
-        """What holds of some variables in a place: False, if no run gets there."""
+        """What holds of some variables at a location: False, if no run gets there."""
         if (ranges := self._ranges.get(location)) is None:
             return [False]
         facts = []
         for each in by_key(self._everywhere.keys() & variables):
             facts += [
                 self._everywhere[each],
-                *(as_facts(each, ranges[each]) if each in ranges else ()),
+                *(_as_facts(each, ranges[each]) if each in ranges else ()),
             ]
         return facts
 
 
-def _branches(term: Term, depth: int = 6) -> list[Term]:
+def _branches(term: Term, depth: int = MAX_BRANCH_DEPTH) -> list[Term]:
     if depth and isinstance(term, Node) and term.operator == "if":
         return [leaf for side in term.operands[1:] for leaf in _branches(side, depth - 1)]
     return [term]
@@ -61,26 +73,17 @@ def _congruence(variable: Node, terms: list[Term]) -> Term:
         if any(part.kind is not Kind.INT for _, part in others):
             return True
         shift = constant - first if others == parts else constant
-        period = gcd(period, int(shift), *(int(factor) for factor, _ in others))
+        period = math.gcd(period, int(shift), *(int(factor) for factor, _ in others))
     return period < 2 or make("==", make("%", variable, period), first % period)
 
 
-# Inclusive ends: exact numbers, or a float infinity.
-Range = tuple[Any, Any]
-Ranges = dict[Node, Range]
-
-_ANY: Range = (-math.inf, math.inf)
-# A bound that has moved this often in one place jumps ahead, so that loops are not unrolled.
-_PATIENCE = 3
-
-
-def interval_analysis(
-    system: TransitionSystem, needed: Mapping[ControlLocation, set[Node]]
+def _intervals(
+    system: TransitionSystem, live: Mapping[ControlLocation, set[Node]]
 ) -> dict[ControlLocation, Ranges]:
-    """For the `needed` numbers in each place that the analysis cannot show to be unreachable."""
-    stops = _stops(system)
+    """Ranges of the `live` numbers at each location. One that is left out is unreachable."""
+    thresholds = _thresholds(system)
     first = {each: (value, value) for each, value in system.initial.items() if each.kind.is_number}
-    found = {system.start: {each: first[each] for each in needed[system.start] if each in first}}
+    found = {system.start: {each: first[each] for each in live[system.start] if each in first}}
     moved: Counter[tuple[ControlLocation, Node]] = Counter()
     waiting = {system.start: None}
     while waiting:
@@ -91,35 +94,37 @@ def interval_analysis(
             if edge.target not in found:
                 found[edge.target], waiting[edge.target] = {}, None
             held = found[edge.target]
-            for each in first.keys() & needed[edge.target]:
+            for each in first.keys() & live[edge.target]:
                 low, high = _range(edge.updates.get(each, each), before)
                 was = held.setdefault(each, (low, high))
                 if low >= was[0] and high <= was[1]:
                     continue
                 moved[edge.target, each] += 1
-                if moved[edge.target, each] > _PATIENCE:
-                    low = low if low >= was[0] else max(s for s in stops[each] if s <= low)
-                    high = high if high <= was[1] else min(s for s in stops[each] if s >= high)
+                if moved[edge.target, each] > WIDENING_DELAY:
+                    low = low if low >= was[0] else max(s for s in thresholds[each] if s <= low)
+                    high = high if high <= was[1] else min(s for s in thresholds[each] if s >= high)
                 held[each] = min(low, was[0]), max(high, was[1])
                 waiting[edge.target] = None
     return found
 
 
-def as_facts(variable: Node, bounds: Range) -> list[Term]:
+def _as_facts(variable: Node, bounds: Range) -> list[Term]:
     pairs = zip((">=", "<="), bounds, strict=True)
     return [make(operator, variable, end) for operator, end in pairs if not isinstance(end, float)]
 
 
-def _stops(system: TransitionSystem) -> Mapping[Node, list[Any]]:
-    """Where a variable's bounds may jump to: around the outermost constants it is compared with."""
+def _thresholds(system: TransitionSystem) -> Mapping[Node, list[Any]]:
+    """What each variable is widened to: around the outermost constants it is compared with."""
     compared = defaultdict(list)
     for edge in system.edges:
         for side, _, bound in _comparisons(edge):
             compared[side].append(bound)
-    stops: dict[Node, list[Any]] = defaultdict(lambda: [*_ANY, 0])
+    thresholds: dict[Node, list[Any]] = defaultdict(lambda: [*_ANY, 0])
     for side, bounds in compared.items():
-        stops[side] += (end + step for end in (min(bounds), max(bounds)) for step in (-1, 0, 1))
-    return stops
+        thresholds[side] += (
+            end + step for end in (min(bounds), max(bounds)) for step in (-1, 0, 1)
+        )
+    return thresholds
 
 
 def _comparisons(edge: GuardedEdge) -> list[tuple[Node, str, Any]]:
@@ -132,14 +137,14 @@ def _comparisons(edge: GuardedEdge) -> list[tuple[Node, str, Any]]:
 
 
 def _given(edge: GuardedEdge, ranges: Ranges) -> Ranges | None:
-    """The ranges once the move's condition is known to hold, or None if it cannot."""
+    """The ranges once the edge's condition is known to hold, or None if it cannot."""
     ranges = dict(ranges)
     for side, operator, bound in _comparisons(edge):
         margin = int(side.kind is Kind.INT and operator in ("<", ">"))
         least = bound + margin if operator in ("==", ">", ">=") else -math.inf
         most = bound - margin if operator in ("==", "<", "<=") else math.inf
         parts = summands(side)[1]
-        for factor, part in parts if len(parts) < 8 else ():
+        for factor, part in parts if len(parts) <= MAX_SUMMANDS else ():
             if part.operator != "unknown" or abs(factor) != 1:
                 continue
             others = _sum(0, [pair for pair in parts if pair[1] is not part], ranges)
@@ -160,7 +165,7 @@ def _range(term: Any, ranges: Ranges) -> Range:
     if term.operator == "unknown":
         low, high = term.type.low, term.type.high
         return -math.inf if low is None else low, math.inf if high is None else high
-    if term.depth > 8:
+    if term.depth > MAX_TERM_DEPTH:
         return _ANY
     if term.operator == "sum":
         return _sum(*summands(term), ranges)

@@ -1,4 +1,8 @@
-"""Rids terms of products and quotients of unknowns, which the Horn engine cannot handle."""
+"""Linearisation: rids terms of products and quotients of unknowns, which the Horn engine lacks.
+
+A product with an unknown of few values is split into cases, which is exact. Any other becomes a
+new unknown, which over-approximates: what is impossible afterwards was impossible before.
+"""
 
 from fewest.machines.language.expressions import DIVISIONS
 from fewest.machines.language.values import Kind, Type
@@ -9,11 +13,6 @@ MAX_CASES = 24
 
 
 class Linearising(Substitution):
-    """Exact where one unknown of an operand has few values; elsewhere the result may be anything.
-
-    So what is impossible afterwards was impossible before, but not the other way round.
-    """
-
     def __init__(self) -> None:
         super().__init__({})
 

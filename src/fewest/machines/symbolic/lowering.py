@@ -1,4 +1,4 @@
-"""Turns a machine's transitions into the moves of a `TransitionSystem`."""
+"""Lowers a machine to a `TransitionSystem`, by executing each transition symbolically once."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -88,7 +88,7 @@ class SymbolicMachine:
         return self._refusals[key]
 
     def goal_edges(self, goal: DataGoal) -> list[tuple[GuardedEdge, Term]]:
-        """The moves that can meet a data goal, each with the condition under which it does."""
+        """The edges that can meet a data goal, each with the condition under which it does."""
         own = goal.transition
         edges = [] if goal.answer == "refuse" else [self.edge(own)]
         if goal.answer == "any":
@@ -112,7 +112,7 @@ class SymbolicMachine:
         return found
 
     def can_fire(self, edge: GuardedEdge) -> bool:
-        """Whether some values of the variables, reachable or not, allow the move."""
+        """Whether some values of the variables, reachable or not, allow the edge."""
         return self.solver.satisfiable([edge.condition]) is not False
 
     def system(self, more: Iterable[GuardedEdge] = ()) -> TransitionSystem:
@@ -121,7 +121,7 @@ class SymbolicMachine:
         return TransitionSystem(machine.start, list(edges), self.initial, frozenset(machine.exits))
 
     def exclusion(self, condition: Term, rivals: Iterable[Term]) -> Term:
-        """True where no rival ever accepts the same input, False where one always does."""
+        """When no rival accepts the input: True if none ever does, False if one always does."""
         contested = disjoin(rivals)
         if contested is False or self.solver.satisfiable([condition, contested]) is False:
             return True
@@ -130,7 +130,7 @@ class SymbolicMachine:
 
 
 def with_deleted(current: SymbolicMachine, old: Machine, *, may_stay: bool) -> TransitionSystem:
-    """The new machine and the deleted transitions, which lead to their old targets.
+    """The new machine and the deleted transitions, which *jump* to their old targets.
 
     A deleted self-loop has no effect, and with `may_stay` any other can be taken as one. Where no
     exit lies beyond a jump, a run ends with it.
@@ -146,8 +146,8 @@ def with_deleted(current: SymbolicMachine, old: Machine, *, may_stay: bool) -> T
     for transition in old.transitions:
         if transition.id not in new.by_id:
             edge = earlier.edge(transition)
-            heirs = current.acceptors(transition.source, transition.event, edge.inputs)
-            edge = replace(edge, exclusive=current.exclusion(edge.condition, heirs.values()))
+            rivals = current.acceptors(transition.source, transition.event, edge.inputs)
+            edge = replace(edge, exclusive=current.exclusion(edge.condition, rivals.values()))
             if edge.source != edge.target:
                 jumps.append(edge)
             if edge.source == edge.target or may_stay:

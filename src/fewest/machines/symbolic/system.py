@@ -1,4 +1,8 @@
-"""A graph whose edges carry a condition and updates as terms. Search and proofs work on this."""
+"""A symbolic transition system (control-flow automaton): the graph that search and proofs work on.
+
+Its vertices are control locations. Each edge has a condition and updates, as terms over the
+variables before the step and the step's inputs.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -12,17 +16,20 @@ from fewest.machines.model import Transition
 from fewest.machines.symbolic.effects import Emission
 from fewest.machines.symbolic.terms import Node, Term, unknowns_in
 
-# A state of a machine, or a pair of states where two machines run side by side.
+# A state of a machine, or a pair of states in the product of two machines.
 ControlLocation = Hashable
 
-# The indices of the unknowns that stand for a variable before a move, and for the move's input.
+# The indices of the unknowns that stand for a variable before an edge, and for the edge's input.
 VARIABLE = -1
 INPUT = -2
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class GuardedEdge:
-    """`label` is what goals see. A refusal has none, and `transition` only gives its input."""
+    """A transition as terms. `label` is the name by which goals know it.
+
+    An edge with no label is a *refusal*: the input of `transition`, with values that none accepts.
+    """
 
     label: str | None
     source: ControlLocation
@@ -32,12 +39,12 @@ class GuardedEdge:
     condition: Term
     updates: Mapping[Node, Term]
     outputs: Sequence[Emission] = ()
-    # Whether no other transition accepts the input.
+    # The condition under which no other transition accepts the input.
     exclusive: Term = True
 
 
 class SymbolicStep(NamedTuple):
-    """A move, taken with an `extra` condition so as to meet the data goals in the mask `met`."""
+    """An edge, taken with an `extra` condition so as to meet the data goals in the mask `met`."""
 
     edge: GuardedEdge
     extra: Term = True
@@ -46,7 +53,7 @@ class SymbolicStep(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TransitionSystem:
-    """Runs must end at one of `exits`, if there are any. `partial` means that moves are missing."""
+    """Runs must end at one of `exits`, if there are any. `partial` means that edges are missing."""
 
     start: ControlLocation
     edges: Sequence[GuardedEdge]
@@ -64,18 +71,18 @@ class TransitionSystem:
 
     @cached_property
     def from_start(self) -> Mapping[ControlLocation, int]:
-        """The fewest moves to each place that a path reaches, nearest first."""
+        """The fewest edges to each location that a path reaches, nearest first."""
         return self._distances([self.start], backwards=False)
 
     @cached_property
     def to_exit(self) -> Mapping[ControlLocation, int]:
-        """The fewest moves from each place to where a run may end."""
+        """The fewest edges from each location to where a run may end."""
         return self._distances(self.exits or self.from_start, backwards=True)
 
-    def needed(
+    def live_variables(
         self, watched: Mapping[GuardedEdge, Iterable[Term]]
     ) -> dict[ControlLocation, set[Node]]:
-        """At each place, the variables that can still affect a condition or a `watched` term."""
+        """At each location, the variables that can still affect a condition or `watched` term."""
         needed: dict[ControlLocation, set[Node]] = defaultdict(set)
         waiting: dict[ControlLocation, set[Node]] = defaultdict(set)
 
