@@ -5,10 +5,9 @@ from pysat.solvers import Minisat22
 
 import fewest
 from fewest import LimitError, ModelError
-from fewest.formats.flat.acts import read_acts
-from fewest.formats.flat.casa import read_casa
 from fewest.trees.constraints.cnf import encode
 from tests.flat.meaning import valid_rows
+from tests.flat.readers import read_acts, read_casa
 
 HEAD = """\
 [System]
@@ -40,13 +39,13 @@ gift(bool): TRUE, FALSE
 def test_constraints(constraint, holds):
     rows = product(["card", "cash"], ["-7", "1", "20"], ["TRUE", "FALSE"])
     expected = {(p, n, g) for p, n, g in rows if holds(p, int(n), g == "TRUE")}
-    assert valid_rows(read_acts(f"{HEAD}[Constraint]\n{constraint}", None)) == expected
+    assert valid_rows(read_acts(f"{HEAD}[Constraint]\n{constraint}")) == expected
 
 
 @pytest.mark.parametrize("tests", ["gift,pay,items\ntrue, cash, *", "cash,*,true,"])
 def test_relations_and_test_sets(tests):
     text = f"{HEAD}[Relation]\nR1 : (pay, items, gift, 3)\n[Test Set]\n{tests}"
-    suite = fewest.generate(read_acts(text, None))
+    suite = fewest.generate(read_acts(text))
     assert len(suite) == 12
     first, *_ = suite
     assert (first["pay"], first["gift"]) == ("cash", True)
@@ -78,7 +77,7 @@ def test_acts_faults(rest, message):
 
 
 def test_casa():
-    model = read_casa("3\n2\n2 3\n", "m", ("2\n2\n- 0 - 2\n2\n-1 +4\n", "c"))
+    model = read_casa("3\n2\n2 3\n", "m", "2\n2\n- 0 - 2\n2\n-1 +4\n")
     assert model.strength == 3
     assert valid_rows(model) == {("0", "1"), ("0", "2"), ("1", "2")}
 
@@ -95,7 +94,7 @@ def test_casa():
 )
 def test_casa_faults(sizes, clauses, message):
     with pytest.raises((ModelError, LimitError)) as raised:
-        read_casa(sizes, "m", (clauses, "c"))
+        read_casa(sizes, "m", clauses)
     assert message in str(raised.value)
 
 

@@ -5,13 +5,11 @@ from hypothesis import strategies as st
 import fewest
 from fewest import LimitError, ModelError
 from fewest.cli import main
-from fewest.formats.features.uvl import read_uvl
-from fewest.formats.flat.acts import read_acts
-from fewest.formats.flat.pict import read_pict
 from fewest.trees.formulas import Iff, Rule
 from fewest.trees.model import TreeModel
 from fewest.trees.nodes import Node, NodeKind
 from tests.flat.meaning import valid_rows
+from tests.flat.readers import read_acts, read_pict, read_uvl
 
 
 def write_pict(model):
@@ -46,13 +44,13 @@ RULES = st.recursive(
 @given(st.lists(RULES, max_size=2))
 def test_a_converted_tree_has_the_same_test_cases(write, read, rules):
     model = fewest.load({"tree": TREE, "constraints": rules})
-    assert valid_rows(read(write(model), None)) == valid_rows(model)
+    assert valid_rows(read(write(model))) == valid_rows(model)
 
 
 @TARGETS
 def test_feature_models(write, read):
-    model = read_uvl("features\n R\n  [2..3]\n   A\n   B\n   C\n   D\nconstraints\n A <=> !B", None)
-    assert valid_rows(read(write(model), None)) == valid_rows(model)
+    model = read_uvl("features\n R\n  [2..3]\n   A\n   B\n   C\n   D\nconstraints\n A <=> !B")
+    assert valid_rows(read(write(model))) == valid_rows(model)
 
 
 @TARGETS
@@ -69,7 +67,7 @@ def test_any_name_is_kept_or_refused(write, read, names):
     except ModelError as error:
         assert "cannot express" in str(error)
     else:
-        again = read(text, None)
+        again = read(text)
         assert again.parameters[0].labels == labels
         assert valid_rows(again) == {(labels[0],)}
 
@@ -79,16 +77,16 @@ def test_pict_keeps_its_own_powers():
         "A @ 1: x | y (3), f(2) (1), ~z\nB: 1, 2\nC: 1, 2\n$R: ok, ~no\n\n"
         '# [B] < [C] OR [$R] = "no";\n[B] < [C] OR [$R] = "no";\n'
     )
-    assert write_pict(read_pict(text, None)) == text
+    assert write_pict(read_pict(text)) == text
     text = "A: 1, 2\nB: 1, 2\nC: 1, 2\n\n{ A, B } @ 1\n"
-    assert write_pict(read_pict(text, None)) == text
+    assert write_pict(read_pict(text)) == text
 
 
 def test_what_pict_itself_would_refuse_is_avoided():
-    model = read_pict('A: 1, ~x\nB: 1, 2\n{ B } @ 2\nIF [A] = "x" THEN [B] = 1;', None)
+    model = read_pict('A: 1, ~x\nB: 1, 2\n{ B } @ 2\nIF [A] = "x" THEN [B] = 1;')
     text = write_pict(model)
     assert text.startswith("A: 1, ~x, (absent)\nB: 1, 2\n\n{ B } @ 1\n")
-    assert valid_rows(read_pict(text, None)) == valid_rows(model)
+    assert valid_rows(read_pict(text)) == valid_rows(model)
 
 
 def test_relations_and_tests():
@@ -99,11 +97,11 @@ def test_relations_and_tests():
         "R1 : (a, b, c, d, 2)\nR2 : (a, b, c, 3)\n"
     )
     tests = "\n[Test Set]\na,b,c,d\n2,*,y,*\n"
-    assert write_acts(read_acts(text + tests, None)) == text + tests
+    assert write_acts(read_acts(text + tests)) == text + tests
     expected = "a @ 3: 1, 2\nb @ 3: true, false\nc @ 3: x, y\nd: x, y\n"
-    assert write_pict(read_acts(text, None)) == expected
+    assert write_pict(read_acts(text)) == expected
     with pytest.raises(ModelError, match="PICT cannot express tests that must be included"):
-        write_pict(read_acts(text + tests, None))
+        write_pict(read_acts(text + tests))
 
 
 @pytest.mark.parametrize("text", ["A: x, ~y", "A: x (2), y", "A: x | y", "A: x\n$R: y"])

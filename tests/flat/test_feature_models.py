@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 
 import fewest
 from fewest import LimitError, ModelError
-from fewest.formats.features.dimacs import read_dimacs
-from fewest.formats.features.uvl import read_uvl
 from tests.flat.meaning import selections
+from tests.flat.readers import read_dimacs, read_uvl
 
 OPTIONS = "features\n\tR\n\t\toptional\n\t\t\tA {cost 3}\n\t\t\tB {cost 4.5}\n\t\t\tC\n"
 
@@ -28,7 +27,7 @@ OPTIONS = "features\n\tR\n\t\toptional\n\t\t\tA {cost 3}\n\t\t\tB {cost 4.5}\n\t
 )
 def test_groups(group, expected):
     text = f"features\n R\n  optional\n   P\n    {group}\n     A\n     B\n     C"
-    assert selections(read_uvl(text, None)) == {"R", *("RP" + s for s in expected.split(" "))}
+    assert selections(read_uvl(text)) == {"R", *("RP" + s for s in expected.split(" "))}
 
 
 @pytest.mark.parametrize(
@@ -43,7 +42,7 @@ def test_groups(group, expected):
     ],
 )
 def test_constraints(constraint, holds):
-    model = read_uvl(f"{OPTIONS}constraints\n\t{constraint}", None)
+    model = read_uvl(f"{OPTIONS}constraints\n\t{constraint}")
     flags = product([False, True], repeat=3)
     assert selections(model) == {
         "R" + "A" * a + "B" * b + "C" * c for a, b, c in flags if holds(a, b, c)
@@ -62,7 +61,7 @@ FORMULAS = st.recursive(
 
 @given(FORMULAS)
 def test_precedence_is_pythons(formula):
-    model = read_uvl(f"{OPTIONS}constraints\n\t{formula}", None)
+    model = read_uvl(f"{OPTIONS}constraints\n\t{formula}")
     python = formula.replace("!", " not ").replace("&", "and").replace("|", "or").strip()
     chosen = map("".join, product(("A", ""), ("B", ""), ("C", "")))
     expected = {"R" + s for s in chosen if eval(python, {name: name in s for name in "ABC"})}
@@ -87,7 +86,7 @@ features
 
 
 def test_attributes_and_covers():
-    model = read_uvl(SHOP, None)
+    model = read_uvl(SHOP)
     covers = {word: [node.name for node in nodes] for word, nodes in model.covers.items()}
     assert covers == {"concrete": ["A", "B"], "leaves": ["B", "C"], "all": ["R, //", "A", "B", "C"]}
     assert [dict(case) for case in fewest.generate(model)] == [
@@ -128,7 +127,7 @@ def test_uvl_faults(text, message):
 
 
 def test_dimacs():
-    model = read_dimacs("c a remark\nc 1 A\nc 2$ B\np cnf 3 2\n1\n-2 0 -1 3 0\n%\n0\n", None)
+    model = read_dimacs("c a remark\nc 1 A\nc 2$ B\np cnf 3 2\n1\n-2 0 -1 3 0\n%\n0\n")
     assert selections(model) == {"", "3", "A3", "AB3"}
 
 

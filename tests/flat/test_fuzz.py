@@ -7,12 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewest import FewestError
-from fewest.formats.features.dimacs import read_dimacs
-from fewest.formats.features.uvl import read_uvl
-from fewest.formats.flat.acts import read_acts
-from fewest.formats.flat.casa import read_casa
-from fewest.formats.flat.pict import read_pict
 from fewest.trees.constraints.cnf import encode
+from tests.flat.readers import read_acts, read_casa, read_dimacs, read_pict, read_uvl
 
 # A valid model for each reader, with a space wherever an edit may fall.
 SAMPLES = {
@@ -33,7 +29,7 @@ SAMPLES = {
         "=> sum ( R , w ) / A . w > - 1 <=> B /* c */"
     ),
     read_dimacs: "c 1 A \n p cnf 2 2 \n 1 -2 0 \n 2 0",
-    lambda text, file: read_casa("2 2 2 2", file, (text, "c")): "2 \n 2 - 0 + 3 \n 1 - 1",
+    lambda text, file: read_casa("2 2 2 2", file, text): "2 \n 2 - 0 + 3 \n 1 - 1",
 }
 
 

@@ -1,5 +1,7 @@
+import io
 import json
 from collections import Counter
+from contextlib import redirect_stdout
 from itertools import combinations, product
 from pathlib import Path
 
@@ -10,10 +12,7 @@ from hypothesis import strategies as st
 from benchmarks.pict_cases import read_cases, run_case
 from benchmarks.pict_checker import Model
 from fewest.cli import main
-from fewest.commands.pict import run_pict
-from fewest.core.budget import Budget
-from fewest.formats.flat.pict import parse_pict
-from fewest.formats.flat.pict_parameters import PictDialect
+from tests.support import saved
 
 SMALL = "A: 1, 2, 3\nB: x | y, z, ~bad\nC: on, off\n"
 
@@ -162,8 +161,9 @@ def models_with_sub_models(draw):
 
 @given(models_with_sub_models())
 def test_overlapping_sub_models_lose_nothing(text):
-    suite = run_pict(parse_pict(text, None, PictDialect()).tree(2), Budget(effort=0))
-    assert not list(Model(text, {}).faults(suite.text()))
+    with redirect_stdout(io.StringIO()) as output:
+        assert main(["pict", str(saved(text, "m.txt"))]) == 0
+    assert not list(Model(text, {}).faults(output.getvalue()))
 
 
 def test_the_checker_sees_faults():

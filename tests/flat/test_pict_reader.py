@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewest import LimitError, ModelError
-from fewest.formats.flat.pict import parse_pict, read_pict
+from fewest.formats.flat.pict import parse_pict
 from fewest.formats.flat.pict_parameters import PictDialect
 from tests.flat.meaning import valid_rows
+from tests.flat.readers import read_pict
 
 
 def values(line, **dialect):
@@ -40,7 +41,7 @@ def test_other_separators():
 
 
 def test_own_strength_and_names_that_hold_an_at_sign():
-    nodes = read_pict("A @ 3: x\nB/@Name: x\nC@1@2: x\n$D: x", None).root.children
+    nodes = read_pict("A @ 3: x\nB/@Name: x\nC@1@2: x\n$D: x").root.children
     assert [(node.name, node.strength, node.result) for node in nodes] == [
         ("A", 3, False),
         ("B/@Name", None, False),
@@ -78,7 +79,7 @@ def test_constraints(constraint, holds):
     text = f"N: {', '.join(NUMBERS)}\nM: 1, 2, ~3\nW: {', '.join(WORDS)}\n{constraint}"
     rows = product(NUMBERS, "123", WORDS)
     expected = {(n, m, w) for n, m, w in rows if holds(NUMBERS[n], int(m), w)}
-    assert valid_rows(read_pict(text, None)) == expected
+    assert valid_rows(read_pict(text)) == expected
 
 
 @pytest.mark.parametrize(
@@ -126,12 +127,12 @@ def test_traps_draw_warnings(text, warning):
 def test_deep_nesting_is_refused(opening, depth):
     text = "A: 1, 2\n" + opening * depth + "[A] = 2" + ")" * depth + ";"
     with pytest.raises(LimitError, match="levels deep"):
-        read_pict(text, None)
+        read_pict(text)
 
 
 @given(st.lists(st.sampled_from([*"*?[]!a-\\", "^"]), max_size=6).map("".join))
 def test_like_knows_only_two_wildcards(pattern):
     literal = pattern.replace("*", "").replace("?", "z")
     escaped = pattern.replace("\\", "\\\\")
-    model = read_pict(f'A: x{literal}, y\n[A] LIKE "x{escaped}";', None)
+    model = read_pict(f'A: x{literal}, y\n[A] LIKE "x{escaped}";')
     assert valid_rows(model) == {(f"x{literal}",)}
