@@ -28,13 +28,13 @@ def pigeons(holes):
     return Problem(bare.sizes, bare.groups, clauses)
 
 
-def test_a_tuple_too_hard_for_the_kernel_is_decided_by_the_referee():
+def test_a_tuple_too_hard_for_the_kernel_is_decided_by_the_sat_solver():
     solution = solve(pigeons(7))
     assert sorted(row[:2] for row in solution.rows) == [[0, 0], [0, 1]]
     assert solution.unknown == 0
 
 
-def test_a_tuple_too_hard_for_the_referee_is_reported(monkeypatch):
+def test_a_tuple_too_hard_for_the_sat_solver_is_reported(monkeypatch):
     monkeypatch.setattr(construction, "MOST_UNDECIDED", 0)
     assert solve(pigeons(10), Budget(effort=0)).unknown > 0
 

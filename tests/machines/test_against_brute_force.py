@@ -22,7 +22,7 @@ from fewest.machines.search.horn import ask_horn
 from fewest.machines.search.path_finder import PathFinder
 from fewest.machines.symbolic.constraints import decide_by_bounds
 from fewest.machines.symbolic.lowering import SymbolicMachine
-from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.terms import Node, Substitution, make, unknown
 from tests.machines.brute_force import Graph, can_differ, inputs_for, key
 from tests.machines.sketches import finite, random_line, random_lines, sketch
@@ -52,7 +52,7 @@ def test_a_goal_is_covered_if_it_can_be_and_otherwise_impossible(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_horn_clauses_and_invariants_never_contradict_exhaustive_search(seed):
     machine = machine_of(seed)
-    graph, symbolic = Graph(machine), SymbolicMachine(machine, Solver(Budget()))
+    graph, symbolic = Graph(machine), SymbolicMachine(machine, SmtSolver(Budget()))
     finder = PathFinder(symbolic.system(), symbolic.solver)
     proofs = prover.Prover(finder)
     goals = [
@@ -168,7 +168,7 @@ def test_a_switch_has_its_steps_counted_or_is_ruled_out():
         "b c | Go() | p",
         "b c | Stop() | q",
     )
-    symbolic = SymbolicMachine(machine, Solver(Budget()))
+    symbolic = SymbolicMachine(machine, SmtSolver(Budget()))
     additive, variables = AdditiveHeuristic(symbolic.system(), Budget()), symbolic.variables
     assert [additive.extra_steps("a", [variables[name]]) for name in "pq"] == [1, 2]
     assert additive.extra_steps("b", [variables["p"]]) is None

@@ -18,7 +18,7 @@ from fewest.machines.search.backward import search_backward
 from fewest.machines.search.concretization import find_inputs
 from fewest.machines.search.path_finder import PathFinder
 from fewest.machines.symbolic.lowering import SymbolicMachine
-from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.terms import make, unknown
 from tests.machines.sketches import sketch
 from tests.support import PUBLISHED, statuses
@@ -308,7 +308,7 @@ def test_the_backward_search_finds_a_value_that_is_copied_along():
         "a a | Up() | | w += 1",
         "a e | Try(n) | n < z and n > -9 and z < -5 and w == 3",
     )
-    symbolic = SymbolicMachine(machine, Solver(Budget()))
+    symbolic = SymbolicMachine(machine, SmtSolver(Budget()))
     finder = PathFinder(symbolic.system(), symbolic.solver)
     monitors = finder.monitors([Goal(Subject("transition"), in_order("t5"))])
     path = next(search_backward(finder, monitors, 10_000))

@@ -15,7 +15,7 @@ from fewest.machines.language.parsing import parse_block, parse_expression
 from fewest.machines.language.typecheck import Checker
 from fewest.machines.language.values import Kind, Type
 from fewest.machines.symbolic.effects import Emission, effect_of, same_outputs
-from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.terms import Node, Substitution, make, unknown
 from tests.machines.sketches import sketch
 
@@ -31,7 +31,7 @@ VALUES = st.fixed_dictionaries(
         "u": st.sampled_from(TEXTS),
     }
 )
-SOLVER = Solver(Budget())
+SOLVER = SmtSolver(Budget())
 
 
 def forms(templates, *parts):

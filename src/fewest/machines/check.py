@@ -21,7 +21,7 @@ from fewest.machines.search.path_finder import PathFinder
 from fewest.machines.search.planner import DEFAULT_MAX_STEPS, Planner, SearchOptions
 from fewest.machines.search.reasons import Reasons, misspelling
 from fewest.machines.symbolic.lowering import SymbolicMachine
-from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.system import SymbolicStep, TransitionSystem
 
 # Of the inputs that show a fault, a sentence gives the last few. The JSON has them all.
@@ -126,7 +126,7 @@ class MachineCheck(Result):
 
 def check_machine(machine: Machine, *, effort: float = 1) -> MachineCheck:
     work = Budget.current().part(effort=effort)
-    symbolic = SymbolicMachine(machine, Solver(work))
+    symbolic = SymbolicMachine(machine, SmtSolver(work))
     with work.catching_interrupts():
         problems = [*_unreached(symbolic), *_probed(symbolic)]
     order = list(_NOUNS)

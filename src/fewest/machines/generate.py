@@ -23,7 +23,7 @@ from fewest.machines.search.suite_planner import SuitePlanner
 from fewest.machines.search.witnesses import WitnessFinder
 from fewest.machines.suite import MachineSuite, Outcome
 from fewest.machines.symbolic.lowering import SymbolicMachine
-from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.solver import SmtSolver
 
 
 def generate_tests(
@@ -74,7 +74,7 @@ def impossible_goals(
 ) -> dict[AnyGoal, str]:
     """The goals that are proved impossible, each with the reason."""
     return SuitePlanner(
-        SymbolicMachine(machine, Solver()), change, goals, SearchOptions()
+        SymbolicMachine(machine, SmtSolver()), change, goals, SearchOptions()
     ).impossible
 
 
@@ -91,7 +91,7 @@ class _Generation:
     ) -> None:
         self.machine, self.change, self.goals = machine, change, goals
         self.options, self.work = options, work
-        self.lowered = SymbolicMachine(machine, Solver(work))
+        self.lowered = SymbolicMachine(machine, SmtSolver(work))
         self.ledger = Ledger(machine, goals)
         self.witnesses = WitnessFinder(change, self.lowered, options) if change else None
         self.modifications = list(change.modifications) if change else []

@@ -1,11 +1,14 @@
 """Questions to a SAT solver: can these values occur together, and if not, which rules forbid it?"""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from itertools import chain
 
+from fewest.core.budget import Budget, UndecidedError
 from fewest.core.errors import Location, ModelError
 from fewest.engines.covering_arrays.problem import FREE, Row, Value
+from fewest.engines.sat import SatSolver
 from fewest.trees.constraints.cnf import encode
 from fewest.trees.formulas import Rule
 from fewest.trees.model import TreeModel
@@ -31,46 +34,35 @@ def set_cells(row: Row) -> list[Value]:
     return [(parameter, value) for parameter, value in enumerate(row) if value != FREE]
 
 
-def _solver(clauses: Iterable[Sequence[int]]) -> Any:
-    from pysat.solvers import Minisat22
-
-    solver = Minisat22()
-    for clause in clauses:
-        solver.add_clause(clause)
-    return solver
-
-
-def _solve(solver: Any, assumptions: list[int]) -> bool:
-    import pysolvers
-
-    try:
-        return bool(solver.solve(assumptions))
-    except pysolvers.error:  # how the solver reports Ctrl-C
-        raise KeyboardInterrupt from None
-
-
 class SatQueries:
-    """Answers for one model. A solver is loaded only when a question needs it."""
+    """Answers for one model. A solver is loaded only when a question needs it.
+
+    A question that the current budget cannot settle raises UndecidedError.
+    """
 
     def __init__(self, model: TreeModel) -> None:
         self.model = model
         self.encoding = encode(model)
 
     @cached_property
-    def _finder(self) -> Any:
-        return _solver(self.encoding.hard)
+    def _finder(self) -> SatSolver:
+        return SatSolver("minisat22", self.encoding.hard)
 
     @cached_property
-    def _explainer(self) -> Any:
-        """Holds the clauses of each rule only while that rule's switch is assumed."""
-        solver = _solver(self.encoding.exactly_one + self.encoding.nesting_clauses)
-        for switch, clauses in zip(self._switches, self.encoding.rule_clauses, strict=True):
-            for clause in clauses:
-                solver.add_clause([*clause, -switch])
-        return solver
+    def _explainer(self) -> SatSolver:
+        """Holds the clauses of each rule only while that rule's selector variable is assumed."""
+        encoding = self.encoding
+        guarded = (
+            [*clause, -selector]
+            for selector, clauses in zip(self._selectors, encoding.rule_clauses, strict=True)
+            for clause in clauses
+        )
+        return SatSolver(
+            "minisat22", chain(encoding.exactly_one, encoding.nesting_clauses, guarded)
+        )
 
     @cached_property
-    def _switches(self) -> range:
+    def _selectors(self) -> range:
         first = self.encoding.variables + 1
         return range(first, first + len(self.model.all_rules))
 
@@ -80,14 +72,17 @@ class SatQueries:
 
     def allows(self, held: Iterable[Value], avoided: Iterable[Value] = ()) -> bool:
         """Whether some test case holds all of `held` and none of `avoided`."""
-        return _solve(self._finder, self._literals(held, avoided))
+        try:
+            return self._finder.solve(self._literals(held, avoided))
+        except UndecidedError as error:
+            raise UndecidedError(error.cause, Location(self.model.file)) from None
 
     def find(
         self, held: Iterable[Value], avoided: Iterable[Value] = (), preferred: Iterable[Value] = ()
     ) -> list[int] | None:
         """Such a test case, with many of the `preferred` values, or None."""
-        self._finder.set_phases(self._phases(preferred))
-        return self.encoding.row(self._finder.get_model()) if self.allows(held, avoided) else None
+        self._finder.prefer(self._phases(preferred))
+        return self.encoding.row(self._finder.model()) if self.allows(held, avoided) else None
 
     def _phases(self, preferred: Iterable[Value]) -> list[int]:
         phases = []
@@ -115,24 +110,32 @@ class SatQueries:
         return self.blame_values(set_cells(row))
 
     def blame_values(self, held: Iterable[Value], avoided: Iterable[Value] = ()) -> list[Rule]:
+        """The same for values that no test case holds and avoids together.
+
+        This is the deletion algorithm for a minimal unsatisfiable subset: leave out one rule at a
+        time, for good if the rest still conflict. A rule stays if the solver cannot decide that.
+        """
         literals = self._literals(held, avoided)
-        solver, switches = self._explainer, self._switches
+        solver, selectors = self._explainer, self._selectors
 
         def conflict(assumed: Sequence[int]) -> list[int] | None:
-            if _solve(solver, [*literals, *assumed]):
-                return None
-            return sorted(switch for switch in solver.get_core() or () if switch in switches)
+            with suppress(UndecidedError):
+                if not solver.solve([*literals, *assumed]):
+                    return sorted(selector for selector in solver.core() if selector in selectors)
+            return None
 
         needed: list[int] = []
-        suspects = conflict(switches) or []
-        while suspects:
+        core = conflict(selectors)
+        suspects = list(selectors) if core is None else core
+        while suspects and not Budget.current().out_of_grace:
             suspect = suspects.pop()
             smaller = conflict(needed + suspects)
             if smaller is None:
                 needed.append(suspect)
             else:
                 suspects = sorted(set(smaller) - set(needed))
-        return [self.model.all_rules[switch - switches.start] for switch in sorted(needed)]
+        rules = self.model.all_rules
+        return [rules[selector - selectors.start] for selector in sorted(needed + suspects)]
 
     def require_satisfiable(self) -> None:
         """Raise unless the model has a test case without an invalid value."""

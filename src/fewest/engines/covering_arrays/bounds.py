@@ -19,7 +19,12 @@ from fewest.engines.covering_arrays.logic.propagation import (
     propagate_units,
     undo,
 )
-from fewest.engines.covering_arrays.logic.sat_fallback import Referee, dimacs, plain_clauses, row_of
+from fewest.engines.covering_arrays.logic.sat_fallback import (
+    SatFallback,
+    dimacs,
+    plain_clauses,
+    row_of,
+)
 from fewest.engines.covering_arrays.native import (
     Bytes,
     Ints,
@@ -276,7 +281,7 @@ def fewer_rows(
     clauses += (list(range(x, rows * span, span)) for x in holds)
     for row, values in enumerate(exclusive):
         clauses += (in_row([x], row) for x in dimacs(formula.literal_of[values[values != NONE]]))
-    model = Referee(formula, clauses).model([], conflicts)
+    model = SatFallback(formula, clauses).model([], conflicts)
     if model is None:
         return None
     found = [row_of(formula, model[row * span :], formula.variables) for row in range(rows)]

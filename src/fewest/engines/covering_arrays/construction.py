@@ -11,6 +11,7 @@ from random import Random
 
 import numpy as np
 
+from fewest.core.budget import UndecidedError
 from fewest.core.progress import report_progress
 from fewest.engines.covering_arrays.ipog import (
     MISSING,
@@ -30,7 +31,7 @@ from fewest.engines.covering_arrays.ipog import (
 from fewest.engines.covering_arrays.limits import refuse_more_rows
 from fewest.engines.covering_arrays.logic.propagation import MOST_CONFLICTS
 from fewest.engines.covering_arrays.logic.repair import POSSIBLE
-from fewest.engines.covering_arrays.logic.sat_fallback import Referee, UndecidedError
+from fewest.engines.covering_arrays.logic.sat_fallback import SatFallback
 from fewest.engines.covering_arrays.native import Ints, ints
 from fewest.engines.covering_arrays.space import TupleSpace
 from fewest.engines.covering_arrays.tuples.enumeration import (
@@ -51,7 +52,7 @@ POOLED_AT_ONCE = range(1 << 14, 1 << 22)
 # Tuples placed between two looks at Ctrl-C.
 BATCH = 20_000
 
-# After so many tuples have each used up the referee's budget, the rest get a small one.
+# After so many tuples have each used up the SAT solver's budget, the rest get a small one.
 MOST_UNDECIDED = 5
 SMALL_BUDGET = 1000
 
@@ -144,8 +145,8 @@ class _IpogBuilder:
         self.pooled = 0
 
     @cached_property
-    def referee(self) -> Referee:
-        return Referee(self.formula)
+    def fallback(self) -> SatFallback:
+        return SatFallback(self.formula)
 
     @property
     def work(self) -> int:
@@ -161,7 +162,7 @@ class _IpogBuilder:
         self.add_row(self.space.some_row, ints(0))
         values = seed[seed != NONE]
         if put(self.array, self.array.rows - 1, values, len(values), MOST_CONFLICTS) != POSSIBLE:
-            completion = self.referee.row_with(values)
+            completion = self.fallback.row_with(values)
             if completion is None:
                 raise ValueError("a seed row cannot be completed")
             self.array.rows -= 1
@@ -224,18 +225,18 @@ class _IpogBuilder:
             self._ensure_room()
             grow_vertically(pool, BATCH)
         for values in self.enumerator.found_tuples()[pool.status[:count] == TOO_HARD]:
-            self._ask_referee(values[values != NONE])
+            self._ask_fallback(values[values != NONE])
 
-    def _ask_referee(self, values: Ints) -> None:
+    def _ask_fallback(self, values: Ints) -> None:
         holding = np.all(
             self.array.completed()[self.given :, self.formula.owner[values]] == values, 1
         )
         if holding.any():
             put(self.array, self.given + int(holding.argmax()), values, len(values), 0)
             return
-        budget = {"budget": SMALL_BUDGET} if self.unknown >= MOST_UNDECIDED else {}
+        budget = {"conflicts": SMALL_BUDGET} if self.unknown >= MOST_UNDECIDED else {}
         try:
-            completion = self.referee.row_with(values, **budget)
+            completion = self.fallback.row_with(values, **budget)
         except UndecidedError:
             self.unknown += 1
             return

@@ -23,6 +23,7 @@ from random import Random
 
 import numpy as np
 
+from fewest.core.budget import UndecidedError
 from fewest.core.progress import listening, report_progress
 from fewest.core.wording import counted
 from fewest.engines.covering_arrays.algebra.starts import AlgebraicStarts
@@ -33,7 +34,6 @@ from fewest.engines.covering_arrays.bounds import (
     larger_exclusive_set,
 )
 from fewest.engines.covering_arrays.construction import Construction, construct
-from fewest.engines.covering_arrays.logic.sat_fallback import UndecidedError
 from fewest.engines.covering_arrays.native import Ints
 from fewest.engines.covering_arrays.search.tabu import TabuSearch, run, work_done
 from fewest.engines.covering_arrays.search.tuple_weights import TupleWeights

@@ -7,7 +7,6 @@ from random import Random
 
 import numpy as np
 
-from fewest.core.errors import LimitError
 from fewest.engines.covering_arrays.limits import tuple_count
 from fewest.engines.covering_arrays.logic.formula import Formula, forget_redundant_clauses
 from fewest.engines.covering_arrays.logic.propagation import (
@@ -21,7 +20,7 @@ from fewest.engines.covering_arrays.logic.propagation import (
     undo,
 )
 from fewest.engines.covering_arrays.logic.repair import IMPOSSIBLE, repair
-from fewest.engines.covering_arrays.logic.sat_fallback import Referee, UndecidedError
+from fewest.engines.covering_arrays.logic.sat_fallback import SatFallback
 from fewest.engines.covering_arrays.native import Ints, Longs, byte_array, entry, ints
 from fewest.engines.covering_arrays.problem import Group, Problem, Row
 from fewest.engines.covering_arrays.rng import Xorshift
@@ -34,9 +33,6 @@ from fewest.engines.covering_arrays.tuples.layers import (
     values_of,
 )
 from fewest.engines.covering_arrays.tuples.row_bitsets import NONE
-
-# The caller has shown that a valid row exists, so finding one may take longer than any other call.
-FIRST_ROW_BUDGET = 20_000_000
 
 
 class TupleSpace:
@@ -56,10 +52,7 @@ class TupleSpace:
         self.counted = counted_values(problem, formula.values) & self.live
 
     def _first_row(self) -> Ints:
-        try:
-            row = Referee(self.formula).row_with(ints(0), FIRST_ROW_BUDGET)
-        except UndecidedError:
-            raise LimitError("The rules are too hard: the search found no valid test.") from None
+        row = SatFallback(self.formula).row_with(ints(0), conflicts=None)
         if row is None:
             raise ValueError("the clauses cannot be satisfied")
         return row

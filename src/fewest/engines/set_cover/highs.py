@@ -1,9 +1,11 @@
 """Set cover as an integer program for HiGHS, under a limit on work rather than time."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+from fewest.core.budget import Budget, SolverCall
 from fewest.engines.set_cover.holders import contents_of
 
 # HiGHS asks whether to stop at fixed points of its search. The work between two of them grows
@@ -14,6 +16,17 @@ OVERHEAD = 1_000
 # that work, so such an instance gets the bound of its linear program and no more.
 HOPELESS_GAP = 4
 HOPELESS_SHARE = 0.2
+# How far a bound may lie above a whole number through rounding alone.
+TOLERANCE = 1e-6
+
+_OPTIONS = {
+    "output_flag": False,
+    "parallel": "off",
+    "threads": 1,
+    "mip_rel_gap": 0.0,
+    # Strong branching does much work between two checks of the limit.
+    "mip_pscost_minreliable": 0,
+}
 
 
 def solve_cover(
@@ -24,18 +37,42 @@ def solve_cover(
     Without `costs` the objective is the number of sets. With them it is the total cost, among
     covers of no more sets than `start`.
     """
+    with _highs() as solver, SolverCall(Budget.current()) as call:
+        return _solve(solver, call, masks, start, effort, costs)
+
+
+@contextmanager
+def _highs() -> Iterator[Any]:
+    """A solver that starts no threads: a forked child would wait for them for ever."""
     import highspy
 
-    contents = contents_of(masks)
     solver = highspy.Highs()
-    for option, value in {
-        "output_flag": False,
-        "parallel": "off",
-        "mip_rel_gap": 0.0,
-        # Strong branching does much work between two checks of the limit.
-        "mip_pscost_minreliable": 0,
-    }.items():
+    for option, value in _OPTIONS.items():
         solver.setOptionValue(option, value)
+    # The number of threads is fixed by the first run on this thread, which may be the user's.
+    highspy.Highs.resetGlobalScheduler(False)
+    try:
+        yield solver
+    finally:
+        highspy.Highs.resetGlobalScheduler(False)
+
+
+def _solve(
+    solver: Any,
+    call: SolverCall,
+    masks: Sequence[int],
+    start: Sequence[int],
+    effort: float,
+    costs: Sequence[int] | None,
+) -> tuple[list[int], int]:
+    import highspy
+
+    def stop_when_overdue(event: Any) -> None:
+        if call.is_overdue():
+            event.interrupt()
+
+    solver.cbSimplexInterrupt.subscribe(stop_when_overdue)
+    contents = contents_of(masks)
     for _ in masks:
         solver.addRow(1, highspy.kHighsInf, 0, [], [])
     for index, items in contents.items():
@@ -61,7 +98,7 @@ def solve_cover(
     def stop_when_spent(event: Any) -> None:
         nonlocal checks_left
         checks_left -= 1
-        if checks_left < 0:
+        if checks_left < 0 or call.is_overdue():
             event.interrupt()
 
     solver.cbMipInterrupt.subscribe(stop_when_spent)
@@ -70,9 +107,9 @@ def solve_cover(
     solution = solver.getSolution()
     chosen = list(start)
     if solution.value_valid:
-        chosen = [index for index, x in zip(contents, solution.col_value, strict=True) if x > 0.5]
+        chosen = [index for index, x in zip(contents, solution.col_value, strict=True) if round(x)]
     return chosen, max(bound, _rounded_up(solver.getInfo().mip_dual_bound))
 
 
 def _rounded_up(bound: float) -> int:
-    return math.ceil(bound - 1e-6) if math.isfinite(bound) else 0
+    return math.ceil(bound - TOLERANCE) if math.isfinite(bound) else 0

@@ -37,7 +37,7 @@ from fewest.machines.language.typecheck import expression_kind
 from fewest.machines.language.values import Kind, Number
 from fewest.machines.model import Machine, Transition
 from fewest.machines.symbolic.lowering import SymbolicMachine
-from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.solver import SmtSolver
 
 # How far "next to the edge" is for a real.
 REAL_STEP = Fraction(1, 100)
@@ -47,7 +47,7 @@ MAX_REFUSALS = 20_000
 
 
 def boundary_goals(machine: Machine, transitions: Iterable[Transition]) -> list[DataGoal]:
-    symbolic = SymbolicMachine(machine, Solver())
+    symbolic = SymbolicMachine(machine, SmtSolver())
     goals: dict[object, DataGoal] = {}
     for transition in transitions:
         for goal, is_optional in _goals(machine, transition):

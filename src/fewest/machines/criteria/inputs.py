@@ -34,7 +34,7 @@ from fewest.machines.language.expressions import (
 from fewest.machines.language.values import Kind, Type
 from fewest.machines.model import Machine, Transition
 from fewest.machines.symbolic.effects import condition_of, effect_of
-from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.terms import unknown
 
 MAX_COMBINATIONS = 50_000
@@ -57,7 +57,7 @@ Combination = tuple[Value, ...]
 def input_goals(
     machine: Machine, transitions: Iterable[Transition], strength: int
 ) -> list[DataGoal]:
-    classifier, solver = Classifier(machine), Solver()
+    classifier, solver = Classifier(machine), SmtSolver()
     goals: list[DataGoal] = []
     for transition in transitions:
         guard = _Guard(machine, transition, classifier.factors(transition), solver)
@@ -80,7 +80,7 @@ class _Guard:
     """Which classes a transition accepts together, whatever the other variables hold."""
 
     def __init__(
-        self, machine: Machine, transition: Transition, factors: list[Factor], solver: Solver
+        self, machine: Machine, transition: Transition, factors: list[Factor], solver: SmtSolver
     ) -> None:
         names = transition.writes.union(*map(variables_in, transition.expressions))
         before = {name: unknown(name, 0, machine.variables[name]) for name in names}

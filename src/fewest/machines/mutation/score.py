@@ -17,7 +17,7 @@ from fewest.machines.mutation.operators import Mutant, mutants_of, mutated
 from fewest.machines.replay import fails_on
 from fewest.machines.scenario import Step, show_call
 from fewest.machines.symbolic.lowering import SymbolicMachine
-from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.solver import SmtSolver
 
 # Work for finding a witness or a proof for the survivors. After `THOROUGH_WORK`, only the
 # prover's first round is tried.
@@ -98,7 +98,7 @@ def score(
     unnoticed = survivors_of(machine, mutants, runs, states=states)
     models = list(dict.fromkeys(model for model, _ in runs)) or [machine]
     budget = Budget.current().part()
-    symbolic = [SymbolicMachine(model, Solver(budget)) for model in models]
+    symbolic = [SymbolicMachine(model, SmtSolver(budget)) for model in models]
     survivors, equivalent = [], []
     for number, mutant in enumerate(unnoticed):
         report_progress("Examining the survivors", number / len(unnoticed))

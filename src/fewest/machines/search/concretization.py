@@ -26,7 +26,7 @@ from fewest.machines.scenario import Step
 from fewest.machines.symbolic.constraints import propagate_constants
 from fewest.machines.symbolic.effects import Emission
 from fewest.machines.symbolic.lowering import SymbolicMachine
-from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.system import GuardedEdge, SymbolicStep
 from fewest.machines.symbolic.terms import (
     Node,
@@ -131,7 +131,7 @@ class _BoundedSubstitution:
 
 
 def choose_inputs(
-    solver: Solver, steps: Sequence[TracedStep], conditions: Sequence[Term] = ()
+    solver: SmtSolver, steps: Sequence[TracedStep], conditions: Sequence[Term] = ()
 ) -> list[dict[str, Value]] | None:
     """Inputs that satisfy the path and the `conditions`; None if the solver finds none."""
     simplified = propagate_constants([*(step.condition for step in steps), *conditions])
@@ -211,7 +211,7 @@ class PlannedTest:
         self,
         machine: Machine,
         initial: Mapping[Node, Value],
-        solver: Solver,
+        solver: SmtSolver,
         path: Sequence[SymbolicStep],
     ) -> None:
         self.machine = machine
@@ -260,7 +260,9 @@ def first_stuck(machine: Machine, path: Sequence[Transition]) -> int | None:
     return bisect_left(range(len(steps) - 1), True, key=is_stuck)
 
 
-def _unrolled(machine: Machine, path: Sequence[Transition]) -> tuple[Solver, Sequence[TracedStep]]:
+def _unrolled(
+    machine: Machine, path: Sequence[Transition]
+) -> tuple[SmtSolver, Sequence[TracedStep]]:
     symbolic = _symbolic(machine)
     # The cached solver may be from an earlier command, whose budget has stopped.
     symbolic.solver.budget = Budget.current().part()
@@ -271,4 +273,4 @@ def _unrolled(machine: Machine, path: Sequence[Transition]) -> tuple[Solver, Seq
 @lru_cache(maxsize=2)
 def _symbolic(machine: Machine) -> SymbolicMachine:
     """A suite asks about many paths of one machine."""
-    return SymbolicMachine(machine, Solver())
+    return SymbolicMachine(machine, SmtSolver())

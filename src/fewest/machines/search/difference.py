@@ -27,7 +27,7 @@ from fewest.machines.suite import Status
 from fewest.machines.symbolic.constraints import related
 from fewest.machines.symbolic.effects import Effect, Terms, same_outputs
 from fewest.machines.symbolic.lowering import SymbolicMachine
-from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.system import (
     ControlLocation,
     GuardedEdge,
@@ -236,7 +236,9 @@ def find_difference(
 
     A machine that is compared with many others is best given as a `SymbolicMachine`.
     """
-    first = machine if isinstance(machine, SymbolicMachine) else SymbolicMachine(machine, Solver())
+    first = (
+        machine if isinstance(machine, SymbolicMachine) else SymbolicMachine(machine, SmtSolver())
+    )
     found = search_difference(first, other, states=states, to_exit=False, rounds=rounds)
     if not isinstance(found, PlannedTest):
         return Difference(found)

@@ -20,7 +20,7 @@ from fewest.machines.language.expressions import COMPARISONS, Overflow
 from fewest.machines.language.values import Kind, Number
 from fewest.machines.search.state_space import SymbolicState
 from fewest.machines.symbolic.constraints import related
-from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.system import ControlLocation, GuardedEdge, TransitionSystem
 from fewest.machines.symbolic.terms import Node, Substitution, Term, conjuncts, summands
 
@@ -42,7 +42,7 @@ class Fitness(NamedTuple):
 
 
 class BranchDistanceHeuristic:
-    def __init__(self, solver: Solver) -> None:
+    def __init__(self, solver: SmtSolver) -> None:
         self.solver = solver
         self._seen: set[object] = set()
         # The least approach level, and then branch distance, so far.

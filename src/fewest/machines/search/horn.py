@@ -1,20 +1,30 @@
-"""Asks Z3's Horn-clause engine whether any run, however long, meets a goal."""
+"""Asks Z3 whether any run, however long, meets a goal.
+
+Each edge of the machine's product with the goal's monitor becomes a constrained Horn clause, and
+Spacer, Z3's form of property-directed reachability (IC3), looks for a run or an invariant that
+excludes one. The clauses allow every real run and perhaps more, so only "no run" is a proof.
+"""
 
 from collections.abc import Sequence, Set
+from contextlib import suppress
+from threading import Event
 from typing import Any
 
 import z3
 
+from fewest.core.watchdog import interrupting
 from fewest.machines.search.monitors import Monitors, Point, product_edges
 from fewest.machines.search.path_finder import PathFinder
 from fewest.machines.symbolic.invariants import Invariants
 from fewest.machines.symbolic.linear import Linearising
-from fewest.machines.symbolic.solver import BACKSTOP_MILLISECONDS, STEPS_PER_WORK
+from fewest.machines.symbolic.solver import BACKSTOP_MILLISECONDS, STEPS_PER_WORK, verdict
 from fewest.machines.symbolic.system import SymbolicStep
 from fewest.machines.symbolic.terms import Node, Term, by_key, conjoin, unknowns_in
 
 # The work of stating one rule.
 RULE_WORK = 100
+# A query that may do more work gets a longer backstop: once more for each so many units.
+WORK_PER_BACKSTOP = 20_000
 
 
 def ask_horn(
@@ -87,24 +97,31 @@ class _Problem:
         )
 
     def solve(self, work: int) -> bool | None:
-        left = self.finder.solver.budget.seconds_left
-        patience = BACKSTOP_MILLISECONDS * (1 + work // 20_000)
         options = {
             "engine": "spacer",
             "rlimit": work * STEPS_PER_WORK,
-            "timeout": patience if left is None else max(1, min(patience, int(1000 * left))),
+            "timeout": BACKSTOP_MILLISECONDS * (1 + work // WORK_PER_BACKSTOP),
             "ctrl_c": False,
             # Rules that are merged or cut down lose the names that spell the run.
             "xform.slice": False,
             "xform.inline_linear": False,
             "xform.inline_eager": False,
         }
-        try:
-            self.engine.set(**options)
-            answer = {1: True, -1: False}.get(self.engine.query(self._atom(None, {})).r)
-        except z3.Z3Exception:  # The limit, or a theory that it lacks.
-            answer = None
-        self.finder.solver.charge()
+        self.engine.set(**options)
+        solver, goal, answer = self.finder.solver, self._atom(None, {}), None
+        context, interrupted = self.engine.ctx, Event()
+
+        def interrupt() -> None:
+            interrupted.set()
+            context.interrupt()
+
+        # Z3 raises at the limit, on an interrupt, and for a theory that Spacer lacks.
+        with suppress(z3.Z3Exception), interrupting(solver.budget, interrupt):
+            answer = verdict(self.engine.query(goal))
+        if interrupted.is_set():
+            # The interrupt stays pending, and fails other calls, until a check begins.
+            z3.SimpleSolver(ctx=context).check()
+        solver.charge()
         return answer
 
     def _arguments(self, point: Point | None) -> list[Node]:

@@ -13,7 +13,7 @@ from fewest.machines.search.best_first import BestFirstSearch, SearchLimits, Sea
 from fewest.machines.search.heuristics import AdditiveHeuristic
 from fewest.machines.search.monitors import ExitMonitor, GoalEdges, Monitors
 from fewest.machines.search.state_space import StateSpace, SymbolicState
-from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.system import GuardedEdge, SymbolicStep, TransitionSystem
 from fewest.machines.symbolic.terms import Term
 
@@ -34,7 +34,7 @@ class SearchResult:
 
 class PathFinder:
     def __init__(
-        self, system: TransitionSystem, solver: Solver, goal_edges: GoalEdges | None = None
+        self, system: TransitionSystem, solver: SmtSolver, goal_edges: GoalEdges | None = None
     ) -> None:
         self.system = system
         self.solver = solver

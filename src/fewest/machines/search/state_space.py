@@ -13,7 +13,7 @@ from itertools import count
 from fewest.machines.language.expressions import Overflow
 from fewest.machines.search.concretization import default_input
 from fewest.machines.symbolic.constraints import drop_unconstrained, propagate_constants, related
-from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.system import ControlLocation, GuardedEdge, TransitionSystem
 from fewest.machines.symbolic.terms import (
     Node,
@@ -73,7 +73,7 @@ class StateSpace:
     """
 
     def __init__(
-        self, system: TransitionSystem, solver: Solver, watched: Mapping[GuardedEdge, list[Term]]
+        self, system: TransitionSystem, solver: SmtSolver, watched: Mapping[GuardedEdge, list[Term]]
     ) -> None:
         self.system = system
         self.solver = solver

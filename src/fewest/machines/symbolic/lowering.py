@@ -12,7 +12,7 @@ from fewest.machines.language.expressions import Overflow
 from fewest.machines.language.values import Value
 from fewest.machines.model import Machine, Transition
 from fewest.machines.symbolic.effects import Effect, Terms, condition_of, effect_of
-from fewest.machines.symbolic.solver import Solver
+from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.system import INPUT, VARIABLE, GuardedEdge, TransitionSystem
 from fewest.machines.symbolic.terms import Node, Term, conjoin, disjoin, negate, unknown, within
 
@@ -20,7 +20,7 @@ from fewest.machines.symbolic.terms import Node, Term, conjoin, disjoin, negate,
 class SymbolicMachine:
     """A machine with an unknown for each variable. `prefix` keeps two machines' unknowns apart."""
 
-    def __init__(self, machine: Machine, solver: Solver, prefix: str = "") -> None:
+    def __init__(self, machine: Machine, solver: SmtSolver, prefix: str = "") -> None:
         self.machine = machine
         self.solver = solver
         self.variables = {

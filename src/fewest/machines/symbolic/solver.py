@@ -1,4 +1,8 @@
-"""Decides whether constraints can hold together, asking Z3 only what is new and not obvious."""
+"""Decides whether constraints can hold together, asking Z3 only what is new and not obvious.
+
+Every query ends: at a fixed number of Z3's steps, or when the budget stops. Its answer is then
+"unknown", so False is always a proof.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -6,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from fewest.core.budget import Budget
+from fewest.core.watchdog import interrupting
 from fewest.machines.language.values import Value
 from fewest.machines.symbolic.constraints import (
     decide_by_bounds,
@@ -21,16 +26,21 @@ if TYPE_CHECKING:
 QUERY_STEPS = 400_000
 # Some nonlinear and string procedures do not count steps.
 BACKSTOP_MILLISECONDS = 10_000
-# A query, and this many of Z3's steps, in units of work.
+# In units of work: a look at one constraint, and a query. So many of Z3's steps make one unit.
+CONSTRAINT_WORK = 2
 QUERY_WORK = 25
 STEPS_PER_WORK = 25
-# Work that the wishes of one test may take. The least important come last, and go unheard.
-WISHING_WORK = 60_000
-# Wishes for each unknown that are heard once the time is up.
-HASTY_WISHES = 3
+# Work that the soft constraints of one test may take. They come in order of priority, and those
+# that are left once it is spent are dropped.
+SOFT_CONSTRAINT_WORK = 60_000
+# Once the budget has stopped, only the first few soft constraints for each unknown are tried.
+LATE_SOFT_CONSTRAINTS = 3
+# Z3's Groebner bases neither count steps nor heed an interrupt while they multiply polynomials.
+# Past this degree, which `x = x * x` reaches in three turns of a loop, that can take minutes.
+MAX_GROEBNER_DEGREE = 4
 
 
-class Solver:
+class SmtSolver:
     """Answers True, False or, where Z3 gave up, None."""
 
     def __init__(self, budget: Budget | None = None) -> None:
@@ -38,6 +48,7 @@ class Solver:
         self._answers: dict[frozenset[Node], bool | None] = {}
         self._translators: dict[bool, Z3Translator] = {}
         self._steps = 0
+        self._uses_groebner = True
 
     def satisfiable(self, terms: Iterable[Term]) -> bool | None:
         pinned = propagate_constants(terms)
@@ -48,28 +59,33 @@ class Solver:
             return True
         key = frozenset(constraints)
         if key not in self._answers:
-            self.budget.spend(2 * len(constraints))
+            self.budget.spend(CONSTRAINT_WORK * len(constraints))
             if (answer := decide_by_bounds(constraints)) is not None:
                 self._answers[key] = answer
                 return answer
+            if self.budget.out_of_grace:
+                return None
             with self._holding(constraints, constraints):
                 self._answers[key] = self._check()
         return self._answers[key]
 
     def solve(
-        self, required: Sequence[Node], wishes: Sequence[Term], unknowns: Sequence[Node]
+        self, required: Sequence[Node], soft: Sequence[Term], unknowns: Sequence[Node]
     ) -> dict[Node, Value] | None:
-        """Values that satisfy `required`, and each wish that agrees with the wishes before it."""
-        wanted = [wish for wish in wishes if isinstance(wish, Node)]
+        """Values that satisfy `required`, and each `soft` constraint that fits those before it.
+
+        The soft constraints are tried all at once, and a batch that fails is split in halves.
+        """
+        wanted = [term for term in soft if isinstance(term, Node)]
         if self.budget.stopped:
-            del wanted[HASTY_WISHES * len(unknowns) :]
+            del wanted[LATE_SOFT_CONSTRAINTS * len(unknowns) :]
         with self._holding(required, [*required, *wanted, *unknowns]) as translate:
             if not self._check():
                 return None
             model = self._z3.model()
             batches = [list(map(translate, wanted))]
-            limit = self.budget.used + WISHING_WORK
-            while batches and self.budget.used < limit:
+            limit = self.budget.used + SOFT_CONSTRAINT_WORK
+            while batches and self.budget.used < limit and not self.budget.out_of_grace:
                 batch = batches.pop()
                 self._z3.push()
                 self._assert(batch)
@@ -116,6 +132,10 @@ class Solver:
         translate = self.translator(mentioned)
         unknowns = by_key(frozenset().union(*map(unknowns_in, mentioned)))
         terms = [*map(translate.domain, unknowns), *required]
+        uses_groebner = all(node.degree <= MAX_GROEBNER_DEGREE for node in mentioned)
+        if uses_groebner != self._uses_groebner:
+            self._z3.set("arith.nl.grobner", uses_groebner)
+            self._uses_groebner = uses_groebner
         self._z3.push()
         try:
             self._assert(translate(term) for term in terms if term is not True)
@@ -132,6 +152,12 @@ class Solver:
             self.budget.spend(1)
 
     def _check(self) -> bool | None:
-        answer = {1: True, -1: False}.get(self._z3.check().r)
+        with interrupting(self.budget, self._z3.interrupt):
+            result = self._z3.check()
         self.charge()
-        return answer
+        return verdict(result)
+
+
+def verdict(result: Any) -> bool | None:
+    """Z3's sat, unsat or unknown as True, False or None."""
+    return {1: True, -1: False}.get(result.r)

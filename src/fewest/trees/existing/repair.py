@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 from fewest.engines.covering_arrays.problem import FREE, Row
+from fewest.engines.sat import SatSolver
 from fewest.engines.set_cover.exact import minimum_cover
 from fewest.engines.set_cover.holders import mask_of
 from fewest.trees.constraints.cnf import encode
@@ -13,6 +13,8 @@ from fewest.trees.model import TreeModel
 # A usual row takes one or two rounds. One that takes more than this gets a repair in which every
 # edit is needed, though another might have fewer.
 MAX_ROUNDS = 50
+# The hitting sets are small, and there is one for each round of each row.
+HITTING_SET_EFFORT = 0.1
 
 
 class Repairer:
@@ -23,16 +25,14 @@ class Repairer:
     """
 
     def __init__(self, model: TreeModel, rows: Sequence[Row]) -> None:
-        from pysat.solvers import Solver
-
         self._model = model
         self._encoding = encode(model)
-        self._solver: Any = Solver(name="glucose4", bootstrap_with=self._encoding.hard)
+        self._solver = SatSolver("glucose4", self._encoding.hard)
         self._uses = Counter(value for row in rows for value in enumerate(row))
         self._rows = len(rows)
 
-    def repaired(self, row: Row, wishes: Sequence[tuple[int, int]] = ()) -> list[int]:
-        """`row` with FREE in the cells that must change, and with those `wishes` that then fit."""
+    def repaired(self, row: Row, preferred: Sequence[tuple[int, int]] = ()) -> list[int]:
+        """`row` with FREE in the cells that must change, and the `preferred` values that fit."""
         variable = self._encoding.variable
         cells = {variable(p, v): p for p, v in enumerate(row) if v != FREE}
         # A repair never turns a test of valid values into a test of an invalid one.
@@ -47,15 +47,15 @@ class Repairer:
             if not found:
                 break
             conflicts |= dict.fromkeys(map(mask_of, found), 1)
-            given_up = set(minimum_cover(conflicts, costs, effort=0.1).chosen)
+            given_up = set(minimum_cover(conflicts, costs, effort=HITTING_SET_EFFORT).chosen)
         else:
             given_up = given_up.union(*self._conflicts(fixed, cells, given_up))
-            wishes = [*((p, row[p]) for p in sorted(given_up)), *wishes]
+            preferred = [*((p, row[p]) for p in sorted(given_up)), *preferred]
 
         repaired = [FREE if p in given_up else v for p, v in enumerate(row)]
         fixed += [literal for literal, p in cells.items() if p not in given_up]
-        for p, v in wishes:
-            if repaired[p] == FREE and self._solver.solve(assumptions=[*fixed, variable(p, v)]):
+        for p, v in preferred:
+            if repaired[p] == FREE and self._solver.solve([*fixed, variable(p, v)]):
                 fixed.append(variable(p, v))
                 repaired[p] = v
         return repaired
@@ -66,6 +66,6 @@ class Repairer:
         """Conflicts among the other cells that share no cell, and without which the rest fit."""
         left = {literal: p for literal, p in cells.items() if p not in given_up}
         found = []
-        while not self._solver.solve(assumptions=[*fixed, *left]):
-            found.append([left.pop(each) for each in self._solver.get_core() if each in left])
+        while not self._solver.solve([*fixed, *left]):
+            found.append([left.pop(each) for each in self._solver.core() if each in left])
         return found

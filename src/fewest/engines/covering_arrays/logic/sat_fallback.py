@@ -8,17 +8,14 @@ import numpy as np
 from fewest.engines.covering_arrays.logic.formula import Formula
 from fewest.engines.covering_arrays.native import Ints
 from fewest.engines.covering_arrays.problem import Diagram, at_most_one
+from fewest.engines.sat import SatSolver
 
 # Enough for seconds of search. A tuple that is still open after that is reported as unknown.
-CONFLICT_BUDGET = 200_000
-CONFLICTS_BETWEEN_SIGNALS = 10_000
-
-
-class UndecidedError(Exception):
-    """The budget ran out."""
+TUPLE_CONFLICTS = 200_000
 
 
 def dimacs(literals: Ints) -> list[int]:
+    """The kernels' literals, `2 * variable + is_negated`, as signed numbers from 1."""
     numbers = (literals >> 1) + 1
     return list(np.where(literals & 1, -numbers, numbers).tolist())
 
@@ -49,30 +46,25 @@ def row_of(formula: Formula, model: list[int], variables: int) -> Ints:
     return row
 
 
-class Referee:
+class SatFallback:
+    """Its questions raise UndecidedError after so many `conflicts`, or when the budget stops."""
+
     def __init__(self, formula: Formula, clauses: Iterable[list[int]] | None = None) -> None:
         """Takes the formula's own clauses unless others are given."""
-        from pysat.solvers import Solver
-
         if clauses is None:
             constrained = np.flatnonzero(formula.constrained).tolist()
             clauses = plain_clauses(formula, constrained, count(formula.variables + 1))
-        self._formula, self._solver = formula, Solver(name="glucose4", bootstrap_with=clauses)
+        self._formula, self._solver = formula, SatSolver("glucose4", clauses)
 
-    def model(self, assumptions: list[int], budget: int) -> list[int] | None:
-        for left in range(budget, 0, -CONFLICTS_BETWEEN_SIGNALS):
-            self._solver.conf_budget(min(left, CONFLICTS_BETWEEN_SIGNALS))
-            # This way python-sat leaves signals to Python, and lets other threads run.
-            possible = self._solver.solve_limited(assumptions, expect_interrupt=True)
-            if possible is not None:
-                return list(self._solver.get_model()) if possible else None
-        raise UndecidedError
+    def model(self, assumptions: list[int], conflicts: int | None) -> list[int] | None:
+        """A solution in DIMACS form, or None when there is none."""
+        return self._solver.model() if self._solver.solve(assumptions, conflicts) else None
 
-    def row_with(self, values: Ints, budget: int = CONFLICT_BUDGET) -> Ints | None:
+    def row_with(self, values: Ints, conflicts: int | None = TUPLE_CONFLICTS) -> Ints | None:
         """A valid row that holds `values`, or None when there is none."""
         formula = self._formula
         bound = values[formula.constrained[formula.owner[values]] > 0]
-        model = self.model(dimacs(formula.literal_of[bound]), budget)
+        model = self.model(dimacs(formula.literal_of[bound]), conflicts)
         if model is None:
             return None
         row = row_of(formula, model, formula.constrained_variables)
