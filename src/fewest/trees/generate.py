@@ -8,6 +8,7 @@ from fewest.core.budget import Budget
 from fewest.core.errors import Location, ModelError, UsageError, errors_at
 from fewest.core.wording import counted
 from fewest.engines.covering_arrays.problem import FREE, Problem, Row, Solution, Value
+from fewest.trees.completeness import Counts, confirm_complete
 from fewest.trees.dead import dead_nodes
 from fewest.trees.goals import Goals
 from fewest.trees.model import IncludedTest, TreeModel
@@ -74,13 +75,15 @@ def cover_goals(
     order = _merged(parts, owners)
     rows = [part.rows[index] for part, index in order]
     confirm(goals.model, rows)
+    impossible = 0 if given else _impossible(goals.problem, complete, required + unknown)
+    counts = confirm_complete(goals, complete, given, Counts(required, impossible, unknown), seed)
     return TreeSuite(
         goals,
         rows,
         gains=[part.gains[index] for part, index in order],
-        required=required,
-        impossible=0 if given else _impossible(goals.problem, complete, required + unknown),
-        unknown=unknown,
+        required=counts.required,
+        impossible=counts.impossible,
+        unknown=counts.unknown,
         lower_bound=sum(part.solution.lower_bound for part in parts),
         dead=dead_nodes(goals.oracle, complete),
         complete_size=len(complete) if cut else None,
