@@ -79,5 +79,5 @@ def test_refusals_name_the_line(faulty, cause):
 
 
 def test_a_file_without_a_start_points_to_the_other_file():
-    with pytest.raises(ModelError, match="--with"):
+    with pytest.raises(ModelError, match="with_files"):
         read([model("A", [edge("x", "a", "b")])])

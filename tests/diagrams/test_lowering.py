@@ -6,7 +6,7 @@ import pytest
 
 from fewest.core.errors import LimitError, ModelError
 from fewest.machines import interpreter
-from fewest.machines.statecharts import exploration
+from fewest.machines.statecharts import flattening
 from tests.diagrams.plain_statechart import INPUTS, PlainInterpreter, as_scxml, random_chart
 from tests.diagrams.support import mermaid, read, scxml
 
@@ -15,7 +15,7 @@ SIDE = f"events: [{', '.join(INPUTS)}]"
 
 @pytest.fixture(autouse=True)
 def _give_up_sooner(monkeypatch):
-    monkeypatch.setattr(exploration, "MAX_WORK", 20_000)
+    monkeypatch.setattr(flattening, "MAX_WORK", 20_000)
 
 
 def compare_on(seed):

@@ -12,7 +12,8 @@ from fewest.machines.criteria.selection import CRITERIA, goals_for
 from fewest.machines.generate import generate_for, generate_tests
 from fewest.machines.goals.goal import Goal
 from fewest.machines.interpreter import enabled, fire, start
-from fewest.machines.language.expressions import COMPARISONS, Fault
+from fewest.machines.language.expressions import Fault
+from fewest.machines.language.operators import COMPARISONS
 from fewest.machines.language.values import Kind, Type
 from fewest.machines.replay import fails_on
 from fewest.machines.search import prover

@@ -2,18 +2,29 @@
 
 from contextlib import suppress
 from fractions import Fraction
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewest.core.budget import Budget
-from fewest.core.errors import FewestError
+from fewest.core.errors import FewestError, Location
 from fewest.machines.interpreter import fire, start
-from fewest.machines.language.expressions import Fault, evaluate, show, show_block
+from fewest.machines.language.expressions import (
+    Fault,
+    Literal,
+    Operation,
+    Variable,
+    evaluate,
+    show,
+    show_block,
+)
+from fewest.machines.language.folding import fold
+from fewest.machines.language.operators import OPERATORS
 from fewest.machines.language.parsing import parse_block, parse_expression
 from fewest.machines.language.typecheck import Checker
-from fewest.machines.language.values import Kind, Type
+from fewest.machines.language.values import Kind, Type, kind_of
 from fewest.machines.symbolic.effects import Emission, effect_of, same_outputs
 from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.terms import Node, Substitution, make, unknown
@@ -116,7 +127,92 @@ def test_the_interpreter_agrees_with_python_and_shown_text_reads_back(source, va
             assert evaluate(parsed, values) == expected
 
 
-TOKENS = [*"ijrbs()[],;.:=<>+-*/%'\"\n\\ 019", "if ", " else ", "not ", " in ", "**", "==", "min"]
+NAMES = {Kind.INT: "ij", Kind.REAL: "r", Kind.BOOL: "b", Kind.STR: "su"}
+
+
+def fitting_kinds(operator):
+    """Each list of operand kinds that the operator's row allows, with the kind of its result."""
+    notation, signature = operator.notation, operator.signature
+    for count in range(notation.arity, notation.arity + 1 + notation.variadic):
+        for kinds in product(Kind, repeat=count):
+            conditions, others = signature.split(kinds)
+            if set(conditions) <= {Kind.BOOL} and (result := signature.result_for(others)):
+                yield kinds, result
+
+
+@st.composite
+def operations(draw, name):
+    kinds, result = draw(st.sampled_from(list(fitting_kinds(OPERATORS[name]))))
+    operands = [Variable(draw(st.sampled_from(NAMES[kind]))) for kind in kinds]
+    if name == "**":
+        operands[1], result = Literal(draw(st.integers(0, 3))), kinds[0]
+    return Operation(name, tuple(operands)), result
+
+
+@pytest.mark.parametrize("name", OPERATORS)
+@settings(max_examples=20)
+@given(data=st.data(), values=VALUES)
+def test_every_operator_has_one_type_text_and_value(name, data, values):
+    operation, kind = data.draw(operations(name))
+    text = show(operation)
+    assert parse_expression(text) == operation
+    types = {each: Type(kind_of(value)) for each, value in values.items()}
+    assert Checker(types, {}).typed(operation) == (operation, kind)
+
+    value = assert_all_agree(text, values)
+    if value is None:
+        assert OPERATORS[name].divides
+        assert evaluate(operation.operands[1], values) == 0
+        return
+    assert Type(kind).holds(value)
+    assert eval(text, dict(values)) == pytest.approx(value)
+    assert fold(operation, {each: Literal(v) for each, v in values.items()}) == Literal(value)
+    if opposite := OPERATORS[name].opposite:
+        assert evaluate(Operation(opposite, operation.operands), values) is not value
+        assert (
+            evaluate(Operation(OPERATORS[name].mirror, operation.operands[::-1]), values) is value
+        )
+
+
+@pytest.mark.parametrize("outer", OPERATORS)
+def test_any_operator_inside_any_other_is_shown_so_that_it_reads_back(outer):
+    count = OPERATORS[outer].notation.arity
+    for inner, position in product(OPERATORS.values(), range(count)):
+        operands = [Variable("x")] * count
+        operands[position] = Operation(inner.name, (Variable("y"),) * inner.notation.arity)
+        whole = Operation(outer, tuple(operands))
+        assert parse_expression(show(whole)) == whole
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "i = 1; j = i + ^nobody",
+        "s = 'é'; i = ^nobody",
+        "s = 'é'; i = 1 ^$ 2",
+        "if b: j = 2 * (^s - 1)",
+        "  i = 1; ^i = s",
+        "i = ^mix(i, j)",
+        "i = 1 + ^[2]",
+        "Out(1, ^i ** j)",
+        "guard: i > 0 and ^nobody",
+        "guard:   i > 0 and ^s > 1",
+        "guard: i > 0 ^? 1",
+    ],
+)
+def test_an_error_points_at_its_cause(marked):
+    is_guard, marked = marked.startswith("guard: "), marked.removeprefix("guard: ")
+    text, start = marked.replace("^", ""), Location("model", 10, 5)
+    checker = Checker({n: Type(kind) for kind, names in NAMES.items() for n in names}, {}, start)
+    parse, check = (
+        (parse_expression, checker.condition) if is_guard else (parse_block, checker.block)
+    )
+    with pytest.raises(FewestError) as raised:
+        check(parse(text, start))
+    assert raised.value.location == Location("model", 10, 5 + marked.index("^"))
+
+
+TOKENS = [*"ijrbs()[],;.:=<>+-*/%'\"\n\r\\ 019", "if ", " else ", "not ", " in ", "**", "==", "min"]
 
 
 @settings(max_examples=300)
@@ -124,9 +220,9 @@ TOKENS = [*"ijrbs()[],;.:=<>+-*/%'\"\n\\ 019", "if ", " else ", "not ", " in ", 
 def test_any_text_is_read_or_refused_with_a_message(text):
     checker = Checker(dict.fromkeys("ijrbs", Type(Kind.INT)), {})
     with suppress(FewestError):
-        checker.condition(parse_expression(text))
+        checker.condition(parse_expression(text, Location("model", 1, 1)))
     with suppress(FewestError):
-        block = parse_block(text)
+        block = parse_block(text, Location("model", 1, 1))
         assert parse_block(show_block(block)) == block
 
 

@@ -1,7 +1,7 @@
 """Makes a checked machine from plain declarations. Every reader ends here."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 
 from fewest.core.errors import NOWHERE, Location, ModelError, did_you_mean
@@ -15,9 +15,9 @@ from fewest.machines.language.expressions import (
     statements_in,
     subexpressions,
 )
-from fewest.machines.language.inference import infer_kinds
+from fewest.machines.language.inference import GuardedCommand, infer_kinds
 from fewest.machines.language.parsing import parse_block, parse_expression
-from fewest.machines.language.typecheck import check_transition
+from fewest.machines.language.typecheck import Checker
 from fewest.machines.language.values import (
     Kind,
     Type,
@@ -28,6 +28,9 @@ from fewest.machines.language.values import (
     to_value,
 )
 from fewest.machines.model import Machine, Requirements, Transition
+
+# An unknown name at least this like a known one (1 is equal) is a slip, and not a new symbol.
+_MISSPELLING_SIMILARITY = 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,14 +105,15 @@ def build_machine(declared: MachineDeclaration) -> Machine:
     known = {name: kind_of(value) for name, value in fixed.items()}
     known |= {name: each.kind for name, each in types.items()}
     hinted = {name: kind_of(value) for name, value in initial.items()}
-    kinds = infer_kinds(parsed, known, hinted)
+    commands = [GuardedCommand(each.parameters, each.guard, each.body) for each in parsed]
+    kinds = infer_kinds(commands, known, hinted)
     if bare := _bare_symbols(parsed, [*names, *fixed], types, kinds):
         fixed |= {name: name for name in bare}
-        kinds = infer_kinds(parsed, known | dict.fromkeys(bare, Kind.STR), hinted)
+        kinds = infer_kinds(commands, known | dict.fromkeys(bare, Kind.STR), hinted)
     variables = {name: types.get(name) or Type(kinds.get(name, Kind.INT)) for name in names}
 
     checked = (
-        check_transition(each, variables, fixed, source.location_of)
+        _checked(each, source, variables, fixed)
         for each, source in zip(parsed, declared.transitions, strict=True)
     )
     return Machine(
@@ -164,6 +168,24 @@ def _parse_transitions(declarations: Sequence[TransitionDeclaration]) -> Iterato
             named=each.named and bool(each.id),
             location=place,
         )
+
+
+def _checked(
+    parsed: Transition,
+    declared: TransitionDeclaration,
+    variables: Mapping[str, Type],
+    fixed: Mapping[str, Value],
+) -> Transition:
+    def checker(part: str) -> Checker:
+        context = f"In the {part} of {parsed.id}: "
+        return Checker(variables, fixed, declared.location_of(part), context)
+
+    return replace(
+        parsed,
+        guard=checker("guard").condition(parsed.guard),
+        action=checker("action").block(parsed.action),
+        output=checker("output").block(parsed.output),
+    )
 
 
 def _check_ends(declared: MachineDeclaration, transitions: Sequence[Transition]) -> None:
@@ -240,7 +262,7 @@ def _read_initial(
 
 
 def _near_miss(name: str, known: Sequence[str]) -> str | None:
-    return next(iter(get_close_matches(name, known, n=1, cutoff=0.8)), None)
+    return next(iter(get_close_matches(name, known, n=1, cutoff=_MISSPELLING_SIMILARITY)), None)
 
 
 def _bare_symbols(

@@ -1,11 +1,11 @@
-"""Gives the outline of a Mermaid or PlantUML diagram its meaning as a statechart."""
+"""Makes a statechart of the nested states and the labels of a Mermaid or PlantUML diagram."""
 
 import math
 import re
 import sys
 from dataclasses import replace
 
-from fewest.core.errors import Location, ModelError
+from fewest.core.errors import ModelError
 from fewest.formats.diagrams.labels import (
     Label,
     as_branch_label,
@@ -17,11 +17,11 @@ from fewest.formats.diagrams.labels import (
     words_in,
 )
 from fewest.formats.diagrams.nesting import Hierarchy
-from fewest.machines.language.expressions import TRUE
-from fewest.machines.language.rewriting import connect
+from fewest.machines.language.expressions import TRUE, If
+from fewest.machines.language.folding import connect
+from fewest.machines.language.source import Source
 from fewest.machines.statecharts.chart import (
     Arrow,
-    Branch,
     Chart,
     Semantics,
     StateKind,
@@ -29,9 +29,10 @@ from fewest.machines.statecharts.chart import (
     completion_event,
 )
 from fewest.machines.statecharts.fork_join import expand_forks_and_joins, is_active
+from fewest.machines.statecharts.macrostep import TICK
 from fewest.machines.statecharts.side_file import SideFile
-from fewest.machines.statecharts.step import TICK
 
+# The rank of an arrow without a number: after all that have one, and before `else`.
 _UNNUMBERED = sys.float_info.max
 # A line of a description that starts another behaviour, and does not continue an action.
 _NEXT_BEHAVIOUR = re.compile(r"\n(?=[ \t]*(?:[0-9.]+ )?\w*[ \t]*(?:\[[^\n]*\][ \t]*)?/)")
@@ -42,24 +43,27 @@ def build_chart(name: str, hierarchy: Hierarchy, side: SideFile, *, statesmith: 
     root = hierarchy.root
     if not hierarchy.links and not hierarchy.descriptions:
         raise ModelError("The diagram has no transitions.", root.location)
-    links = [(s, t, split_label(k.label, k.location), k.location) for s, t, k in hierarchy.links]
+    links = [
+        (source, target, split_label(link.label, link.line), link.line)
+        for source, target, link in hierarchy.links
+    ]
     behaviours = [
-        (state, label, statement.location)
+        (state, label, statement.line)
         for state, statement in hierarchy.descriptions
         for text in _NEXT_BEHAVIOUR.split(statement.description)
-        if (label := _behaviour(text, statement.location))
+        if (label := _behaviour(text, statement.line))
     ]
     labels = [link[2] for link in links] + [behaviour[1] for behaviour in behaviours]
     variables = set(side.variables).union(*map(words_in, labels))
 
-    for source, target, label, location in links:
+    for source, target, label, line in links:
         if source.kind is StateKind.CHOICE:
-            label = as_branch_label(label, location)
+            label = as_branch_label(label, line)
         source.arrows.append(
-            replace(_arrow(source, label, location, variables, side), targets=(target,))
+            replace(_arrow(source, label, line, variables, side), targets=(target,))
         )
-    for state, label, location in sorted(behaviours, key=lambda each: _rank(each[1])):
-        _add_behaviour(_arrow(state, label, location, variables, side))
+    for state, label, line in sorted(behaviours, key=lambda each: _rank(each[1])):
+        _add_behaviour(_arrow(state, label, line, variables, side))
 
     for state in list(root.walk()):
         _set_default(state, hierarchy.stereotypes)
@@ -75,9 +79,9 @@ def build_chart(name: str, hierarchy: Hierarchy, side: SideFile, *, statesmith: 
     return chart
 
 
-def _behaviour(text: str, location: Location) -> Label | None:
+def _behaviour(text: str, line: Source) -> Label | None:
     text = re.sub(r"(?i)^\s*(?:on\s*)?(entry|enter|exit)\s*[:/]", r"\1 / ", text)
-    label = split_label(text, location) if "/" in text else None
+    label = split_label(text, line) if "/" in text else None
     return label if label and is_behaviour(label) else None
 
 
@@ -86,20 +90,21 @@ def _rank(label: Label) -> float:
 
 
 def _arrow(
-    source: StateNode, label: Label, location: Location, variables: set[str], side: SideFile
+    source: StateNode, label: Label, line: Source, variables: set[str], side: SideFile
 ) -> Arrow:
+    location = line.location
     if label.action.lower() == "defer":
         raise ModelError("Deferred events are not supported.", location)
     if source.kind is StateKind.FINAL:
         raise ModelError(f"Nothing can follow the end state '{source.name}'.", location)
     events, parameters = read_trigger(label, variables)
-    guard, code = read_guard(label.guard, location, side), read_action(label.action, location, side)
+    guard, code = read_guard(label.guard, line, side), read_action(label.action, line, side)
     return Arrow(source, (), events, parameters, guard, code, _rank(label), location=location)
 
 
 def _add_behaviour(arrow: Arrow) -> None:
     state = arrow.source
-    code = (Branch(arrow.guard, arrow.code, (), arrow.location),) if arrow.guard else arrow.code
+    code = (If(arrow.guard, arrow.code, location=arrow.location),) if arrow.guard else arrow.code
     events = [event for event in arrow.events if event.lower() not in ("entry", "enter", "exit")]
     for event in arrow.events:
         if event.lower() == "exit":
@@ -123,10 +128,10 @@ def _set_default(state: StateNode, stereotypes: dict[StateNode, str]) -> None:
                     " it. A name can stand for one state only.",
                     arrow.location,
                 )
-        state.default = Arrow(state, ((starts or _lasting(state))[0],))
+        state.default = Arrow(state, ((starts or _stable_children(state))[0],))
 
 
-def _lasting(state: StateNode) -> list[StateNode]:
+def _stable_children(state: StateNode) -> list[StateNode]:
     found = [
         child for child in state.children if child.kind in (StateKind.STATE, StateKind.PARALLEL)
     ]
@@ -161,7 +166,7 @@ def _set_history_default(history: StateNode) -> None:
     ):
         history.default = Arrow(history, owner.default.targets)
     else:
-        first = _lasting(owner)
+        first = _stable_children(owner)
         history.default = Arrow(
             history, tuple(first if owner.kind is StateKind.PARALLEL else first[:1])
         )

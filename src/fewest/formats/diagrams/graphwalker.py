@@ -8,19 +8,23 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fewest.core.errors import Location, ModelError, did_you_mean
+from fewest.core.option_names import option
 from fewest.formats.diagrams.script import parse_code, parse_expression
 from fewest.formats.json_data import parse_json
-from fewest.machines.language.expressions import Expression
-from fewest.machines.statecharts.chart import (
-    Arrow,
-    Chart,
-    Code,
-    Semantics,
-    StateNode,
-    fresh_name,
+from fewest.machines.language.expressions import (
+    Assign,
+    Block,
+    Expression,
+    Statement,
+    Variable,
+    map_expressions,
+    rewrite_block,
+    substitute,
+    variables_in,
 )
-from fewest.machines.statecharts.traversal import rename_variables, renamed
-from fewest.machines.statecharts.vocabulary import NULL
+from fewest.machines.language.source import Source
+from fewest.machines.statecharts.chart import Arrow, Chart, Semantics, StateNode, fresh_name
+from fewest.machines.statecharts.chart_code import NULL
 
 _GLOBAL = "global."
 _ELEMENT_KEYS = ("id", "name", "actions", "requirements", "properties", "description")
@@ -107,7 +111,8 @@ def _object_lines(text: str) -> Iterator[int]:
     for token in re.finditer(r'"(?:[^"\\]|\\.)*+"|[{\n]', text):
         if token[0] == "{":
             yield line
-        line += token[0] == "\n"
+        elif token[0] == "\n":
+            line += 1
 
 
 class _GraphWalkerReader:
@@ -195,7 +200,8 @@ class _GraphWalkerReader:
             if not edge.text("sourceVertexId"):
                 return edge
         raise ModelError(
-            "No model has a 'startElementId'. If another file has it, add that with --with.",
+            "No model has a 'startElementId'. If another file has it, add that with"
+            f" {option('with_files')}.",
             self.root.location,
         )
 
@@ -231,16 +237,18 @@ class _GraphWalkerReader:
         start.arrows.append(replace(first, source=start))
         return start
 
-    def _code(self, item: _Item) -> Code:
-        code: Code = ()
+    def _code(self, item: _Item) -> Block:
+        code: Block = ()
         for script in item.texts("actions"):
-            code += rename_variables(parse_code(script, item.location), self._scope(item, script))
+            code += _renamed_block(
+                parse_code(Source(script, item.location)), self._scope(item, script)
+            )
         return code
 
     def _guard(self, edge: _Item) -> Expression | None:
         if not (script := edge.text("guard")):
             return None
-        return renamed(parse_expression(script, edge.location), self._scope(edge, script))
+        return _renamed(parse_expression(Source(script, edge.location)), self._scope(edge, script))
 
     def _scope(self, item: _Item, script: str) -> Callable[[str], str]:
         """A variable is named after its model only where another scope has one of that name."""
@@ -256,6 +264,19 @@ class _GraphWalkerReader:
     def _scope_name(self, item: _Item, script: str) -> str:
         """A script that mentions `global.` anywhere runs wholly in the global scope."""
         return "global" if _GLOBAL in script else self.model_names[item.model or item]
+
+
+def _renamed(term: Expression, rename: Callable[[str], str]) -> Expression:
+    return substitute(term, {name: Variable(rename(name)) for name in variables_in(term)})
+
+
+def _renamed_block(code: Block, rename: Callable[[str], str]) -> Block:
+    def renamed(statement: Statement) -> Block:
+        if isinstance(statement, Assign):
+            statement = replace(statement, variable=rename(statement.variable))
+        return (map_expressions(statement, lambda term: _renamed(term, rename)),)
+
+    return rewrite_block(code, renamed)
 
 
 def _name_of(group: list[_Item]) -> str:

@@ -1,4 +1,7 @@
-"""Reads `1. event(parameters) [guard] / action`, where any part may be missing or be prose."""
+"""Reads `1. event(parameters) [guard] / action`, where any part may be missing or be prose.
+
+`line` is always the line of the diagram that the label was taken from.
+"""
 
 import re
 from collections.abc import Collection
@@ -7,9 +10,8 @@ from dataclasses import dataclass
 
 from fewest.core.errors import LimitError, Location, ModelError
 from fewest.formats.diagrams.script import parse_code, parse_expression
-from fewest.machines.language.expressions import Expression, Variable
-from fewest.machines.language.rewriting import operation
-from fewest.machines.statecharts.chart import Code, Emit
+from fewest.machines.language.expressions import Block, Emit, Expression, Variable, operation
+from fewest.machines.language.source import Source
 from fewest.machines.statecharts.side_file import SideFile, definition_key
 
 MAX_LINE_LENGTH = 10_000
@@ -41,14 +43,14 @@ def check_line(line: str, location: Location) -> str:
     return line
 
 
-def split_label(text: str, location: Location) -> Label:
+def split_label(text: str, line: Source) -> Label:
     order = _ORDER.match(text)
     text = text[order.end() :] if order else text
     slash = _SLASH.search(text)
     opening = text.find("[", 0, slash.start() if slash else len(text))
     guard = ""
     if opening >= 0:
-        closing = _closing_bracket(text, opening, location)
+        closing = _closing_bracket(text, opening, line)
         before, after = text[:opening], text[closing + 1 :]
         # Brackets in the middle of a phrase, as in `press [OK] twice`, are no guard.
         if not before.strip() or after.lstrip()[:1] in ("", "/"):
@@ -62,21 +64,21 @@ def split_label(text: str, location: Location) -> Label:
     return Label(trigger, guard, action.strip(), float(order[1]) if order else None, is_else)
 
 
-def _closing_bracket(text: str, opening: int, location: Location) -> int:
+def _closing_bracket(text: str, opening: int, line: Source) -> int:
     depth = 0
     for token in re.compile(r'"[^"]*"|[\[\]]').finditer(text, opening):
         depth += {"[": 1, "]": -1}.get(token[0], 0)
         if not depth:
             return token.start()
-    raise ModelError("The '[' of this guard is never closed.", location)
+    raise ModelError("The '[' of this guard is never closed.", line.part(text[opening:]).location)
 
 
-def as_branch_label(label: Label, location: Location) -> Label:
+def as_branch_label(label: Label, line: Source) -> Label:
     """After a choice, `if n < 0` and `n < 0` are guards too."""
     condition = re.sub(r"(?i)^(else\s+)?if\b\s*", "", label.trigger)
     if not label.guard and (condition != label.trigger or re.search("[<>=≤≥≠]", condition)):
         with suppress(ModelError):
-            read_guard(condition, location, SideFile())
+            read_guard(condition, line, SideFile())
             return Label("", condition, label.action, label.order)
     return label
 
@@ -101,7 +103,7 @@ def read_trigger(
     return (label.trigger,), ()
 
 
-def read_guard(text: str, location: Location, side: SideFile) -> Expression | None:
+def read_guard(text: str, line: Source, side: SideFile) -> Expression | None:
     """Prose becomes one truth value, which a side file may define."""
     if not text:
         return None
@@ -111,11 +113,11 @@ def read_guard(text: str, location: Location, side: SideFile) -> Expression | No
     prose = _PROSE_GUARD.fullmatch(phrase)
     if not (prose and _HYPHENATED.search(phrase)):
         try:
-            return parse_expression(_with_double_equals(text), location)
+            return parse_expression(line.part(_with_double_equals(text)))
         except ModelError as error:
             if not prose:
                 advice = " A side file can define it under 'guards'."
-                raise ModelError(error.cause + advice, location) from None
+                raise ModelError(error.cause + advice, error.location) from None
     truth = Variable(prose[2].rstrip(".? "))
     return operation("not", truth) if prose[1] else truth
 
@@ -126,28 +128,28 @@ def _with_double_equals(guard: str) -> str:
     return re.sub(pattern, lambda match: match[1] or "==", guard)
 
 
-def read_action(text: str, location: Location, side: SideFile) -> Code:
+def read_action(text: str, line: Source, side: SideFile) -> Block:
     """Prose becomes an output of that name."""
     if not text:
         return ()
     with suppress(ModelError):
-        return parse_code(text, location)
+        return parse_code(line.part(text))
     pieces = (" ".join(piece.split()) for piece in re.split(r"[;\n]", text))
     if re.search(r"[{}]|\belse\b|\bif\s*\(", text) and _LOOKS_LIKE_CODE.search(text):
-        return _read_piece(text, location, side)
-    return tuple(each for piece in pieces if piece for each in _read_piece(piece, location, side))
+        return _read_piece(text, line, side)
+    return tuple(each for piece in pieces if piece for each in _read_piece(piece, line, side))
 
 
-def _read_piece(text: str, location: Location, side: SideFile) -> Code:
+def _read_piece(text: str, line: Source, side: SideFile) -> Block:
     if _NO_ACTION.fullmatch(text):
         return ()
     try:
-        return parse_code(text, location)
+        return parse_code(line.part(text))
     except ModelError as error:
         if _LOOKS_LIKE_CODE.search(text) and definition_key(text) not in side.actions:
             advice = " A side file can define it under 'actions'."
-            raise ModelError(error.cause + advice, location) from None
-    return (Emit(text, (), location),)
+            raise ModelError(error.cause + advice, error.location) from None
+    return (Emit(text, location=line.part(text).location),)
 
 
 def is_behaviour(label: Label) -> bool:

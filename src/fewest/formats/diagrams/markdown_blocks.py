@@ -1,4 +1,4 @@
-"""Finds the diagrams in a file, which may be Markdown, keeping the file's line numbers."""
+"""Finds the diagrams in a file, which may be Markdown, keeping the file's lines and columns."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -18,8 +18,10 @@ class TextBlock:
     tag: str = ""
 
     def numbered(self) -> Iterator[tuple[Location, str]]:
+        """Each line without the space around it, and where it then starts."""
         for number, line in enumerate(self.lines, self.location.line or 1):
-            yield Location(self.location.file, number), line.strip()
+            column = 1 + len(line) - len(line.lstrip())
+            yield Location(self.location.file, number, column), line.strip()
 
 
 def whole(text: str, file: str | None) -> TextBlock:
@@ -35,11 +37,11 @@ def fenced(document: TextBlock) -> Iterator[TextBlock]:
             if fence[0] == ":" and language.lower() != "mermaid":
                 continue
             body = []
-            for _, inner in lines:
-                inner = inner.lstrip("> \t") if quoted else inner
+            for start, written in lines:
+                inner = written.lstrip("> \t") if quoted else written
                 if inner.startswith(fence) and not inner.strip(fence[0]):
                     break
-                body.append(inner)
+                body.append(_in_place(inner.rjust(len(written)), start))
             yield TextBlock(body, _after(location), language.lower())
 
 
@@ -48,13 +50,17 @@ def between_uml_tags(document: TextBlock) -> Iterator[TextBlock]:
     for location, line in lines:
         if opening := re.fullmatch(r"(?i)@startuml\b(.*)", line):
             body = []
-            for _, inner in lines:
+            for start, inner in lines:
                 if inner.lower().startswith("@enduml"):
                     break
-                body.append(inner)
+                body.append(_in_place(inner, start))
             else:
                 raise ModelError("This '@startuml' has no '@enduml'.", location)
             yield TextBlock(body, _after(location), opening[1].strip(' \t"'))
+
+
+def _in_place(line: str, location: Location) -> str:
+    return " " * ((location.column or 1) - 1) + line
 
 
 def _after(location: Location) -> Location:

@@ -1,4 +1,4 @@
-"""Scans a Mermaid state diagram into the marks that it shares with PlantUML."""
+"""Scans a Mermaid state diagram into the statements that it shares with PlantUML."""
 
 import html
 import re
@@ -14,9 +14,11 @@ from fewest.formats.diagrams.statements import (
     StateStatement,
     TransitionStatement,
 )
+from fewest.machines.language.source import Source, moved
 
 HEADER = re.compile(r"stateDiagram(-v2)?\b", re.IGNORECASE)
 
+_FIRST_SURROGATE = 0xD800
 _ID = r"""((?:[^\s:{}"<>;-]|-(?![->]))++)(?:\s*+:::\s*[\w-]+)?"""
 _LINK = re.compile(rf"{_ID}\s*-->\s*{_ID}\s*(?::(.*)|;)?")
 _MENTION = re.compile(rf"{_ID}\s*(?::(.*)|;)?")
@@ -43,7 +45,7 @@ def plain_text(label: str) -> str:
 
 def _character(entity: re.Match[str]) -> str:
     name = entity[1]
-    if name.isdecimal() and int(name) < 0xD800:
+    if name.isdecimal() and int(name) < _FIRST_SURROGATE:
         return chr(int(name))
     character = html.unescape(f"&{name};")
     return character if len(character) == 1 else entity[0]
@@ -71,7 +73,8 @@ def scan_mermaid(
     if not (header := HEADER.match(first)):
         found = f"it starts with '{first[:30]}'" if first else "it is empty"
         raise ModelError(f"This is not a Mermaid state diagram: {found}.", location)
-    yield from _statements(first[header.end() :].strip(" \t;"), location, decode)
+    rest = first[header.end() :].lstrip(" \t;")
+    yield from _statements(rest.rstrip(" \t;"), moved(location, len(first) - len(rest)), decode)
     for location, line in lines:
         if _STYLE.fullmatch(check_line(line, location)):
             continue
@@ -86,8 +89,9 @@ def _statements(
     line: str, location: Location, decode: Callable[[str], str]
 ) -> Iterator[DiagramStatement]:
     closers = 0
-    while line := line.strip():
-        rest = ""
+    while line.strip():
+        location, line = moved(location, len(line) - len(line.lstrip())), line.strip()
+        source, rest = Source(line, location), ""
         if line == "--":
             yield RegionDivider(location)
         elif line == "{":
@@ -95,17 +99,18 @@ def _statements(
         elif state := _STATE.fullmatch(line):
             title, name, stereotype, opens, rest, description = state.groups("")
             yield StateStatement(
-                location, name, stereotype, decode(title), decode(description), True, bool(opens)
+                source, name, stereotype, decode(title), decode(description), True, bool(opens)
             )
+            location = moved(location, len(line) - len(rest))
         elif state := re.fullmatch(rf"state\s+{_ID}\s+\[\[(\w+)\]\]", line):
-            yield StateStatement(location, state[1], state[2], declares=True)
+            yield StateStatement(source, state[1], state[2], declares=True)
         elif line.endswith("}") and line.count("}") > line.count("{"):
             rest, closers = line[:-1], closers + 1
         elif link := _LINK.fullmatch(line):
-            yield TransitionStatement(location, link[1], link[2], decode(link[3] or ""))
+            yield TransitionStatement(source, link[1], link[2], decode(link[3] or ""))
         elif mention := _MENTION.fullmatch(line):
             if mention[1] != "[*]":
-                yield StateStatement(location, mention[1], description=decode(mention[2] or ""))
+                yield StateStatement(source, mention[1], description=decode(mention[2] or ""))
         else:
             hint = " An arrow is '-->', and a state's name has no spaces." if ">" in line else ""
             raise ModelError(f"Cannot read '{line[:60]}' as Mermaid.{hint}", location)

@@ -36,8 +36,8 @@ def read_exact(block: TextBlock, side: SideFile) -> Machine:
         raise ModelError(cause, block.location)
     declared = {key.text: node for key, node in as_entries(_declarations(block), DECLARATION)}
     fixed = {key.text: node for key, node in as_entries(declared.pop("fixed", None), "'fixed'")}
-    titles, links = _flat_marks(block)
-    lines = dict(block.numbered())
+    titles, links = _flat_statements(block)
+    lines = {location.line: line for location, line in block.numbered()}
 
     def state(name: str, location: Location) -> Scalar:
         return Scalar(titles.get(name, name), location)
@@ -55,7 +55,7 @@ def read_exact(block: TextBlock, side: SideFile) -> Machine:
             exits.append(state(link.source, place))
         else:
             fields = dict(_label_fields(link))
-            above = lines.get(Location(place.file, (place.line or 0) - 1), "")
+            above = lines.get((place.line or 0) - 1, "")
             if "id" not in fields and above.startswith(MADE_UP_ID):
                 fields["id"] = Scalar(plain_text(above.removeprefix(MADE_UP_ID)), place)
                 made_up.add(fields["id"].text)
@@ -90,7 +90,7 @@ def _declarations(block: TextBlock) -> YamlNode:
     return parse_yaml(padding + "\n".join(lines), block.location.file)
 
 
-def _flat_marks(block: TextBlock) -> tuple[dict[str, str], list[TransitionStatement]]:
+def _flat_statements(block: TextBlock) -> tuple[dict[str, str], list[TransitionStatement]]:
     titles: dict[str, str] = {}
     links = []
     for statement in scan_mermaid(block, str.strip):
@@ -119,7 +119,7 @@ def _label_fields(link: TransitionStatement) -> Iterator[tuple[str, Scalar]]:
             plain = re.sub(
                 f"(?m)^{NO_BREAK_SPACE}+", lambda indent: " " * len(indent[0]), plain_text(text)
             )
-            yield key, Scalar(plain, link.location)
+            yield key, Scalar(plain, link.line.part(plain).location)
 
 
 def _mapping(entries: dict[str, YamlNode], location: Location) -> MapNode:

@@ -1,4 +1,4 @@
-"""Works out which state lies in which, from the marks of a Mermaid or PlantUML diagram."""
+"""Works out which state lies in which, from the statements of a Mermaid or PlantUML diagram."""
 
 import re
 from collections import defaultdict
@@ -37,7 +37,7 @@ _KINDS = {
 _HISTORY = re.compile(r"(.*)\[H(\*?)\]", re.IGNORECASE)
 
 
-class _Block(NamedTuple):
+class _Region(NamedTuple):
     owner: StateNode
     # None for the history of the whole state, across its regions.
     region: int | None
@@ -45,7 +45,7 @@ class _Block(NamedTuple):
 
 @dataclass
 class Hierarchy:
-    """The states in place. Links and descriptions still have their labels as text."""
+    """The states in place. Transitions and descriptions still have their labels as text."""
 
     root: StateNode
     links: list[tuple[StateNode, StateNode, TransitionStatement]] = field(default_factory=list)
@@ -53,7 +53,7 @@ class Hierarchy:
     stereotypes: dict[StateNode, str] = field(default_factory=dict)
 
 
-def hierarchy(
+def build_hierarchy(
     statements: Iterable[DiagramStatement], location: Location, *, last_mention_places: bool
 ) -> Hierarchy:
     """Mermaid draws a state in the last block that mentions it, and PlantUML in the first."""
@@ -67,28 +67,29 @@ class _HierarchyBuilder:
     def __init__(self, location: Location, last_mention_places: bool) -> None:
         self.hierarchy = Hierarchy(StateNode("", location=location))
         self.last_mention_places = last_mention_places
-        self.open = [_Block(self.hierarchy.root, 0)]
+        self.open = [_Region(self.hierarchy.root, 0)]
         self.opened_at: list[Location] = []
         self.named: dict[str, StateNode] = {}
-        self.unnamed: dict[tuple[_Block, str], StateNode] = {}
-        self.places: dict[StateNode, _Block] = {}
+        self.unnamed: dict[tuple[_Region, str], StateNode] = {}
+        self.places: dict[StateNode, _Region] = {}
 
     def take(self, statement: DiagramStatement) -> None:
         match statement:
-            case TransitionStatement(location, source, target):
+            case TransitionStatement(_, source, target):
+                location = statement.location
                 ends = self._end(source, "start", location), self._end(target, "end", location)
                 self.hierarchy.links.append((*ends, statement))
             case StateStatement():
-                self._mention(statement)
+                self._state(statement)
             case RegionDivider():
                 owner, region = self.open.pop()
-                self.open.append(_Block(owner, (region or 0) + 1))
+                self.open.append(_Region(owner, (region or 0) + 1))
             case BlockEnd(location):
                 if not self.opened_at:
                     raise ModelError("This '}' closes nothing.", location)
                 del self.open[-1], self.opened_at[-1]
 
-    def _mention(self, statement: StateStatement) -> None:
+    def _state(self, statement: StateStatement) -> None:
         state = self._named(statement.name, statement.location, statement.declares)
         if statement.stereotype.lower() in _KINDS:
             self.hierarchy.stereotypes[state] = statement.stereotype.lower()
@@ -96,7 +97,7 @@ class _HierarchyBuilder:
         if statement.description:
             self.hierarchy.descriptions.append((state, statement))
         if statement.opens:
-            self.open.append(_Block(state, 0))
+            self.open.append(_Region(state, 0))
             self.opened_at.append(statement.location)
             if len(self.opened_at) > MAX_STATE_DEPTH:
                 raise too_deep(statement.location)
@@ -105,7 +106,7 @@ class _HierarchyBuilder:
         block = self.open[-1]
         if history := _HISTORY.fullmatch(text):
             role = f"history{history[2]}"
-            block = _Block(self._named(history[1], location), None) if history[1] else block
+            block = _Region(self._named(history[1], location), None) if history[1] else block
         elif text != TERMINAL:
             return self._named(text, location)
         if (block, role) not in self.unnamed:

@@ -1,7 +1,8 @@
-"""Scans a PlantUML state diagram into the marks that it shares with Mermaid."""
+"""Scans a PlantUML state diagram into the statements that it shares with Mermaid."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from fewest.core.errors import Location, ModelError
 from fewest.formats.diagrams.labels import check_line
@@ -13,6 +14,7 @@ from fewest.formats.diagrams.statements import (
     StateStatement,
     TransitionStatement,
 )
+from fewest.machines.language.source import Source
 
 _NAME = r"""(?:[\w.]++|"[^"]+")"""
 _COLOUR = r"(?:\s*#(?:#?\[\w+\])?[\w#/|\\.;-]*+(?::[\w#]++;?[\w.;]*+)*)"
@@ -48,6 +50,7 @@ def scan_plantuml(block: TextBlock) -> Iterator[DiagramStatement]:
     lines = _without_comments(block)
     notes: set[str] = set()
     for location, line in lines:
+        written = Source(line, location)
         if note := re.match(r"(?i)note\s.*\bas\s+(\w+)[\s#\w]*$", line):
             notes.add(note[1])
         if link := _LINK.fullmatch(line):
@@ -55,14 +58,14 @@ def scan_plantuml(block: TextBlock) -> Iterator[DiagramStatement]:
             ends = [_name(end) for end in ((target, source) if backwards else (source, target))]
             if notes.isdisjoint(ends):
                 bars = (end for end in ends if end.startswith("="))
-                yield from (StateStatement(location, bar.strip("="), "fork") for bar in bars)
+                yield from (StateStatement(written, bar.strip("="), "fork") for bar in bars)
                 yield TransitionStatement(
-                    location, ends[0].strip("="), ends[1].strip("="), _text(label)
+                    written, ends[0].strip("="), ends[1].strip("="), _text(label)
                 )
         elif state := _STATE.fullmatch(line):
-            yield from _declaration(state, location)
+            yield from _declaration(state, written)
         elif description := _DESCRIPTION.fullmatch(line):
-            yield StateStatement(location, _name(description[1]), description=_text(description[2]))
+            yield StateStatement(written, _name(description[1]), description=_text(description[2]))
         elif re.fullmatch(r"--+|\|\|+", line):
             yield RegionDivider(location)
         elif re.fullmatch(r"(?i)\}|end ?state", line):
@@ -73,26 +76,27 @@ def scan_plantuml(block: TextBlock) -> Iterator[DiagramStatement]:
 
 def _without_comments(block: TextBlock) -> Iterator[tuple[Location, str]]:
     lines = block.numbered()
-    for location, line in lines:
+    for location, written in lines:
+        line = written
         while line.endswith("\\") and not line.startswith("'"):
             line = check_line(line[:-1] + next(lines, (location, ""))[1], location)
         line = re.sub(r"/'.*?'/", "", check_line(line, location)).strip()
         if line.startswith("/'"):
             line = skip_until(lines, r".*'/.*", location).partition("'/")[2].strip()
         if line and not line.startswith("'"):
-            yield location, line
+            yield location if written.startswith(line) else replace(location, column=None), line
 
 
-def _declaration(state: re.Match[str], location: Location) -> Iterator[DiagramStatement]:
+def _declaration(state: re.Match[str], written: Source) -> Iterator[DiagramStatement]:
     first, alias, decoration, opens, closes, description = state.groups("")
     name = first if not alias or alias.startswith('"') else alias
     for stereotype in re.findall(r"<<\s*([^>]*?)\s*>>", decoration):
-        yield StateStatement(location, _name(name), stereotype, declares=True)
+        yield StateStatement(written, _name(name), stereotype, declares=True)
     yield StateStatement(
-        location, _name(name), description=_text(description), declares=True, opens=bool(opens)
+        written, _name(name), description=_text(description), declares=True, opens=bool(opens)
     )
     if closes:
-        yield BlockEnd(location)
+        yield BlockEnd(written.location)
 
 
 def _skip_style(line: str, lines: Iterator[tuple[Location, str]], location: Location) -> None:

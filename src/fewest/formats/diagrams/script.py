@@ -1,7 +1,7 @@
 """One grammar for the guards and actions of diagrams: what C, JavaScript and JEXL share.
 
-The result keeps the source's meaning of `/`, `%` and truth. `translation` settles those once
-the types are known.
+The result keeps the source's meaning of `/`, `%` and truth. `statecharts/types.py` settles those
+once the types are known.
 """
 
 import re
@@ -17,18 +17,26 @@ from fewest.core.errors import LimitError, Location, ModelError
 from fewest.machines.language.expressions import (
     FALSE,
     TRUE,
+    Assign,
+    Block,
+    Emit,
     Expression,
+    If,
     Literal,
     Operation,
     Variable,
     all_of,
+    location_of,
+    operation,
 )
-from fewest.machines.language.rewriting import MAX_TERM_DEPTH, check_size, operation
+from fewest.machines.language.source import Source
 from fewest.machines.language.values import MAX_NUMBER, number_literal
-from fewest.machines.statecharts.chart import Assign, Branch, Code, Emit
-from fewest.machines.statecharts.vocabulary import CALL, NULL
+from fewest.machines.statecharts.chart_code import CALL, MAX_TERM_DEPTH, NULL, check_size
 
 MAX_SCRIPT_LENGTH = 20_000
+# How many characters a message quotes.
+_QUOTED_CODE = 80
+_QUOTED_WORD = 20
 
 _GRAMMAR = r"""
 guard: expression ";"?
@@ -79,13 +87,13 @@ _OWNER = re.compile(r"^(?:(?:this|self|sm)(?:\.|->))?(?:vars\.)?")
 _CONTROL_WORDS = frozenset({"while", "for", "switch", "function", "return", "catch"})
 
 
-def parse_expression(text: str, location: Location) -> Expression:
-    term: Expression = _parse(text, "guard", location)
-    return check_size(term, location)
+def parse_expression(source: Source) -> Expression:
+    term: Expression = _parse(source, "guard")
+    return check_size(term, source.location)
 
 
-def parse_code(text: str, location: Location) -> Code:
-    code: Code = _parse(text, "block", location)
+def parse_code(source: Source) -> Block:
+    code: Block = _parse(source, "block")
     return code
 
 
@@ -94,7 +102,8 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr", lexer="basic", start=["guard", "block"])
 
 
-def _parse(text: str, start: str, location: Location) -> Any:
+def _parse(source: Source, start: str) -> Any:
+    text, location = source.text, source.location
     if len(text) > MAX_SCRIPT_LENGTH:
         raise LimitError(f"This code is longer than {MAX_SCRIPT_LENGTH:,} characters.", location)
     try:
@@ -102,12 +111,15 @@ def _parse(text: str, start: str, location: Location) -> Any:
     except UnexpectedInput as error:
         rest = text[error.pos_in_stream or 0 :].split()
         ended = not rest or getattr(error, "token", Token("", "")).type == "$END"
-        cause = "it ends too soon" if ended else f"'{rest[0][:20]}' is not supported there"
-        shown = " ".join(text.split())[:80]
-        raise ModelError(f"Cannot read '{shown}': {cause}.", location) from None
+        cause = (
+            "it ends too soon" if ended else f"'{rest[0][:_QUOTED_WORD]}' is not supported there"
+        )
+        shown = " ".join(text.split())[:_QUOTED_CODE]
+        place = source.at(len(text.rstrip()) if ended else error.pos_in_stream or 0)
+        raise ModelError(f"Cannot read '{shown}': {cause}.", place) from None
     _check_depth(tree, location)
     try:
-        return _ScriptBuilder(location).transform(tree)
+        return _ScriptBuilder(source).transform(tree)
     except VisitError as error:
         raise error.orig_exc from None
 
@@ -127,35 +139,40 @@ def _variable(token: Token) -> str:
 
 @v_args(inline=True)
 class _ScriptBuilder(Transformer_NonRecursive[Token, Any]):
-    """Each method builds the rule of its name. Statements come back as `Code`."""
+    """Each method builds the rule of its name. Statements come back as `Block`."""
 
-    def __init__(self, location: Location) -> None:
+    def __init__(self, source: Source) -> None:
         super().__init__(visit_tokens=False)
-        self.location = location
+        self._source = source
+
+    def _at(self, token: Token) -> Location:
+        return self._source.at(token.start_pos or 0)
 
     def guard(self, term: Expression) -> Expression:
         return term
 
-    def block(self, *parts: Code) -> Code:
+    def block(self, *parts: Block) -> Block:
         return tuple(statement for part in parts for statement in part)
 
-    def assign(self, name: Token, value: Expression) -> Code:
-        return (Assign(_variable(name), value, self.location),)
+    def assign(self, name: Token, value: Expression) -> Block:
+        return (Assign(_variable(name), value, location=self._at(name)),)
 
-    def update(self, name: Token, sign: str, value: Expression) -> Code:
-        return self.assign(name, self.binary(self.name(name), sign[0], value))
+    def update(self, name: Token, sign: Token, value: Expression) -> Block:
+        return self.assign(name, self.binary(self.name(name), sign.update(value=sign[0]), value))
 
-    def step(self, first: Token, second: Token) -> Code:
+    def step(self, first: Token, second: Token) -> Block:
         name, sign = (first, second) if first.type == "NAME" else (second, first)
         return self.update(name, sign, Literal(1))
 
-    def emit(self, name: Token, arguments: tuple[Expression, ...]) -> Code:
+    def emit(self, name: Token, arguments: tuple[Expression, ...]) -> Block:
         if name in _CONTROL_WORDS:
-            raise ModelError(f"'{name}' is not supported in an action.", self.location)
-        return (Emit(_variable(name), arguments, self.location),)
+            raise ModelError(f"'{name}' is not supported in an action.", self._at(name))
+        return (Emit(_variable(name), arguments, location=self._at(name)),)
 
-    def branch(self, condition: Expression, then: Code, otherwise: Code = ()) -> Code:
-        return (Branch(condition, then, otherwise, self.location),)
+    def branch(self, condition: Expression, then: Block, otherwise: Block = ()) -> Block:
+        return (
+            If(condition, then, otherwise, location=location_of(condition, self._source.location)),
+        )
 
     def conditional(self, *parts: Expression) -> Expression:
         return Operation("if", parts)
@@ -169,8 +186,8 @@ class _ScriptBuilder(Transformer_NonRecursive[Token, Any]):
     def deny(self, term: Expression) -> Expression:
         return operation("not", term)
 
-    def binary(self, left: Expression, sign: str, right: Expression) -> Expression:
-        return operation(_SYNONYMS.get(sign, str(sign)), left, right)
+    def binary(self, left: Expression, sign: Token, right: Expression) -> Expression:
+        return Operation(_SYNONYMS.get(sign, str(sign)), (left, right), location=self._at(sign))
 
     def order(self, *parts: Any) -> Expression:
         """`0 < x < 9` means what it does in mathematics: nobody intends C's reading."""
@@ -183,10 +200,11 @@ class _ScriptBuilder(Transformer_NonRecursive[Token, Any]):
     def number(self, token: Token) -> Expression:
         digits = token.lower().rstrip("ul")
         if digits.startswith(("0x", "0b")):
+            # A huge number is cut to one that is still refused, since `str` would fail on it.
             digits = str(min(int(digits, 0), 10 * MAX_NUMBER))
-        value = number_literal(re.sub(r"\.(?!\d)", ".0", digits.rstrip("f")), self.location)
+        value = number_literal(re.sub(r"\.(?!\d)", ".0", digits.rstrip("f")), self._at(token))
         if value is None:
-            raise ModelError(f"'{token}' is not a number.", self.location)
+            raise ModelError(f"'{token}' is not a number.", self._at(token))
         return Literal(value)
 
     def string(self, token: Token) -> Expression:
@@ -199,10 +217,11 @@ class _ScriptBuilder(Transformer_NonRecursive[Token, Any]):
     def name(self, token: Token) -> Expression:
         if token.lower() in _LITERALS:
             return _LITERALS[token.lower()]
-        return Variable(_variable(token))
+        return Variable(_variable(token), location=self._at(token))
 
     def apply(self, function: Token, arguments: tuple[Expression, ...]) -> Expression:
-        return Operation(CALL + re.sub(r"^(?:Math\.|std::)", "", _variable(function)), arguments)
+        name = re.sub(r"^(?:Math\.|std::)", "", _variable(function))
+        return Operation(CALL + name, arguments, location=self._at(function))
 
     def type_of(self, name: Token) -> Expression:
         return operation(f"{CALL}typeof", self.name(name))

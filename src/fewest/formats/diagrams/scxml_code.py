@@ -5,8 +5,17 @@ from collections.abc import Iterable, Iterator
 from fewest.core.errors import ModelError, did_you_mean
 from fewest.formats.diagrams.script import parse_code, parse_expression
 from fewest.formats.diagrams.xml_elements import Element
-from fewest.machines.language.expressions import Expression, Literal, Variable
-from fewest.machines.statecharts.chart import Assign, Branch, Code, Raise, Send, Statement
+from fewest.machines.language.expressions import (
+    Assign,
+    Block,
+    Expression,
+    If,
+    Literal,
+    Statement,
+    Variable,
+)
+from fewest.machines.language.source import Source
+from fewest.machines.statecharts.chart_code import NULL, Raise, Send
 
 NAMESPACE = "http://www.w3.org/2005/07/scxml"
 MAX_BRANCHES = 50
@@ -52,17 +61,17 @@ def check_attributes(element: Element) -> None:
             )
 
 
-def required(element: Element, name: str) -> str:
-    if value := element.attributes.get(name, "").strip():
+def required(element: Element, name: str) -> Source:
+    if (value := element.attribute(name)).text:
         return value
     raise ModelError(f"<{element.tag}> needs '{name}'.", element.location)
 
 
 def condition_of(element: Element) -> Expression:
-    return parse_expression(required(element, "cond"), element.location)
+    return parse_expression(required(element, "cond"))
 
 
-def read_code(parent: Element, elements: Iterable[Element] | None = None) -> Code:
+def read_code(parent: Element, elements: Iterable[Element] | None = None) -> Block:
     children = parent.children if elements is None else elements
     return tuple(each for element in children for each in _statements(element, parent))
 
@@ -75,41 +84,40 @@ def _statements(element: Element, parent: Element) -> Iterator[Statement]:
         case "var", False:  # Apache Commons SCXML
             yield from assignment(element, "name")
         case "raise", True:
-            yield Raise(required(element, "event"), element.location)
+            yield Raise(required(element, "event").text, location=element.location)
         case "send", True:
             yield _send(element)
         case "if", True:
             yield from _branches(element)
         case "script", True:
-            yield from parse_code(element.text, element.location)
+            yield from parse_code(element.content)
         case "log" | "cancel", True:
             pass  # A log has no effect on the machine, and no delayed event is ever pending.
         case _:
             raise unsupported(element, parent)
 
 
-def assignment(element: Element, key: str) -> Code:
+def assignment(element: Element, key: str) -> Block:
     """What <data>, <assign> or <var> sets. Without a value the variable stays unset."""
-    place = parse_expression(required(element, key), element.location)
+    place = parse_expression(required(element, key))
     if not isinstance(place, Variable) or element.children:
         raise ModelError(f"<{element.tag}> can set only a plain variable.", element.location)
-    text = element.attributes.get("expr", "").strip()
-    if text:
-        value = parse_expression(text, element.location)
+    if (written := element.attribute("expr")).text:
+        value = parse_expression(written)
     else:
-        value = _inline_value(element) if element.text.strip() else Variable("null")
-    return (Assign(place.name, value, element.location),)
+        value = _inline_value(element) if element.content.text else NULL
+    return (Assign(place.name, value, location=element.location),)
 
 
 def _inline_value(element: Element) -> Expression:
     """Content is JSON, or else text."""
-    text = " ".join(element.text.split())
+    text = " ".join(element.content.text.split())
     if text[0] in '"[{-0123456789' or text in ("true", "false", "null"):
-        return parse_expression(text, element.location)
+        return parse_expression(element.content.part(text))
     return Literal(text)
 
 
-def _branches(element: Element) -> Code:
+def _branches(element: Element) -> Block:
     clauses: list[tuple[Element, list[Element]]] = [(element, [])]
     for child in element.children:
         if child.tag in ("elseif", "else") and clauses[-1][0].tag != "else":
@@ -118,11 +126,13 @@ def _branches(element: Element) -> Code:
             clauses[-1][1].append(child)
     if len(clauses) > MAX_BRANCHES:
         raise ModelError(f"An <if> may have at most {MAX_BRANCHES} branches.", element.location)
-    code: Code = ()
+    code: Block = ()
     for head, body in reversed(clauses):
         then = read_code(element, body)
         code = (
-            then if head.tag == "else" else (Branch(condition_of(head), then, code, head.location),)
+            then
+            if head.tag == "else"
+            else (If(condition_of(head), then, code, location=head.location),)
         )
     return code
 
@@ -134,21 +144,20 @@ def _send(element: Element) -> Statement:
     to_self = target in ("", "#_internal") and (kind == "scxml" or "SCXMLEventProcessor" in kind)
     delayed = bool(attributes.get("delay", "").strip(" 0.ms") or attributes.get("delayexpr"))
     if target == "#_internal" and "event" in attributes and not delayed:
-        return Raise(required(element, "event"), location)
+        return Raise(required(element, "event").text, location=location)
     name: Expression
     if "eventexpr" in attributes:
-        name = parse_expression(required(element, "eventexpr"), location)
+        name = parse_expression(required(element, "eventexpr"))
     else:
-        name = Literal(required(element, "event"))
-    arguments = [
-        parse_expression(each, location) for each in attributes.get("namelist", "").split()
-    ]
+        name = Literal(required(element, "event").text)
+    names = element.attribute("namelist")
+    arguments = [parse_expression(names.part(each)) for each in names.text.split()]
     for child in element.children:
         check_attributes(child)
         if child.tag not in ("param", "content") or child.children:
             raise unsupported(child, element)
-        if text := child.attributes.get("expr") or child.attributes.get("location"):
-            arguments.append(parse_expression(text, child.location))
-        elif child.text.strip():
-            arguments.append(Literal(" ".join(child.text.split())))
-    return Send(name, tuple(arguments), to_self, delayed, location)
+        if key := next(filter(child.attributes.get, ("expr", "location")), None):
+            arguments.append(parse_expression(child.attribute(key)))
+        elif text := child.content.text:
+            arguments.append(Literal(" ".join(text.split())))
+    return Send("", (name, *arguments), to_self, delayed, location=location)

@@ -3,16 +3,26 @@
 from dataclasses import dataclass
 
 from fewest.core.errors import Location
+from fewest.machines.language.source import Source
 
-# A start as a link's source, an end as its target.
+# A start as a transition's source, an end as its target.
 TERMINAL = "[*]"
 
 
 @dataclass(frozen=True)
-class StateStatement:
+class _Labelled:
+    # From the start of the statement on, as it was written.
+    line: Source
+
+    @property
+    def location(self) -> Location:
+        return self.line.location
+
+
+@dataclass(frozen=True)
+class StateStatement(_Labelled):
     """A state by itself. `declares` is for the `state` keyword, and `opens` for a `{` after it."""
 
-    location: Location
     name: str
     stereotype: str = ""
     title: str = ""
@@ -22,8 +32,7 @@ class StateStatement:
 
 
 @dataclass(frozen=True)
-class TransitionStatement:
-    location: Location
+class TransitionStatement(_Labelled):
     source: str
     target: str
     label: str = ""

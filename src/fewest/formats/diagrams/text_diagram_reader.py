@@ -6,7 +6,7 @@ from fewest.formats.diagrams.chart_builder import build_chart
 from fewest.formats.diagrams.markdown_blocks import TextBlock, between_uml_tags, fenced, whole
 from fewest.formats.diagrams.mermaid import HEADER, body_lines, scan_mermaid
 from fewest.formats.diagrams.mermaid_exact import is_exact, read_exact
-from fewest.formats.diagrams.nesting import hierarchy
+from fewest.formats.diagrams.nesting import build_hierarchy
 from fewest.formats.diagrams.plantuml import scan_plantuml
 from fewest.machines.model import Machine
 from fewest.machines.statecharts.lowering import lower
@@ -19,7 +19,7 @@ def read_text_diagram(text: str, file: str | None, format: str, side: SideFile) 
     if is_mermaid and is_exact(block):
         return read_exact(block, side)
     statements = scan_mermaid(block) if is_mermaid else scan_plantuml(block)
-    drawn = hierarchy(statements, block.location, last_mention_places=is_mermaid)
+    drawn = build_hierarchy(statements, block.location, last_mention_places=is_mermaid)
     name = "" if is_mermaid else block.tag
     return lower(build_chart(name, drawn, side, statesmith=not is_mermaid), side)
 
@@ -39,7 +39,7 @@ def _diagrams(document: TextBlock, format: str) -> list[tuple[str, TextBlock]]:
 
 
 def _is_headed(block: TextBlock) -> bool:
-    return any(HEADER.match(line) for line in block.lines)
+    return any(HEADER.match(line) for _, line in block.numbered())
 
 
 def _chosen(

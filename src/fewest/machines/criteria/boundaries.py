@@ -14,7 +14,6 @@ from fewest.core.errors import LimitError
 from fewest.machines.goals.data_goals import DataGoal
 from fewest.machines.goals.goal import Subject
 from fewest.machines.language.expressions import (
-    COMPARISONS,
     TRUE,
     Assign,
     Expression,
@@ -33,6 +32,7 @@ from fewest.machines.language.expressions import (
     substitute,
     variables_in,
 )
+from fewest.machines.language.operators import COMPARISONS
 from fewest.machines.language.typecheck import expression_kind
 from fewest.machines.language.values import Kind, Number
 from fewest.machines.model import Machine, Transition

@@ -19,8 +19,6 @@ from fewest.engines.covering_arrays.problem import Group, Problem, Solution, Val
 from fewest.machines.goals.data_goals import DataGoal
 from fewest.machines.goals.goal import Subject
 from fewest.machines.language.expressions import (
-    COMPARISONS,
-    METHODS,
     Expression,
     Literal,
     Operation,
@@ -31,6 +29,7 @@ from fewest.machines.language.expressions import (
     subexpressions,
     variables_in,
 )
+from fewest.machines.language.operators import COMPARISONS, MIRRORS, TEXT_TESTS
 from fewest.machines.language.values import Kind, Type
 from fewest.machines.model import Machine, Transition
 from fewest.machines.symbolic.effects import condition_of, effect_of
@@ -49,7 +48,6 @@ Factor = list[Expression]
 # How a variable is compared with a literal, with the variable on the left.
 _Test = tuple[str, Literal]
 
-_MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 # Some factors, each with one of its classes.
 Combination = tuple[Value, ...]
 
@@ -182,16 +180,16 @@ class Classifier:
 def _atoms(transition: Transition) -> Iterator[Operation]:
     for expression in transition.expressions:
         for part in subexpressions(expression):
-            if isinstance(part, Operation) and part.operator in (*COMPARISONS, *METHODS, "in"):
+            if isinstance(part, Operation) and part.operator in (*COMPARISONS, *TEXT_TESTS):
                 yield part
 
 
 def _literal_test(atom: Operation) -> tuple[str, _Test] | None:
     match atom.operands:
-        case Variable(name), Literal() as literal if atom.operator in _MIRRORED:
+        case Variable(name), Literal() as literal if atom.operator in MIRRORS:
             return name, (atom.operator, literal)
-        case Literal() as literal, Variable(name) if atom.operator in _MIRRORED:
-            return name, (_MIRRORED[atom.operator], literal)
+        case Literal() as literal, Variable(name) if atom.operator in MIRRORS:
+            return name, (MIRRORS[atom.operator], literal)
     return None
 
 

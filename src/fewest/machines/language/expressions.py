@@ -1,13 +1,21 @@
-"""The expressions and statements of guards and actions, and what each operator means."""
+"""The expressions and statements of guards and actions: their trees, values and text."""
 
 import keyword
-import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from fractions import Fraction
-from typing import Any
+from dataclasses import dataclass, field, replace
 
+from fewest.core.errors import NOWHERE, Location
+from fewest.machines.language.operators import DIVISIONS, OPERATORS, Precedence
 from fewest.machines.language.values import MAX_DIGITS, MAX_NUMBER, Value, same_value, show_value
+
+MAX_TEXT = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class Located:
+    """Remembers where it was written, for error messages. Equality ignores that."""
+
+    location: Location = field(default=NOWHERE, compare=False, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -25,13 +33,13 @@ class Literal:
 
 
 @dataclass(frozen=True, slots=True)
-class Variable:
+class Variable(Located):
     name: str
 
 
 @dataclass(frozen=True, slots=True)
-class Operation:
-    """A key of `OPERATORS`; `and` or `or`, of two or more; or `if`, of (test, then, otherwise)."""
+class Operation(Located):
+    """`operator` is a key of `OPERATORS`. The operands of `if` are (test, then, otherwise)."""
 
     operator: str
     operands: tuple["Expression", ...]
@@ -43,57 +51,26 @@ FALSE = Literal(False)
 
 
 @dataclass(frozen=True, slots=True)
-class Assign:
+class Assign(Located):
     variable: str
     value: Expression
 
 
 @dataclass(frozen=True, slots=True)
-class Emit:
+class Emit(Located):
     name: str
     arguments: tuple[Expression, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
-class If:
+class If(Located):
     test: Expression
     then: tuple["Statement", ...]
     otherwise: tuple["Statement", ...] = ()
 
 
 Statement = Assign | Emit | If
-
-COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
-DIVISIONS = ("/", "//", "%")
-FUNCTIONS = ("abs", "min", "max", "int", "len")
-METHODS = ("startswith", "endswith")
-MAX_TEXT = 100_000
-
-OPERATORS: dict[str, Callable[..., Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": lambda left, right: Fraction(left) / right,
-    "//": operator.floordiv,
-    "%": operator.mod,
-    "**": operator.pow,
-    "neg": operator.neg,
-    "not": operator.not_,
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "in": lambda part, whole: part in whole,
-    "abs": abs,
-    "min": min,
-    "max": max,
-    "int": int,
-    "len": len,
-    "startswith": str.startswith,
-    "endswith": str.endswith,
-}
+Block = tuple[Statement, ...]
 
 
 class Fault(Exception):
@@ -105,9 +82,9 @@ class Overflow(Fault):
 
 
 def apply(name: str, operands: Iterable[Value]) -> Value:
-    """The result of one of `OPERATORS`."""
+    """The result of an operator that does not short-circuit. May raise `Fault`."""
     try:
-        result: Value = OPERATORS[name](*operands)
+        result: Value = OPERATORS[name].compute(*operands)
     except ZeroDivisionError:
         raise Fault("divides by zero") from None
     if isinstance(result, str):
@@ -124,15 +101,20 @@ def evaluate(expression: Expression, variables: Mapping[str, Value]) -> Value:
         return expression.value
     if isinstance(expression, Variable):
         return variables[expression.name]
-    values = (evaluate(operand, variables) for operand in expression.operands)
-    match expression.operator:
-        case "and":
-            return all(values)
-        case "or":
-            return any(values)
-        case "if":
-            return evaluate(expression.operands[1 if next(values) else 2], variables)
-    return apply(expression.operator, values)
+    operator, operands = OPERATORS[expression.operator], expression.operands
+    if operator.short_circuits:
+        result: Value = operator.compute(lambda each: evaluate(each, variables), *operands)
+        return result
+    return apply(operator.name, [evaluate(each, variables) for each in operands])
+
+
+def location_of(node: Expression | Statement, default: Location) -> Location:
+    """Where the node was written. One that a rewrite made does not know."""
+    return node.location if isinstance(node, Located) and node.location != NOWHERE else default
+
+
+def operation(operator: str, *operands: Expression) -> Expression:
+    return Operation(operator, operands)
 
 
 def all_of(conditions: Iterable[Expression]) -> Expression:
@@ -178,24 +160,46 @@ def transform(expression: Expression, change: Callable[[Expression], Expression]
     """The expression with `change` applied to each of its parts, innermost first."""
     if isinstance(expression, Operation):
         operands = tuple(transform(operand, change) for operand in expression.operands)
-        expression = Operation(expression.operator, operands)
+        expression = Operation(expression.operator, operands, location=expression.location)
     return change(expression)
+
+
+def rewrite(expression: Expression, rule: Callable[[Expression], Expression | None]) -> Expression:
+    """The expression with each outermost part replaced for which `rule` gives a replacement."""
+    replacement = rule(expression)
+    if replacement is None and isinstance(expression, Operation):
+        operands = tuple(rewrite(operand, rule) for operand in expression.operands)
+        return Operation(expression.operator, operands, location=expression.location)
+    return replacement or expression
+
+
+def rewrite_block(
+    block: Iterable[Statement], rule: Callable[[Statement], Iterable[Statement]]
+) -> Block:
+    """The block with each statement replaced by those that `rule` gives, innermost first."""
+    result: list[Statement] = []
+    for each in block:
+        if isinstance(each, If):
+            then, otherwise = rewrite_block(each.then, rule), rewrite_block(each.otherwise, rule)
+            each = replace(each, then=then, otherwise=otherwise)
+        result += rule(each)
+    return tuple(result)
+
+
+def map_expressions(statement: Statement, change: Callable[[Expression], Expression]) -> Statement:
+    """The statement with `change` applied to each of its `expressions_of`."""
+    if isinstance(statement, Assign):
+        return replace(statement, value=change(statement.value))
+    if isinstance(statement, Emit):
+        return replace(statement, arguments=tuple(map(change, statement.arguments)))
+    return replace(statement, test=change(statement.test))
 
 
 def transform_block(
     block: Iterable[Statement], change: Callable[[Expression], Expression]
-) -> tuple[Statement, ...]:
+) -> Block:
     """The statements with `change` applied to each part of every expression in them."""
-
-    def changed(statement: Statement) -> Statement:
-        if isinstance(statement, Assign):
-            return Assign(statement.variable, transform(statement.value, change))
-        if isinstance(statement, Emit):
-            return Emit(statement.name, tuple(transform(e, change) for e in statement.arguments))
-        branches = (tuple(map(changed, side)) for side in (statement.then, statement.otherwise))
-        return If(transform(statement.test, change), *branches)
-
-    return tuple(map(changed, block))
+    return rewrite_block(block, lambda s: [map_expressions(s, lambda e: transform(e, change))])
 
 
 def substitute(expression: Expression, replacements: Mapping[str, Expression]) -> Expression:
@@ -220,33 +224,23 @@ def expressions_of(statement: Statement) -> tuple[Expression, ...]:
     return (statement.value if isinstance(statement, Assign) else statement.test,)
 
 
-_LEVELS = [("if",), ("or",), ("and",), ("not",), (*COMPARISONS, "in"), ("+", "-")]
-_LEVELS += [("*", *DIVISIONS), ("neg",), ("**",), FUNCTIONS + METHODS]
-_PRECEDENCE = {name: level for level, names in enumerate(_LEVELS) for name in names}
-
-
 def show(expression: Expression, within: int = 0) -> str:
     """Text that parses back to the expression; `within` is the precedence around it."""
     if isinstance(expression, Variable):
         return expression.name
     if isinstance(expression, Literal):
         text = expression.name or show_value(expression.value)
-        return f"({text})" if text[0] == "-" and within > _PRECEDENCE["neg"] else text
+        return f"({text})" if text[0] == "-" and within > Precedence.SIGN else text
     name, operands = expression.operator, expression.operands
-    level = _PRECEDENCE[name]
-    if name in FUNCTIONS:
+    notation = OPERATORS[name].notation
+    level = notation.precedence
+    if notation.form == "function":
         return f"{name}({', '.join(map(show, operands))})"
-    if name in METHODS:
-        return f"{show(operands[0], level)}.{name}({show(operands[1])})"
-    parts = [show(operand, level + 1) for operand in operands]
-    if name == "if":
-        text = f"{parts[1]} if {parts[0]} else {parts[2]}"
-    elif name in ("not", "neg"):
-        text = ("not " if name == "not" else "-") + parts[0]
-    else:
-        if name in ("+", "-", "*", *DIVISIONS):
-            parts[0] = show(operands[0], level)
-        text = f" {name} ".join(parts)
+    first = show(operands[0], level if notation.groups_left else level + 1)
+    if notation.form == "method":
+        return f"{first}.{name}({', '.join(map(show, operands[1:]))})"
+    parts = [first, *(show(operand, level + 1) for operand in operands[1:])]
+    text = f" {name} ".join(parts) if notation.form == "infix" else notation.template.format(*parts)
     return f"({text})" if level < within else text
 
 

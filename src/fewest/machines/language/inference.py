@@ -1,35 +1,57 @@
-"""Gives a type to each variable that the model does not declare."""
+"""Gives a type to each variable that the model does not declare: type inference by a worklist.
+
+Each use of a variable is evidence, as `x + 1` is that `x` is a number. A command is studied again
+whenever one of its variables gains a kind, until nothing changes. The checker reports conflicts.
+"""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from fewest.machines.language.expressions import (
-    COMPARISONS,
-    METHODS,
     Assign,
+    Block,
     Expression,
     If,
     Literal,
     Variable,
+    expressions_of,
     statements_in,
     variables_in,
 )
+from fewest.machines.language.operators import COMPARISONS, OPERATORS, Signature, common_kind
 from fewest.machines.language.values import Kind, kind_of
-from fewest.machines.model import Transition
+
+
+class GuardedCommand(NamedTuple):
+    """The code of a transition. Its parameters are inputs."""
+
+    parameters: tuple[str, ...]
+    guard: Expression
+    body: Block
+
+    def names(self) -> set[str]:
+        """Every name that it reads or writes."""
+        found = {*self.parameters, *variables_in(self.guard)}
+        for statement in statements_in(self.body):
+            found.update(*map(variables_in, expressions_of(statement)))
+            if isinstance(statement, Assign):
+                found.add(statement.variable)
+        return found
 
 
 def infer_kinds(
-    transitions: Sequence[Transition], known: Mapping[str, Kind], hinted: Mapping[str, Kind]
+    commands: Sequence[GuardedCommand], known: Mapping[str, Kind], hinted: Mapping[str, Kind]
 ) -> dict[str, Kind]:
-    """The kind of each name that the transitions give evidence for.
+    """The kind of each name that the commands give evidence for.
 
     `known` kinds are fixed. `hinted` ones, from initial values, may still widen from int to real.
     Use as a condition is the weakest evidence, since a number may stand there too.
     """
     inference = _Inference(known, hinted)
-    inference.settle(transitions)
-    inference.conditions_count = True
-    inference.settle(transitions)
+    inference.settle(commands)
+    inference.guessing = True
+    inference.settle(commands)
     return inference.kinds
 
 
@@ -37,26 +59,26 @@ class _Inference:
     def __init__(self, known: Mapping[str, Kind], hinted: Mapping[str, Kind]) -> None:
         self.known = known
         self.kinds = {**hinted, **known}
-        self.conditions_count = False
+        # Set for the second pass, in which weak evidence counts too.
+        self.guessing = False
         self.parameters: tuple[str, ...] = ()
         self.learnt: list[str] = []
 
-    def settle(self, transitions: Sequence[Transition]) -> None:
-        users: dict[str, list[Transition]] = defaultdict(list)
-        for transition in transitions:
-            read = (name for each in transition.expressions for name in variables_in(each))
-            for name in transition.writes.union(read):
-                users[name].append(transition)
-        waiting = deque(transitions)
+    def settle(self, commands: Sequence[GuardedCommand]) -> None:
+        users: dict[str, list[GuardedCommand]] = defaultdict(list)
+        for command in commands:
+            for name in command.names():
+                users[name].append(command)
+        waiting = deque(commands)
         while waiting:
             self.study(waiting.popleft())
             while self.learnt:
                 waiting.extend(users[self.learnt.pop()])
 
-    def study(self, transition: Transition) -> None:
-        self.parameters = transition.parameters
-        self.condition(transition.guard)
-        for statement in statements_in(transition.body):
+    def study(self, command: GuardedCommand) -> None:
+        self.parameters = command.parameters
+        self.condition(command.guard)
+        for statement in statements_in(command.body):
             if isinstance(statement, Assign):
                 self.learn(statement.variable, self.kind(statement.value), widen=True)
                 self.expect(statement.value, self.kinds.get(statement.variable))
@@ -89,12 +111,12 @@ class _Inference:
 
     def condition(self, expression: Expression) -> None:
         self.kind(expression)
-        if self.conditions_count:
+        if self.guessing:
             self.expect(expression, Kind.BOOL)
 
     def alike(self, operands: Iterable[Expression], default: Kind | None = None) -> Kind | None:
         kinds = [kind for kind in map(self.kind, operands) if kind]
-        shared = Kind.REAL if Kind.REAL in kinds else kinds[0] if kinds else default
+        shared = common_kind(kinds) if kinds else default
         for operand in operands:
             self.expect(operand, shared)
         return shared
@@ -105,26 +127,25 @@ class _Inference:
         if isinstance(expression, Variable):
             is_truth = expression.name.lower() in ("true", "false")
             return self.kinds.get(expression.name, Kind.BOOL if is_truth else None)
-        name, operands = expression.operator, expression.operands
-        if name in ("and", "or", "not"):
-            for operand in operands:
-                self.condition(operand)
-            return Kind.BOOL
-        if name == "if":
-            self.condition(operands[0])
-            return self.alike(operands[1:])
-        if name in ("len", "in", *METHODS):
-            self.alike(operands, Kind.STR)
-            return Kind.INT if name == "len" else Kind.BOOL
-        if name in COMPARISONS:
+        signature = OPERATORS[expression.operator].signature
+        conditions, operands = signature.split(expression.operands)
+        for each in conditions:
+            self.condition(each)
+        if expression.operator in COMPARISONS:
             self.expect_fractions(operands)
-            self.alike(operands, None if name in ("==", "!=") else Kind.INT)
-            return Kind.BOOL
-        if name == "+":
-            return self.alike(operands, Kind.INT if self.conditions_count else None)
-        if name in ("*", "/"):
-            # A count times a price is still a count.
-            kinds = [self.alike([operand], Kind.INT) for operand in operands]
-            return Kind.REAL if name == "/" or Kind.REAL in kinds else Kind.INT
-        shared = self.alike(operands, Kind.INT)
-        return Kind.INT if name in ("//", "int") else shared
+        assumed = self.assumed(signature)
+        if signature.operands_alike:
+            shared = self.alike(operands, assumed)
+        else:
+            kinds = [self.alike([operand], assumed) for operand in operands]
+            shared = Kind.REAL if Kind.REAL in kinds else assumed
+        return signature.result or shared
+
+    def assumed(self, signature: Signature) -> Kind | None:
+        """The kind of operands about which nothing else is known."""
+        if Kind.BOOL in signature.accepts:
+            return None
+        if Kind.INT not in signature.accepts:
+            return Kind.STR
+        # `a + b` may yet turn out to join texts.
+        return None if Kind.STR in signature.accepts and not self.guessing else Kind.INT

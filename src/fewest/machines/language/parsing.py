@@ -5,12 +5,11 @@ import re
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from fewest.core.errors import NOWHERE, LimitError, Location, ModelError, did_you_mean
 from fewest.machines.language.expressions import (
-    FUNCTIONS,
-    METHODS,
     TRUE,
     Assign,
     Emit,
@@ -25,30 +24,21 @@ from fewest.machines.language.expressions import (
     is_name,
     negation,
 )
-from fewest.machines.language.values import MAX_DIGITS, MAX_NUMBER, number_literal
+from fewest.machines.language.operators import OPERATORS
+from fewest.machines.language.source import moved
+from fewest.machines.language.values import MAX_NUMBER, number_literal, too_many_digits
 
 MAX_LENGTH = 100_000
 MAX_DEPTH = 100
 # Chained comparisons and `in` repeat an operand, so nesting them multiplies the size.
 MAX_OPERATIONS = 50_000
+# How much of a text a message quotes.
+_QUOTED_LENGTH = 80
 
-_OPERATORS: dict[type[ast.AST], str] = {
-    ast.Add: "+",
-    ast.Sub: "-",
-    ast.Mult: "*",
-    ast.Div: "/",
-    ast.FloorDiv: "//",
-    ast.Mod: "%",
-    ast.Pow: "**",
-    ast.Eq: "==",
-    ast.NotEq: "!=",
-    ast.Lt: "<",
-    ast.LtE: "<=",
-    ast.Gt: ">",
-    ast.GtE: ">=",
-    ast.And: "and",
-    ast.Or: "or",
-}
+_BY_SYNTAX = {each.notation.syntax: name for name, each in OPERATORS.items()}
+_FUNCTIONS = [name for name, each in OPERATORS.items() if each.notation.form == "function"]
+_METHODS = [name for name, each in OPERATORS.items() if each.notation.form == "method"]
+_COUNTS = ("no", "one", "two", "three")
 _HINTS = {
     r"&&|\bAND\b": "Write 'and'.",
     r"\|\||\bOR\b": "Write 'or'.",
@@ -65,8 +55,8 @@ def parse_expression(text: str, location: Location = NOWHERE) -> Expression:
     """Read a guard; an empty one is true. Every name comes back as a `Variable`."""
     if not text.strip():
         return TRUE
-    parser = _Parser(text, location)
-    tree = parser.parse(f"({text.strip()}\n)", "eval")
+    parser = _CodeParser(text, location, text.strip(), brackets=True)
+    tree = parser.parse("eval")
     assert isinstance(tree, ast.Expression)
     return parser.expression(tree.body)
 
@@ -75,8 +65,8 @@ def parse_block(text: str, location: Location = NOWHERE) -> tuple[Statement, ...
     """Read assignments, outputs and `if` statements."""
     if not text.strip():
         return ()
-    parser = _Parser(text, location)
-    tree = parser.parse(textwrap.dedent(text).strip(), "exec")
+    parser = _CodeParser(text, location, textwrap.dedent(text).strip())
+    tree = parser.parse("exec")
     assert isinstance(tree, ast.Module)
     return parser.block(tree.body)
 
@@ -102,24 +92,42 @@ def parse_input(text: str, location: Location = NOWHERE) -> tuple[str, tuple[str
 
 def _shortened(text: str) -> str:
     text = " ".join(text.split())
-    return text if len(text) <= 80 else text[:77] + "..."
+    return text if len(text) <= _QUOTED_LENGTH else text[: _QUOTED_LENGTH - len("...")] + "..."
 
 
-class _Parser:
-    def __init__(self, text: str, location: Location) -> None:
+class _CodeParser:
+    """`code` is `text` without its indentation. Within `brackets` it may span lines."""
+
+    def __init__(self, text: str, location: Location, code: str, brackets: bool = False) -> None:
         self.text = text
-        self.location = location
+        # Only a text of one line has columns.
+        self.location = location if text.isprintable() else replace(location, column=None)
+        self.code = f"({code}\n)" if brackets else code
+        self.shift = len(text) - len(text.lstrip()) - (1 if brackets else 0)
         self.operations = 0
 
-    def error(self, cause: str) -> ModelError:
-        return ModelError(f"Cannot read '{_shortened(self.text)}': {cause}", self.location)
+    def place(self, offset: int) -> Location:
+        """Where `code[offset]` was written."""
+        return moved(self.location, min(max(offset + self.shift, 0), len(self.text)))
+
+    def place_of(self, node: ast.expr | ast.stmt) -> Location:
+        if self.location.column is None:
+            return self.location
+        if self.code.isascii():
+            return self.place(node.col_offset)
+        # Python counts a node's column in bytes.
+        return self.place(len(self.code.encode()[: node.col_offset].decode(errors="ignore")))
+
+    def error(self, cause: str, location: Location) -> ModelError:
+        return ModelError(f"Cannot read '{_shortened(self.text)}': {cause}", location)
 
     def too_deep(self) -> LimitError:
         return LimitError(
             f"'{_shortened(self.text)}' is nested more than {MAX_DEPTH} levels deep.", self.location
         )
 
-    def parse(self, source: str, mode: str) -> ast.AST:
+    def parse(self, mode: str) -> ast.AST:
+        source = self.code
         if len(source) > MAX_LENGTH:
             raise LimitError(
                 f"A guard or action may have at most {MAX_LENGTH:,} characters.", self.location
@@ -137,7 +145,10 @@ class _Parser:
                 {r"(?<![=!<>])=(?!=)": "Compare with '=='."} if mode == "eval" else {}
             )
             hint = next((hint for sign, hint in hints.items() if re.search(sign, source)), "")
-            raise self.error(f"{re.split(r'[.;] ', cause)[0]}. {hint}".strip()) from None
+            place = self.location
+            if isinstance(error, SyntaxError) and error.offset:
+                place = self.place(error.offset - 1 if error.lineno == 1 else len(source))
+            raise self.error(f"{re.split(r'[.;] ', cause)[0]}. {hint}".strip(), place) from None
         level: list[ast.AST] = [tree]
         for _ in range(MAX_DEPTH):
             if not (level := [child for node in level for child in ast.iter_child_nodes(node)]):
@@ -148,23 +159,28 @@ class _Parser:
         return tuple(statement for node in nodes for statement in self.statements(node))
 
     def statements(self, node: ast.stmt) -> Iterator[Statement]:
+        place = self.place_of(node)
         match node:
             case ast.Assign([ast.Name(name)], value):
-                yield Assign(name, self.expression(value))
+                yield Assign(name, self.expression(value), location=place)
             case ast.AugAssign(ast.Name(name) as target, operator, value):
-                yield Assign(name, self.expression(ast.BinOp(target, operator, value)))
+                whole = ast.copy_location(ast.BinOp(target, operator, value), node)
+                yield Assign(name, self.expression(whole), location=place)
             case ast.If(test, then, otherwise):
-                yield If(self.expression(test), self.block(then), self.block(otherwise))
+                yield If(
+                    self.expression(test), self.block(then), self.block(otherwise), location=place
+                )
             case ast.Expr(ast.Call(ast.Name(name) | ast.Constant(str(name)), arguments, [])):
-                yield Emit(name, self.each(arguments))
+                yield Emit(name, self.each(arguments), location=place)
             case ast.Expr(ast.Name(name) | ast.Constant(str(name))):
-                yield Emit(name)
+                yield Emit(name, location=place)
             case ast.Pass():
                 pass
             case _:
                 raise self.error(
                     f"'{_shortened(ast.unparse(node))}' is not an assignment to one variable, "
-                    "an output like Display(x), or an 'if'."
+                    "an output like Display(x), or an 'if'.",
+                    place,
                 )
 
     def each(self, nodes: Sequence[ast.expr]) -> tuple[Expression, ...]:
@@ -177,60 +193,74 @@ class _Parser:
                 f"'{_shortened(self.text)}' has more than {MAX_OPERATIONS:,} operations.",
                 self.location,
             )
+        place = self.place_of(node)
         match node:
             case ast.Constant(int(value)) if abs(value) > MAX_NUMBER:
-                raise LimitError(f"A number may have at most {MAX_DIGITS} digits.", self.location)
+                raise too_many_digits(place)
             case ast.Constant(int() | str() as value):
                 return Literal(value)
             case ast.Constant(float(real)):
-                number = number_literal(repr(real).replace("inf", "1e999"), self.location)
-                assert number is not None
+                number = number_literal(repr(real), place)
+                if number is None:  # Python read it as infinity.
+                    raise too_many_digits(place)
                 return Literal(number)
             case ast.Name(name):
-                return Variable(name)
-            case ast.UnaryOp(ast.USub(), operand):
-                inner = self.expression(operand)
-                if isinstance(inner, Literal) and not isinstance(inner.value, str | bool):
-                    return Literal(-inner.value)
-                return Operation("neg", (inner,))
+                return Variable(name, location=place)
             case ast.UnaryOp(ast.UAdd(), operand):
                 return self.expression(operand)
-            case ast.UnaryOp(ast.Not(), operand):
-                return Operation("not", (self.expression(operand),))
-            case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
-                return Operation(_OPERATORS[type(operator)], self.each([left, right]))
+            case ast.UnaryOp(operator, operand) if type(operator) in _BY_SYNTAX:
+                inner = self.expression(operand)
+                is_negated = isinstance(operator, ast.USub)
+                if (
+                    is_negated
+                    and isinstance(inner, Literal)
+                    and not isinstance(inner.value, str | bool)
+                ):
+                    return Literal(-inner.value)
+                return Operation(_BY_SYNTAX[type(operator)], (inner,), location=place)
+            case ast.BinOp(left, infix, right) if type(infix) in _BY_SYNTAX:
+                return self.operation(_BY_SYNTAX[type(infix)], [left, right], place)
             case ast.BoolOp(connective, operands):
-                return Operation(_OPERATORS[type(connective)], self.each(operands))
+                return self.operation(_BY_SYNTAX[type(connective)], operands, place)
             case ast.IfExp(test, then, otherwise):
-                return Operation("if", self.each([test, then, otherwise]))
+                return self.operation(_BY_SYNTAX[ast.IfExp], [test, then, otherwise], place)
             case ast.Compare(left, relations, others):
                 sides = zip(relations, pairwise([left, *others]), strict=True)
                 return all_of(self.comparison(relation, *pair) for relation, pair in sides)
             case ast.Call(ast.Name(name), arguments, []):
-                return self.call(name, arguments)
-            case ast.Call(ast.Attribute(text, name), [argument], []) if name in METHODS:
-                return Operation(name, self.each([text, argument]))
-        raise self.error(f"'{_shortened(ast.unparse(node))}' is not supported in an expression.")
+                return self.call(name, arguments, place)
+            case ast.Call(ast.Attribute(owner, name), arguments, []) if (
+                name in _METHODS and OPERATORS[name].notation.arity == 1 + len(arguments)
+            ):
+                return self.operation(name, [owner, *arguments], place)
+        shown = _shortened(ast.unparse(node))
+        raise self.error(f"'{shown}' is not supported in an expression.", place)
+
+    def operation(self, name: str, operands: Sequence[ast.expr], place: Location) -> Expression:
+        return Operation(name, self.each(operands), location=place)
 
     def comparison(self, relation: ast.cmpop, left: ast.expr, right: ast.expr) -> Expression:
-        if type(relation) in _OPERATORS:
-            return Operation(_OPERATORS[type(relation)], self.each([left, right]))
+        place = self.place_of(left)
         if isinstance(relation, ast.Is | ast.IsNot):
-            raise self.error("compare with '==' or '!=', not with 'is'.")
-        if isinstance(right, ast.Tuple | ast.List | ast.Set):
-            member = any_of(Operation("==", self.each([left, item])) for item in right.elts)
-        else:
-            member = Operation("in", self.each([left, right]))
-        return member if isinstance(relation, ast.In) else negation(member)
+            raise self.error("compare with '==' or '!=', not with 'is'.", place)
+        if isinstance(relation, ast.NotIn):
+            return negation(self.comparison(ast.In(), left, right))
+        if isinstance(relation, ast.In) and isinstance(right, ast.Tuple | ast.List | ast.Set):
+            return any_of(self.operation("==", [left, item], place) for item in right.elts)
+        return self.operation(_BY_SYNTAX[type(relation)], [left, right], place)
 
-    def call(self, name: str, arguments: Sequence[ast.expr]) -> Expression:
-        if name not in FUNCTIONS:
+    def call(self, name: str, arguments: Sequence[ast.expr], place: Location) -> Expression:
+        if name not in _FUNCTIONS:
             raise self.error(
-                f"unknown function '{name}'. The functions are {', '.join(FUNCTIONS)}."
-                + did_you_mean(name, FUNCTIONS)
+                f"unknown function '{name}'. The functions are {', '.join(_FUNCTIONS)}."
+                + did_you_mean(name, _FUNCTIONS),
+                place,
             )
-        if name in ("min", "max") and len(arguments) < 2:
-            raise self.error(f"{name} takes two or more arguments.")
-        if name not in ("min", "max") and len(arguments) != 1:
-            raise self.error(f"{name} takes one argument.")
-        return Operation(name, self.each(arguments))
+        notation = OPERATORS[name].notation
+        if len(arguments) < notation.arity or (
+            len(arguments) > notation.arity and not notation.variadic
+        ):
+            count = _COUNTS[notation.arity] + (" or more" if notation.variadic else "")
+            noun = "argument" if count == "one" else "arguments"
+            raise self.error(f"{name} takes {count} {noun}.", place)
+        return self.operation(name, arguments, place)

@@ -1,12 +1,13 @@
-"""Resolves the names in a transition, and refuses operations on the wrong kind of value."""
+"""The type checker: resolves names, and refuses operations on the wrong kind of value.
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+Afterwards every `Variable` is a typed variable, every constant and symbol is a `Literal`, and every
+condition is a bool.
+"""
 
-from fewest.core.errors import NOWHERE, LimitError, Location, ModelError, did_you_mean
+from collections.abc import Iterable, Mapping
+
+from fewest.core.errors import NOWHERE, FewestError, LimitError, Location, ModelError, did_you_mean
 from fewest.machines.language.expressions import (
-    COMPARISONS,
-    METHODS,
     Assign,
     Emit,
     Expression,
@@ -18,11 +19,12 @@ from fewest.machines.language.expressions import (
     Statement,
     Variable,
     evaluate,
+    location_of,
     show,
     variables_in,
 )
+from fewest.machines.language.operators import OPERATORS
 from fewest.machines.language.values import Kind, Type, Value, kind_of
-from fewest.machines.model import Transition
 
 MAX_EXPONENT = 64
 
@@ -32,23 +34,6 @@ _NOUNS = {Kind.INT: "an int", Kind.REAL: "a real", Kind.BOOL: "a bool", Kind.STR
 def expression_kind(expression: Expression, variables: Mapping[str, Type]) -> Kind:
     """The kind of value that a checked expression has."""
     return Checker(variables, {}).typed(expression)[1]
-
-
-def check_transition(
-    parsed: Transition,
-    variables: Mapping[str, Type],
-    fixed: Mapping[str, Value],
-    location_of: Callable[[str], Location],
-) -> Transition:
-    def checker(part: str) -> Checker:
-        return Checker(variables, fixed, location_of(part), f"In the {part} of {parsed.id}: ")
-
-    return replace(
-        parsed,
-        guard=checker("guard").condition(parsed.guard),
-        action=checker("action").block(parsed.action),
-        output=checker("output").block(parsed.output),
-    )
 
 
 class Checker:
@@ -66,8 +51,10 @@ class Checker:
         self.location = location
         self.context = context
 
-    def error(self, cause: str) -> ModelError:
-        return ModelError(self.context + cause, self.location)
+    def error(
+        self, cause: str, at: Expression | Statement, kind: type[FewestError] = ModelError
+    ) -> FewestError:
+        return kind(self.context + cause, location_of(at, self.location))
 
     def block(self, statements: Iterable[Statement]) -> tuple[Statement, ...]:
         return tuple(map(self.statement, statements))
@@ -81,12 +68,14 @@ class Checker:
         value, kind = self.typed(statement.value)
         wanted = self.variables[statement.variable].kind
         if kind is not wanted and (kind, wanted) != (Kind.INT, Kind.REAL):
-            advice = " Use // or int(), or declare it real." if kind is Kind.REAL else ""
+            rounds = (kind, wanted) == (Kind.REAL, Kind.INT)
+            advice = " Use // or int(), or declare it real." if rounds else ""
             raise self.error(
                 f"'{statement.variable}' is {_NOUNS[wanted]}, but '{show(value)}' is "
-                f"{_NOUNS[kind]}.{advice if wanted is Kind.INT else ''}"
+                f"{_NOUNS[kind]}.{advice}",
+                statement,
             )
-        self.check_symbol(Variable(statement.variable), value)
+        self.check_symbol(Variable(statement.variable), value, statement)
         return Assign(statement.variable, value)
 
     def condition(self, expression: Expression) -> Expression:
@@ -104,20 +93,21 @@ class Checker:
         if isinstance(expression, Variable):
             return self.name(expression)
         name = expression.operator
-        if name in ("and", "or", "not"):
-            return Operation(name, tuple(map(self.condition, expression.operands))), Kind.BOOL
-        test = (self.condition(expression.operands[0]),) if name == "if" else ()
-        typed = [self.typed(operand) for operand in expression.operands[len(test) :]]
-        checked = Operation(name, test + tuple(operand for operand, _ in typed))
-        kind = _result_kind(name, {kind for _, kind in typed})
+        signature = OPERATORS[name].signature
+        conditions, others = signature.split(expression.operands)
+        tests = tuple(map(self.condition, conditions))
+        typed = [self.typed(operand) for operand in others]
+        checked = Operation(name, tests + tuple(operand for operand, _ in typed))
+        kind = signature.result_for([kind for _, kind in typed])
         if kind is None:
             found = " and ".join(f"'{show(part)}' is {_NOUNS[kind]}" for part, kind in typed)
-            raise self.error(f"cannot compute '{show(checked)}': {found}.")
+            raise self.error(f"cannot compute '{show(checked)}': {found}.", expression)
         if name in ("==", "!="):
-            self.check_symbol(*checked.operands)
-            self.check_symbol(*reversed(checked.operands))
+            left, right = checked.operands
+            self.check_symbol(left, right, expression)
+            self.check_symbol(right, left, expression)
         if name == "**":
-            self.check_power(checked)
+            self.check_power(checked, expression)
         return checked, kind
 
     def name(self, variable: Variable) -> tuple[Expression, Kind]:
@@ -133,48 +123,35 @@ class Checker:
             + (
                 did_you_mean(name, [*self.variables, *self.fixed])
                 or " Declare it under 'variables' or 'constants', or quote it if it is text."
-            )
+            ),
+            variable,
         )
 
-    def check_symbol(self, variable: Expression, value: Expression) -> None:
+    def check_symbol(
+        self, variable: Expression, value: Expression, at: Expression | Statement
+    ) -> None:
         if isinstance(variable, Variable) and isinstance(value, Literal):
             declared = self.variables[variable.name]
             if declared.symbols and value.value not in declared.symbols:
                 raise self.error(
                     f"'{variable.name}' is one of {declared}, and never '{value.value}'."
-                    + did_you_mean(str(value.value), declared.symbols)
+                    + did_you_mean(str(value.value), declared.symbols),
+                    at,
                 )
 
-    def check_power(self, power: Operation) -> None:
+    def check_power(self, power: Operation, at: Expression | Statement) -> None:
         exponent = power.operands[1]
         try:
             value = None if variables_in(exponent) else evaluate(exponent, {})
             if not isinstance(value, int) or not 0 <= value <= MAX_EXPONENT:
-                raise LimitError(
-                    f"{self.context}the exponent in '{show(power)}' must be a constant whole "
+                raise self.error(
+                    f"the exponent in '{show(power)}' must be a constant whole "
                     f"number from 0 to {MAX_EXPONENT}.",
-                    self.location,
+                    at,
+                    LimitError,
                 )
             if not variables_in(power):
                 evaluate(power, {})
         except Fault as fault:
             error = LimitError if isinstance(fault, Overflow) else ModelError
-            raise error(f"{self.context}'{show(power)}' {fault}.", self.location) from None
-
-
-def _result_kind(operator: str, kinds: set[Kind]) -> Kind | None:
-    numeric = all(kind.is_number for kind in kinds)
-    if not numeric and len(kinds) > 1:
-        return None
-    shared = Kind.REAL if Kind.REAL in kinds else next(iter(kinds))
-    if operator in ("==", "!="):
-        return Kind.BOOL
-    if operator == "if" or (operator == "+" and shared is Kind.STR):
-        return shared
-    if operator in ("len", "in", *METHODS):
-        return None if shared is not Kind.STR else Kind.INT if operator == "len" else Kind.BOOL
-    if not numeric:
-        return None
-    if operator in COMPARISONS:
-        return Kind.BOOL
-    return {"/": Kind.REAL, "//": Kind.INT, "int": Kind.INT}.get(operator, shared)
+            raise self.error(f"'{show(power)}' {fault}.", at, error) from None

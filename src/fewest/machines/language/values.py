@@ -15,6 +15,7 @@ Number = int | Fraction
 # No number in a model, or computed by one, may have more digits than this.
 MAX_DIGITS = 100
 MAX_NUMBER = 10**MAX_DIGITS
+_MAX_EXPONENT_LENGTH = len(f"-{MAX_DIGITS}")
 
 _TYPE = re.compile(rf"(\w+)?\s*(?:({LITERAL.pattern})?\s*\.\.\s*({LITERAL.pattern})?)?")
 
@@ -116,10 +117,15 @@ def number_literal(text: str, location: Location = NOWHERE) -> Number | None:
     if not LITERAL.fullmatch(text):
         return None
     digits, _, exponent = text.lower().partition("e")
-    if len(digits) > MAX_DIGITS or len(exponent) > 4 or abs(int(exponent or 0)) > MAX_DIGITS:
-        raise LimitError(f"A number may have at most {MAX_DIGITS} digits.", location)
+    too_long = len(digits) > MAX_DIGITS or len(exponent) > _MAX_EXPONENT_LENGTH
+    if too_long or abs(int(exponent or 0)) > MAX_DIGITS:
+        raise too_many_digits(location)
     number = parse_number(text, LITERAL)
     return Fraction(number) if number is not None and ("." in text or exponent) else number
+
+
+def too_many_digits(location: Location) -> LimitError:
+    return LimitError(f"A number may have at most {MAX_DIGITS} digits.", location)
 
 
 def to_value(given: object, kind: Kind | None = None, location: Location = NOWHERE) -> Value:

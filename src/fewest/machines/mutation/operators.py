@@ -11,8 +11,6 @@ from typing import TypeVar
 
 from fewest.machines.interpreter import bind
 from fewest.machines.language.expressions import (
-    COMPARISONS,
-    DIVISIONS,
     TRUE,
     Assign,
     Emit,
@@ -29,15 +27,12 @@ from fewest.machines.language.expressions import (
     substitute,
     variables_in,
 )
+from fewest.machines.language.operators import COMPARISONS, DIVISIONS, OPERATORS
 from fewest.machines.language.typecheck import expression_kind
 from fewest.machines.model import Machine, Transition
 
 _Part = TypeVar("_Part")
 
-# Each keeps the kind of its result, so that every mutant is a well-typed machine.
-_SWAPS = {"+": "-", "-": "+", "*": "+", "/": "*", "//": "*", "%": "//"}
-_SWAPS |= {"and": "or", "or": "and", "min": "max", "max": "min"}
-_SWAPS |= {"startswith": "endswith", "endswith": "startswith"}
 # Wrong targets are all much alike, and would otherwise outnumber every other fault.
 MAX_WRONG_TARGETS = 3
 
@@ -164,7 +159,8 @@ class _Mutator:
         on_numbers = expression_kind(operation.operands[0], self.machine.variables).is_number
         if name in COMPARISONS:
             return [other for other in COMPARISONS[: None if on_numbers else 2] if other != name]
-        return [_SWAPS[name]] if name in _SWAPS and (on_numbers or name != "+") else []
+        other = OPERATORS[name].mistaken_for
+        return [other] if other and (on_numbers or name != "+") else []
 
     def _near(self, literal: Literal) -> list[Literal]:
         value = literal.value

@@ -16,7 +16,8 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from fewest.core.budget import Budget
-from fewest.machines.language.expressions import COMPARISONS, Overflow
+from fewest.machines.language.expressions import Overflow
+from fewest.machines.language.operators import COMPARISONS
 from fewest.machines.language.values import Kind, Number
 from fewest.machines.search.state_space import SymbolicState
 from fewest.machines.symbolic.constraints import related

@@ -5,64 +5,9 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from fewest.core.errors import NOWHERE, LimitError, Location
-from fewest.machines.language.expressions import Expression
+from fewest.machines.language.expressions import Block, Expression
 
 MAX_STATE_DEPTH = 50
-
-
-@dataclass(frozen=True)
-class Assign:
-    variable: str
-    value: Expression
-    location: Location = NOWHERE
-
-
-@dataclass(frozen=True)
-class Emit:
-    """An output, which a test can observe."""
-
-    name: str
-    arguments: tuple[Expression, ...] = ()
-    location: Location = NOWHERE
-
-
-@dataclass(frozen=True)
-class Raise:
-    """An event that the chart handles before its next input."""
-
-    event: str
-    location: Location = NOWHERE
-
-
-@dataclass(frozen=True)
-class Send:
-    """An output whose name may be computed. With `to_self`, a chart that listens gets it."""
-
-    name: Expression
-    arguments: tuple[Expression, ...]
-    to_self: bool
-    delayed: bool
-    location: Location = NOWHERE
-
-
-@dataclass(frozen=True)
-class Branch:
-    condition: Expression
-    then: "Code"
-    otherwise: "Code" = ()
-    location: Location = NOWHERE
-
-
-Statement = Assign | Emit | Raise | Send | Branch
-Code = tuple[Statement, ...]
-
-
-def statements(code: Code) -> Iterator[Statement]:
-    """Every statement, those inside branches included."""
-    for statement in code:
-        yield statement
-        if isinstance(statement, Branch):
-            yield from statements(statement.then + statement.otherwise)
 
 
 class StateKind(Enum):
@@ -77,14 +22,14 @@ class StateKind(Enum):
 
 @dataclass(eq=False)
 class Arrow:
-    """A transition as drawn. Without events it fires as soon as it can."""
+    """A transition as drawn, before flattening. Without events it fires as soon as it can."""
 
     source: "StateNode"
     targets: tuple["StateNode", ...] = ()
     events: tuple[str, ...] = ()
     parameters: tuple[str, ...] = ()
     guard: Expression | None = None
-    code: Code = ()
+    code: Block = ()
     # Among one state's enabled arrows the lowest rank wins. Any of equal rank may fire.
     rank: float = 0
     # Does not leave its source on the way to a state inside it.
@@ -105,8 +50,8 @@ class StateNode:
     arrows: list[Arrow] = field(default_factory=list, repr=False)
     # Where a compound state starts, or where a history state leads before anything is recorded.
     default: Arrow | None = field(default=None, repr=False)
-    on_entry: Code = ()
-    on_exit: Code = ()
+    on_entry: Block = ()
+    on_exit: Block = ()
     requirements: tuple[str, ...] = ()
     # Made up by a reader, so that there is nothing to report if it is never entered.
     implied: bool = False
@@ -174,7 +119,7 @@ class Chart:
     root: StateNode
     semantics: Semantics = Semantics()
     # Runs once, before the first state is entered.
-    setup: Code = ()
+    setup: Block = ()
 
     def arrows(self) -> Iterator[Arrow]:
         """Every arrow but the defaults."""

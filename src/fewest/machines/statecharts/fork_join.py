@@ -1,15 +1,19 @@
-"""Turns the fork and join bars of a drawing into parallel states and ordinary arrows."""
+"""Turns UML's fork and join pseudostates, drawn as bars, into parallel states and ordinary arrows.
+
+A fork becomes one arrow with a target in each region. At a join each region waits in a new state,
+and the last to arrive passes the bar.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping
 from itertools import combinations
 
 from fewest.core.errors import ModelError
-from fewest.machines.language.expressions import Expression, Literal
-from fewest.machines.language.rewriting import connect, operation
+from fewest.machines.language.expressions import Expression, Literal, operation
+from fewest.machines.language.folding import connect
 from fewest.machines.statecharts.chart import Arrow, StateKind, StateNode, fresh_name
+from fewest.machines.statecharts.chart_code import CALL
 from fewest.machines.statecharts.structure import can_be_together, reached
-from fewest.machines.statecharts.vocabulary import CALL
 
 
 def expand_forks_and_joins(root: StateNode, bars: Mapping[StateNode, str]) -> None:
@@ -75,7 +79,6 @@ def _make_regions(root: StateNode, bar: StateNode, targets: tuple[StateNode, ...
 
 
 def _join(root: StateNode, bar: StateNode) -> None:
-    """Each region comes to wait in a state of its own, and the last to arrive passes the bar."""
     incoming = [arrow for state in root.walk() for arrow in state.arrows if arrow.targets == (bar,)]
     sources = [arrow.source for arrow in incoming]
     if not any(can_be_together(*pair) for pair in combinations(sources, 2)):

@@ -2,12 +2,11 @@
 
 from collections.abc import Collection
 
-from fewest.machines.language.expressions import Expression, Literal, Variable
-from fewest.machines.language.rewriting import operation
+from fewest.core.names import identifier
+from fewest.machines.language.expressions import Expression, Literal, Variable, operation
 from fewest.machines.statecharts.chart import Chart, StateKind, StateNode, fresh_name
-from fewest.machines.statecharts.paths import Path
 from fewest.machines.statecharts.structure import Configuration, leaves
-from fewest.machines.statecharts.vocabulary import identifier
+from fewest.machines.statecharts.symbolic_execution import ExecutionPath
 
 NOTHING_YET = "(none)"
 
@@ -45,7 +44,7 @@ class HistoryMemory:
                 settings.append((self.variables[history], value))
         return settings
 
-    def recall(self, history: StateNode, path: Path) -> tuple[Expression, Configuration]:
+    def recall(self, history: StateNode, path: ExecutionPath) -> tuple[Expression, Configuration]:
         """One thing that `history` may hold, and the condition that it does."""
         options = list(self.recorded[history].items())
         value, states = options[path.choose(len(options))]

@@ -1,11 +1,14 @@
-"""Lowers a statechart to the flat machine that every command works on."""
+"""Compiles a statechart to the flat machine that every command works on.
+
+`lower` reads as the list of stages: translate the code, flatten the states, prune what cannot fire,
+and name what is left. The machine gives the chart's outputs for every sequence of inputs.
+"""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 
-from fewest.core.errors import ModelError
+from fewest.core.errors import Location, ModelError
 from fewest.machines.build import (
     Declared,
     MachineDeclaration,
@@ -24,17 +27,17 @@ from fewest.machines.language.expressions import (
     show_block,
     variables_in,
 )
-from fewest.machines.language.rewriting import fold
+from fewest.machines.language.folding import fold, propagate
 from fewest.machines.language.values import Kind, Type
 from fewest.machines.model import Machine, Requirements
 from fewest.machines.statecharts.chart import Chart, StateKind, fresh_name
-from fewest.machines.statecharts.exploration import Flattener, FlatTransition, is_over
+from fewest.machines.statecharts.flattening import Flattener, FlatTransition, is_over
 from fewest.machines.statecharts.history import NOTHING_YET
-from fewest.machines.statecharts.pruning import possible_moves
+from fewest.machines.statecharts.name_resolution import ChartVariables
+from fewest.machines.statecharts.pruning import feasible_transitions
 from fewest.machines.statecharts.side_file import SideFile
 from fewest.machines.statecharts.structure import Configuration, configuration_name, reached
 from fewest.machines.statecharts.translation import translate
-from fewest.machines.statecharts.vocabulary import Vocabulary
 
 START = "start"
 
@@ -42,46 +45,50 @@ START = "start"
 def lower(chart: Chart, side: SideFile | None = None) -> Machine:
     """The flat machine. The chart's code is translated in place, so a chart is lowered once."""
     side = side or SideFile()
-    vocabulary = translate(chart, side)
-    flattener = Flattener(chart, vocabulary, side)
+    variables = translate(chart, side)
+    flattener = Flattener(chart, variables, side)
     reachable = flattener.reachable()
 
-    types = {name: Declared(Type(kind)) for name, kind in vocabulary.kinds.items()} | side.variables
+    types = {name: Declared(Type(kind)) for name, kind in variables.kinds.items()} | side.variables
     initial = {
-        n: Declared(_type(types[n]).default) for n in sorted(vocabulary.zeroed)
+        n: Declared(_type(types[n]).default) for n in sorted(variables.zeroed)
     } | side.initial
     initial |= {name: Declared(NOTHING_YET) for name in flattener.memory.variables.values()}
     # Text, since a list of symbols would change with each new state, and its readers too.
     types |= {name: Declared(Type(Kind.STR)) for name in flattener.memory.variables.values()}
     known = _known_values(initial, types, side)
-    moves = possible_moves(reachable, known, vocabulary.inputs)
-    if not moves:
+    transitions = feasible_transitions(reachable, known, variables.inputs)
+    if not transitions:
         raise ModelError("The guards on the way from the start never hold.", chart.root.location)
-    moves += _stranded(chart, flattener, moves, reachable)
+    transitions += _unfired(chart, flattener, transitions, reachable)
 
-    first, *others = moves
+    first, *others = transitions
     start: Configuration = ()
     values = _silent_start(first, known, side)
-    if values is not None and all(move.source for move in others):
-        start, moves = first.target, others
+    if values is not None and all(transition.source for transition in others):
+        start, transitions = first.target, others
         initial |= values
-    _add_inputs(moves, vocabulary.inputs)
+    _add_inputs(transitions, variables.inputs)
 
-    names = _state_names(chart, [start, *(end for m in moves for end in (m.source, m.target))])
-    ids = _transition_ids(moves, names)
+    names = _state_names(
+        chart, [start, *(end for m in transitions for end in (m.source, m.target))]
+    )
+    ids = _transition_ids(transitions, names)
     return build_machine(
         MachineDeclaration(
             start=names[start],
-            transitions=[_declare(move, ids[move], names, chart) for move in moves],
+            transitions=[
+                _declare(transition, ids[transition], names, chart) for transition in transitions
+            ],
             name=chart.name,
-            exits=[names[each] for each in _exits(moves)],
-            states=[names[start], *_never_entered(chart, [first, *moves])],
+            exits=[names[each] for each in _exits(transitions)],
+            states=[names[start], *_never_entered(chart, [first, *transitions])],
             variables=types,
             constants=side.constants,
             initial=initial,
-            requirements=_requirements(moves, ids),
-            warnings=_warnings(vocabulary),
-            location=replace(chart.root.location, line=None),
+            requirements=_requirements(transitions, ids),
+            warnings=_warnings(variables),
+            location=Location(chart.root.location.file),
         )
     )
 
@@ -103,34 +110,34 @@ def _known_values(
 
 
 def _silent_start(
-    move: FlatTransition, known: Mapping[str, Expression], side: SideFile
+    transition: FlatTransition, known: Mapping[str, Expression], side: SideFile
 ) -> dict[str, Declared] | None:
     """The values that the chart starts with, if starting does nothing that a test could see."""
-    values = dict(known)
-    for statement in move.body:
-        if isinstance(statement, Emit):
-            return None
-        values[statement.variable] = fold(statement.value, values)
+    if any(isinstance(each, Emit) for each in transition.body):
+        return None
+    values = propagate(transition.body, known)
     assigned: dict[str, Declared] = {}
-    for name in (each.variable for each in move.body if isinstance(each, Assign)):
-        match values[name]:
+    for name in (each.variable for each in transition.body if isinstance(each, Assign)):
+        match values.get(name):
             case Literal(value) if not isinstance(value, str) or value not in side.constants:
                 assigned[name] = Declared(value, is_text=isinstance(value, str))
             case _:
                 return None
-    return assigned if fold(move.guard, known) == TRUE else None
+    return assigned if fold(transition.guard, known) == TRUE else None
 
 
-def _stranded(
+def _unfired(
     chart: Chart,
     flattener: Flattener,
     live: Sequence[FlatTransition],
     reachable: Sequence[FlatTransition],
 ) -> list[FlatTransition]:
-    """A move for each arrow that no run fires, so that it is reported and not forgotten."""
-    fired = {arrow for move in live for arrow in move.fired}
-    spare = {arrow: move for move in reversed(reachable) for arrow in move.fired}
-    home = {state: move.target for move in reversed(live) for state in move.target}
+    """One for each arrow that no run fires, so that it is reported and not forgotten."""
+    fired = {arrow for transition in live for arrow in transition.fired}
+    spare = {arrow: transition for transition in reversed(reachable) for arrow in transition.fired}
+    home = {
+        state: transition.target for transition in reversed(live) for state in transition.target
+    }
     visited = set(home)
     found = []
     for arrow in chart.arrows():
@@ -138,10 +145,10 @@ def _stranded(
             continue
         if arrow not in spare and arrow.source not in visited:
             visited.add(arrow.source)
-            for move in flattener.moves_in(arrow.source):
-                home.setdefault(arrow.source, move.source)
-                for each in move.fired:
-                    spare.setdefault(each, move)
+            for transition in flattener.transitions_in(arrow.source):
+                home.setdefault(arrow.source, transition.source)
+                for each in transition.fired:
+                    spare.setdefault(each, transition)
         place = next(home[s] for s in (arrow.source, *arrow.source.ancestors()) if s in home)
         event = arrow.events[0] if arrow.events else ""
         found.append(
@@ -151,14 +158,21 @@ def _stranded(
     return found
 
 
-def _add_inputs(moves: Sequence[FlatTransition], inputs: Collection[str]) -> None:
-    """Give each event every input that any of its moves reads, so that it has one signature."""
+def _add_inputs(transitions: Sequence[FlatTransition], inputs: Collection[str]) -> None:
+    """Give each event every input that its transitions read, so that it has one signature."""
     read: defaultdict[str, set[str]] = defaultdict(set)
-    for move in moves:
-        terms = [move.guard, *(term for each in move.body for term in expressions_of(each))]
-        read[move.event].update(n for term in terms for n in variables_in(term) if n in inputs)
-    for move in moves:
-        move.parameters += tuple(sorted(read[move.event].difference(move.parameters)))
+    for transition in transitions:
+        terms = [
+            transition.guard,
+            *(term for each in transition.body for term in expressions_of(each)),
+        ]
+        read[transition.event].update(
+            n for term in terms for n in variables_in(term) if n in inputs
+        )
+    for transition in transitions:
+        transition.parameters += tuple(
+            sorted(read[transition.event].difference(transition.parameters))
+        )
 
 
 def _state_names(chart: Chart, configurations: Sequence[Configuration]) -> dict[Configuration, str]:
@@ -171,17 +185,19 @@ def _state_names(chart: Chart, configurations: Sequence[Configuration]) -> dict[
     return names
 
 
-def _exits(moves: Sequence[FlatTransition]) -> list[Configuration]:
+def _exits(transitions: Sequence[FlatTransition]) -> list[Configuration]:
     """The final states, unless some state leads to none: a test must end at an exit."""
     before: defaultdict[Configuration, set[Configuration]] = defaultdict(set)
-    for move in moves:
-        before[move.target].add(move.source)
+    for transition in transitions:
+        before[transition.target].add(transition.source)
     finals = [target for target in before if is_over(target)]
     return finals if before.keys() <= reached(finals, before) else []
 
 
-def _never_entered(chart: Chart, moves: Sequence[FlatTransition]) -> list[str]:
-    met = {state for move in moves for state in (*move.source, *move.entered)}
+def _never_entered(chart: Chart, transitions: Sequence[FlatTransition]) -> list[str]:
+    met = {
+        state for transition in transitions for state in (*transition.source, *transition.entered)
+    }
     lasting = (
         state for state in chart.root.walk() if state.kind in (StateKind.STATE, StateKind.FINAL)
     )
@@ -189,69 +205,73 @@ def _never_entered(chart: Chart, moves: Sequence[FlatTransition]) -> list[str]:
 
 
 def _transition_ids(
-    moves: Sequence[FlatTransition], names: Mapping[Configuration, str]
+    transitions: Sequence[FlatTransition], names: Mapping[Configuration, str]
 ) -> dict[FlatTransition, str]:
     """`source.event.target`, numbered by content where that repeats, and never by position."""
     alike: defaultdict[str, list[FlatTransition]] = defaultdict(list)
-    for move in moves:
-        parts = names[move.source], _event(move), names[move.target]
-        alike[".".join(re.sub(r"[^\w+-]+", "_", p).strip("_") or "_" for p in parts)].append(move)
+    for transition in transitions:
+        parts = names[transition.source], _event(transition), names[transition.target]
+        alike[".".join(re.sub(r"[^\w+-]+", "_", p).strip("_") or "_" for p in parts)].append(
+            transition
+        )
     ids = {}
     for name, group in alike.items():
         if len(group) > 1:
-            group.sort(key=lambda move: (show(move.guard), show_block(move.body)))
-        for number, move in enumerate(group, 1):
-            ids[move] = f"{name}.{number}" if len(group) > 1 else name
+            group.sort(key=lambda transition: (show(transition.guard), show_block(transition.body)))
+        for number, transition in enumerate(group, 1):
+            ids[transition] = f"{name}.{number}" if len(group) > 1 else name
     return ids
 
 
-def _event(move: FlatTransition) -> str:
-    return move.event if move.source else START
+def _event(transition: FlatTransition) -> str:
+    return transition.event if transition.source else START
 
 
 def _declare(
-    move: FlatTransition, name: str, states: Mapping[Configuration, str], chart: Chart
+    transition: FlatTransition, name: str, states: Mapping[Configuration, str], chart: Chart
 ) -> TransitionDeclaration:
     # Outputs are worked out last, so one stays among the actions if a later action would alter it.
     split = 0
     written: set[str] = set()
-    for position, each in reversed(list(enumerate(move.body))):
+    for position, each in reversed(list(enumerate(transition.body))):
         if isinstance(each, Assign):
             written.add(each.variable)
         elif any(not written.isdisjoint(variables_in(term)) for term in each.arguments):
             split = position + 1
             break
-    early, late = move.body[:split], move.body[split:]
+    early, late = transition.body[:split], transition.body[split:]
     return TransitionDeclaration(
-        source=states[move.source],
-        target=states[move.target],
-        event=_event(move),
-        parameters=move.parameters,
-        guard=move.guard,
+        source=states[transition.source],
+        target=states[transition.target],
+        event=_event(transition),
+        parameters=transition.parameters,
+        guard=transition.guard,
         action=early + [each for each in late if isinstance(each, Assign)],
         output=[each for each in late if isinstance(each, Emit)],
         id=name,
         named=False,
-        location=move.fired[0].location if move.fired else chart.root.location,
+        location=transition.fired[0].location if transition.fired else chart.root.location,
     )
 
 
 def _requirements(
-    moves: Sequence[FlatTransition], ids: Mapping[FlatTransition, str]
+    transitions: Sequence[FlatTransition], ids: Mapping[FlatTransition, str]
 ) -> Requirements:
     met: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    for move in moves:
-        tagged = [a.requirements for a in move.fired] + [s.requirements for s in move.entered]
+    for transition in transitions:
+        tagged = [a.requirements for a in transition.fired] + [
+            s.requirements for s in transition.entered
+        ]
         for requirement in (each for tags in tagged for each in tags):
-            met[requirement][ids[move]] = None
+            met[requirement][ids[transition]] = None
     return Requirements({name: tuple(transitions) for name, transitions in met.items()})
 
 
-def _warnings(vocabulary: Vocabulary) -> list[str]:
-    if not vocabulary.guessed:
+def _warnings(variables: ChartVariables) -> list[str]:
+    if not variables.guessed:
         return []
     return [
         f"Read as inputs, since the diagram never sets them, or only clears them:"
-        f" {', '.join(sorted(vocabulary.guessed))}. A side file can confirm that under 'inputs',"
+        f" {', '.join(sorted(variables.guessed))}. A side file can confirm that under 'inputs',"
         " or give values under 'initial'."
     ]

@@ -4,16 +4,26 @@ from fewest.core.errors import Location, ModelError
 from fewest.machines.language.expressions import (
     FALSE,
     TRUE,
+    Assign,
+    Block,
     Expression,
     Literal,
     Operation,
+    Statement,
     Variable,
+    operation,
+    rewrite,
     variables_in,
 )
-from fewest.machines.language.rewriting import negate, operation, rewrite
-from fewest.machines.statecharts.chart import Assign, Chart, Code, Statement
-from fewest.machines.statecharts.traversal import all_uses, replace_statements, replace_terms
-from fewest.machines.statecharts.vocabulary import CALL, NULL
+from fewest.machines.language.folding import opposite
+from fewest.machines.statecharts.chart import Chart
+from fewest.machines.statecharts.chart_code import (
+    CALL,
+    NULL,
+    all_occurrences,
+    replace_statements,
+    replace_terms,
+)
 
 IS_SET = " is set"
 
@@ -22,7 +32,9 @@ def replace_null(chart: Chart) -> set[str]:
     """Rewrite tests for null and assignments of it. Returns the variables that got a flag."""
     nullable: set[str] = set()
     texts = {
-        role for term, role, _ in all_uses(chart) if isinstance(getattr(term, "value", 0), str)
+        context
+        for term, context, _ in all_occurrences(chart)
+        if isinstance(getattr(term, "value", 0), str)
     }
 
     def flag(name: str) -> Expression:
@@ -33,26 +45,26 @@ def replace_null(chart: Chart) -> set[str]:
         match part:
             case Operation(function, (Variable(name),)) if function == f"{CALL}empty":
                 blank = operation("==", Variable(name), Literal("")) if name in texts else FALSE
-                return operation("or", negate(flag(name)), blank)
+                return operation("or", opposite(flag(name)), blank)
             case Operation("==" | "!=" as relation, sides) if unset := _null_test(*sides):
-                return flag(unset) if relation == "!=" else negate(flag(unset))
+                return flag(unset) if relation == "!=" else opposite(flag(unset))
         return None
 
-    def assigned(statement: Statement) -> Code:
+    def assigned(statement: Statement) -> Block:
         if not isinstance(statement, Assign) or statement.variable not in nullable:
             return (statement,)
         name, location = statement.variable + IS_SET, statement.location
         if statement.value == NULL:
-            return (Assign(name, FALSE, location),)
+            return (Assign(name, FALSE, location=location),)
         if isinstance(statement.value, Variable) and statement.value.name in nullable:
-            return (statement, Assign(name, flag(statement.value.name), location))
-        return (statement, Assign(name, TRUE, location))
+            return (statement, Assign(name, flag(statement.value.name), location=location))
+        return (statement, Assign(name, TRUE, location=location))
 
     replace_terms(chart, lambda use: rewrite(use.term, tested))
     # A variable that starts as null is merely not set yet.
     chart.setup = tuple(each for each in chart.setup if getattr(each, "value", None) != NULL)
     replace_statements(chart, assigned)
-    for use in all_uses(chart):
+    for use in all_occurrences(chart):
         if NULL.name in variables_in(use.term):
             raise _unsupported(use.location)
     return nullable

@@ -1,32 +1,40 @@
-"""Removes the moves that flattening made up and that no run can take.
+"""Removes the transitions that flattening made up and that no run can take.
 
 Splitting one arrow by every condition on its way yields combinations that the data rules out.
-Left in, each would be reported as a fault of the diagram. This follows the values of the variables
-that take only a few, and treats all others as unknown, so it never removes a move that can fire.
+Left in, each would be reported as a fault of the diagram. This is path-sensitive constant
+propagation: it follows the values of the variables that take only a few, and treats all others as
+unknown, so it never removes a transition that can fire.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from fewest.machines.language.expressions import FALSE, Assign, Expression, Literal, variables_in
-from fewest.machines.language.rewriting import fold
-from fewest.machines.statecharts.exploration import FlatTransition
+from fewest.machines.language.expressions import FALSE, Assign, Expression, variables_in
+from fewest.machines.language.folding import fold, propagate
+from fewest.machines.statecharts.flattening import FlatTransition
 from fewest.machines.statecharts.structure import Configuration
 
+# A variable that takes more values than this is no longer followed.
 _MOST_VALUES = 32
+# After trying this many transitions, nothing is removed.
 _MOST_TRIALS = 30_000
 
 
-def possible_moves(
-    moves: Sequence[FlatTransition], initial: Mapping[str, Expression], inputs: Collection[str]
+def feasible_transitions(
+    transitions: Sequence[FlatTransition],
+    initial: Mapping[str, Expression],
+    inputs: Collection[str],
 ) -> list[FlatTransition]:
-    origins: list[object] = [arrow for move in moves for arrow in move.fired or (None,)]
+    # Where no arrow was split, a transition that cannot fire is the diagram's own fault.
+    origins: list[object] = [
+        arrow for transition in transitions for arrow in transition.fired or (None,)
+    ]
     if len(set(origins)) == len(origins):
-        return list(moves)
+        return list(transitions)
     leaving: defaultdict[Configuration, list[FlatTransition]] = defaultdict(list)
-    for move in moves:
-        leaving[move.source].append(move)
-    followed = _relevant(moves).difference(inputs)
+    for transition in transitions:
+        leaving[transition.source].append(transition)
+    followed = _relevant(transitions).difference(inputs)
     live: set[FlatTransition] = set()
     trials = 0
     values_seen: defaultdict[str, set[Expression]] = defaultdict(set)
@@ -36,42 +44,40 @@ def possible_moves(
     for configuration, known in points:
         trials += len(leaving[configuration])
         if trials > _MOST_TRIALS or not followed:
-            return list(moves)
-        for move in leaving[configuration]:
-            after = _after(move, dict(known))
+            return list(transitions)
+        for transition in leaving[configuration]:
+            after = _after(transition, dict(known))
             if after is None:
                 continue
-            live.add(move)
+            live.add(transition)
             for name in followed.intersection(after):
                 values_seen[name].add(after[name])
                 if len(values_seen[name]) > _MOST_VALUES:
                     followed.remove(name)
-            point = move.target, frozenset(pair for pair in after.items() if pair[0] in followed)
+            point = (
+                transition.target,
+                frozenset(pair for pair in after.items() if pair[0] in followed),
+            )
             if point not in seen:
                 seen.add(point)
                 points.append(point)
-    return [move for move in moves if move in live]
+    return [transition for transition in transitions if transition in live]
 
 
-def _relevant(moves: Sequence[FlatTransition]) -> set[str]:
+def _relevant(transitions: Sequence[FlatTransition]) -> set[str]:
     """The variables that guards read, and those that are copied or computed into others."""
-    names = {name for move in moves for name in variables_in(move.guard)}
-    for move in moves:
-        for each in move.body:
+    names = {name for transition in transitions for name in variables_in(transition.guard)}
+    for transition in transitions:
+        for each in transition.body:
             if isinstance(each, Assign):
                 names.update(name for name in variables_in(each.value) if name != each.variable)
     return names
 
 
-def _after(move: FlatTransition, known: dict[str, Expression]) -> dict[str, Expression] | None:
-    """What is known after the move, or None if it cannot fire."""
-    for name in move.parameters:
+def _after(
+    transition: FlatTransition, known: dict[str, Expression]
+) -> dict[str, Expression] | None:
+    """What is known after the transition, or None if it cannot fire."""
+    for name in transition.parameters:
         known.pop(name, None)
-    if fold(move.guard, known) == FALSE:
-        return None
-    for each in move.body:
-        if isinstance(each, Assign):
-            known[each.variable] = fold(each.value, known)
-            if not isinstance(known[each.variable], Literal):
-                del known[each.variable]
-    return known
+    return None if fold(transition.guard, known) == FALSE else propagate(transition.body, known)

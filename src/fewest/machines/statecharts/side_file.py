@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from fewest.core.errors import Location, ModelError, did_you_mean
+from fewest.core.names import folded
 from fewest.machines.build import Declared
-from fewest.machines.language.expressions import Expression
+from fewest.machines.language.expressions import Block, Expression
 from fewest.machines.language.values import Kind, Type, kind_of
-from fewest.machines.statecharts.chart import Code
 
 Meaning = TypeVar("Meaning")
 
@@ -22,8 +22,8 @@ class Definition(Generic[Meaning]):
 
 
 def definition_key(text: str) -> str:
-    """The same for `card is valid?`, `Card is valid` and `card_is_valid()`."""
-    return " ".join(re.findall(r"[^\W_]+|[<>=!+*/%&|≤≥≠]|(?<!\w)-", text.casefold()))
+    """The same for `card is valid?`, `Card is valid` and `card_is_valid()`. Operators count."""
+    return " ".join(re.findall(r"[^\W_]+|[<>=!+*/%&|≤≥≠]|(?<!\w)-", folded(text)))
 
 
 @dataclass
@@ -36,7 +36,7 @@ class SideFile:
     constants: dict[str, Declared] = field(default_factory=dict)
     initial: dict[str, Declared] = field(default_factory=dict)
     guards: dict[str, Definition[Expression]] = field(default_factory=dict)
-    actions: dict[str, Definition[Code]] = field(default_factory=dict)
+    actions: dict[str, Definition[Block]] = field(default_factory=dict)
     # Further inputs to try, such as one that the chart also raises itself.
     events: list[str] = field(default_factory=list)
     # Which of a file's diagrams to read, from 1.

@@ -24,7 +24,7 @@ class Structure:
             self._position[arrow] = len(self._position)
             for event in arrow.events or (None,):
                 self._arrows[arrow.source, event].append(arrow)
-        self._heard = {event for _, event in self._arrows}
+        self._descriptors_in_use = {event for _, event in self._arrows}
 
     def in_order(self, states: Iterable[StateNode]) -> Configuration:
         return tuple(sorted(states, key=self.order.__getitem__))
@@ -38,7 +38,10 @@ class Structure:
 
     def listens_to(self, event: str) -> bool:
         """Whether some arrow names `event` or a prefix of it. A catch-all is no listener."""
-        return any(name in self._heard and name != ANY_EVENT for name in self.descriptors(event))
+        return any(
+            name in self._descriptors_in_use and name != ANY_EVENT
+            for name in self.descriptors(event)
+        )
 
     def arrows_for(self, state: StateNode, event: str | None) -> list[Arrow]:
         """The arrows of `state` itself that take `event`, in the order that they are tried."""
@@ -52,7 +55,7 @@ def leaves(active: Iterable[StateNode]) -> list[StateNode]:
 
 
 def domain(arrow: Arrow) -> StateNode:
-    """The innermost state that an arrow with targets stays in."""
+    """The innermost state that an arrow with targets stays in: SCXML's transition domain."""
     source = arrow.source
     candidates = [source] if arrow.local else []
     for state in candidates + source.ancestors():

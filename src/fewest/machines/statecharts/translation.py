@@ -5,30 +5,39 @@ from typing import Any
 
 from fewest.core.errors import ModelError, did_you_mean
 from fewest.machines.language.expressions import (
+    Assign,
+    Block,
+    Emit,
     Expression,
     Literal,
     Operation,
+    Statement,
     Variable,
+    location_of,
+    operation,
+    rewrite,
     substitute,
 )
-from fewest.machines.language.rewriting import operation, rewrite
 from fewest.machines.language.values import Kind
-from fewest.machines.statecharts.chart import Assign, Chart, Code, Emit, Send, Statement
-from fewest.machines.statecharts.naming import name_variables
-from fewest.machines.statecharts.nulls import replace_null
-from fewest.machines.statecharts.side_file import Definition, SideFile, definition_key
-from fewest.machines.statecharts.traversal import Use, all_uses, replace_statements, replace_terms
-from fewest.machines.statecharts.types import ChartTypes
-from fewest.machines.statecharts.vocabulary import (
+from fewest.machines.statecharts.chart import Chart
+from fewest.machines.statecharts.chart_code import (
     CALL,
     EVENT_DATA,
     EVENT_NAME,
     IN_STATE,
-    Vocabulary,
+    Occurrence,
+    Send,
+    all_occurrences,
+    replace_statements,
+    replace_terms,
 )
+from fewest.machines.statecharts.name_resolution import ChartVariables, resolve_names
+from fewest.machines.statecharts.nulls import replace_null
+from fewest.machines.statecharts.side_file import Definition, SideFile, definition_key
+from fewest.machines.statecharts.types import ChartTypes
 
 
-def translate(chart: Chart, side: SideFile) -> Vocabulary:
+def translate(chart: Chart, side: SideFile) -> ChartVariables:
     """Change the chart's code in place, and say what its names stand for."""
     chart.setup = tuple(
         each
@@ -40,41 +49,41 @@ def translate(chart: Chart, side: SideFile) -> Vocabulary:
     nullable = replace_null(chart)
     states = {state.name for state in chart.root.walk()}
     replace_terms(chart, lambda use: _resolve_calls(use, states))
-    vocabulary = name_variables(chart, side, nullable)
+    variables = resolve_names(chart, side, nullable)
     if side.outputs:
         replace_statements(chart, lambda statement: _observed(statement, side))
 
-    inputs = vocabulary.inputs.union(*(arrow.parameters for arrow in chart.arrows()))
+    inputs = variables.inputs.union(*(arrow.parameters for arrow in chart.arrows()))
     types = ChartTypes(side.kinds, chart.semantics.whole_division)
-    types = types.inferred(all_uses(chart), side.initial_kinds, inputs)
-    vocabulary.kinds = {name: types.kinds.get(name, Kind.INT) for name in vocabulary.kinds}
-    marked = {name: operation(EVENT_DATA, Literal(name)) for name in vocabulary.event_data}
+    types = types.inferred(all_occurrences(chart), side.initial_kinds, inputs)
+    variables.kinds = {name: types.kinds.get(name, Kind.INT) for name in variables.kinds}
+    marked = {name: operation(EVENT_DATA, Literal(name)) for name in variables.event_data}
     replace_terms(chart, lambda use: substitute(types.explicit(use), marked))
-    return vocabulary
+    return variables
 
 
-def _without_delay(statement: Statement, side: SideFile) -> Code:
+def _without_delay(statement: Statement, side: SideFile) -> Block:
     """Tests have no clock. They can send a timer's event themselves, if the user says so."""
     if not (isinstance(statement, Send) and statement.delayed):
         return (statement,)
-    if not (statement.to_self and _spelling(statement.name) in side.events):
-        advice = " For tests to send the event themselves, list it under 'events' in a side file."
-        raise ModelError(
-            "A <send> with a 'delay' is not supported: tests have no clock."
-            + advice * statement.to_self,
-            statement.location,
-        )
+    if not (statement.to_self and _spelling(statement.arguments[0]) in side.events):
+        cause = "A <send> with a 'delay' is not supported: tests have no clock."
+        if statement.to_self:
+            cause += (
+                " For tests to send the event themselves, list it under 'events' in a side file."
+            )
+        raise ModelError(cause, statement.location)
     return ()
 
 
-def _observed(statement: Statement, side: SideFile) -> Code:
+def _observed(statement: Statement, side: SideFile) -> Block:
     if isinstance(statement, Assign) and (output := side.outputs.get(statement.variable)):
         shown = (
             statement.value
             if isinstance(statement.value, Literal)
             else Variable(statement.variable)
         )
-        return statement, Emit(str(output.value), (shown,), statement.location)
+        return statement, Emit(str(output.value), (shown,), location=statement.location)
     return (statement,)
 
 
@@ -89,8 +98,8 @@ def _apply_definitions(chart: Chart, side: SideFile) -> None:
     guards: list[str] = []
     actions: list[str] = []
 
-    def action(statement: Statement) -> Code:
-        if isinstance(statement, Emit):
+    def action(statement: Statement) -> Block:
+        if type(statement) is Emit:
             call = Operation(statement.name, statement.arguments)
             actions.append(_spelling(call).removesuffix("()"))
             if definition := side.actions.get(definition_key(actions[-1])):
@@ -121,7 +130,7 @@ def _require_used(noun: str, definitions: Mapping[str, Definition[Any]], found: 
             )
 
 
-def _resolve_calls(use: Use, states: Collection[str]) -> Expression:
+def _resolve_calls(use: Occurrence, states: Collection[str]) -> Expression:
     def resolved(part: Expression) -> Expression | None:
         if part == Variable("_event.name"):
             return operation(EVENT_NAME)
@@ -131,14 +140,16 @@ def _resolve_calls(use: Use, states: Collection[str]) -> Expression:
             case "In" | "in", (Literal(str(name)) | Variable(name),):
                 if name not in states:
                     hint = did_you_mean(name, states)
-                    raise ModelError(f"In('{name}') names no state.{hint}", use.location)
+                    raise ModelError(
+                        f"In('{name}') names no state.{hint}", location_of(part, use.location)
+                    )
                 return operation(IN_STATE, Literal(name))
             case ("abs" as function, (_,)) | ("min" | "max" as function, (_, _, *_)):
                 return rewrite(Operation(function, part.operands), resolved)
         raise ModelError(
             f"This calls the unknown function '{part.operator.removeprefix(CALL)}'. Define"
             f" '{_spelling(part)}' under 'guards' in a side file.",
-            use.location,
+            location_of(part, use.location),
         )
 
     return rewrite(use.term, resolved)

@@ -11,7 +11,8 @@ from collections.abc import Collection, Iterable, Sequence, Set
 from functools import lru_cache
 from typing import Any
 
-from fewest.machines.language.expressions import COMPARISONS, Overflow
+from fewest.machines.language.expressions import Overflow
+from fewest.machines.language.operators import COMPARISONS
 from fewest.machines.language.values import Kind, Value
 from fewest.machines.symbolic.terms import Node, Substitution, Term, conjoin, conjuncts, summands
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from fewest.machines.interpreter import bind
 from fewest.machines.language.expressions import (
-    DIVISIONS,
     Assign,
     Emit,
     Expression,
@@ -21,6 +20,7 @@ from fewest.machines.language.expressions import (
     may_divide_by_zero,
     show,
 )
+from fewest.machines.language.operators import DIVISIONS
 from fewest.machines.model import Machine, Transition
 from fewest.machines.symbolic.terms import (
     Term,

@@ -12,7 +12,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Set
 from typing import Any
 
-from fewest.machines.language.expressions import COMPARISONS
+from fewest.machines.language.operators import COMPARISONS
 from fewest.machines.language.values import MAX_NUMBER, Kind
 from fewest.machines.symbolic.system import ControlLocation, GuardedEdge, TransitionSystem
 from fewest.machines.symbolic.terms import Node, Term, by_key, conjuncts, make, summands

@@ -4,7 +4,7 @@ A product with an unknown of few values is split into cases, which is exact. Any
 new unknown, which over-approximates: what is impossible afterwards was impossible before.
 """
 
-from fewest.machines.language.expressions import DIVISIONS
+from fewest.machines.language.operators import DIVISIONS
 from fewest.machines.language.values import Kind, Type
 from fewest.machines.symbolic.terms import Node, Substitution, Term, choose, make, unknown
 

@@ -1,8 +1,8 @@
 """Values that depend on unknown inputs.
 
 A term is a plain value or a `Node`. Constants are folded and sums are put in one order, so a
-counter stays a number and equal terms are one object. Nodes hash by identity: sort them by `key`
-wherever their order could reach the output.
+counter stays a number. Equal terms are one object (hash consing), and so nodes hash by identity:
+sort them by `key` wherever their order could reach the output.
 """
 
 import math
@@ -12,17 +12,25 @@ from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
 from zlib import crc32
 
-from fewest.machines.language.expressions import COMPARISONS, METHODS, Overflow, apply
+from fewest.machines.language.expressions import Overflow, apply
+from fewest.machines.language.operators import (
+    COMPARISONS,
+    MIRRORS,
+    ON_TEXT,
+    OPERATORS,
+    OPPOSITES,
+    common_kind,
+)
 from fewest.machines.language.values import Kind, Number, Type, Value, kind_of
 
 # Every walk over a term recurses, so a deeper one is treated as an overflow.
 MAX_DEPTH = 220
 # `x = x * x` or `s = s + s` in a loop stays shallow, but Z3 would write out every factor or piece.
 MAX_DEGREE = 512
+# A negation is pushed into an `and` or `or` only this deep, since that copies the term.
+_DE_MORGAN_DEPTH = 4
 
-_NEGATED = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
-_MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
-_STRING_OPERATORS = ("concat", "len", "in", "spelt", *METHODS)
+_STRING_OPERATORS = ("concat", "spelt", *ON_TEXT)
 
 
 class Node:
@@ -119,7 +127,8 @@ def make(operator: str, *operands: Term) -> Term:
         return _connect(operator, operands)
     if operator == "if":
         return choose(*operands)
-    if operator in ("/", "//", "%") and operands[1] == 0:
+    definition = OPERATORS[operator]
+    if definition.divides and operands[1] == 0:
         return 0
     values = [operand for operand in operands if not isinstance(operand, Node)]
     if len(values) == len(operands):
@@ -131,35 +140,20 @@ def make(operator: str, *operands: Term) -> Term:
             return negate(first)
         case "+" if term_kind(first) is Kind.STR:
             return _node("concat", operands, Kind.STR)
-        case "+" | "-":
-            return _sum(0, [(1, first), (1 if operator == "+" else -1, last)])
-        case "neg":
-            return _sum(0, [(-1, first)])
         case "*" if values:
             return _sum(0, [(values[0], first if isinstance(first, Node) else last)])
         case "/" if values and isinstance(first, Node):
             return _sum(0, [(apply("/", (1, values[0])), first)])
-        case "**":
-            assert isinstance(last, int)
-            return make("*", first, make("**", first, last - 1)) if last else 1
-        case "abs":
-            return choose(make("<", first, 0), make("neg", first), first)
-        case "min" | "max":
-            for other in operands[1:]:
-                first = choose(make("<" if operator == "min" else ">", other, first), other, first)
-            return first
         case "int" if term_kind(first) is Kind.INT:
             return first
-        case "int":
-            return choose(
-                make("<", first, 0), make("neg", make("//", first, -1)), make("//", first, 1)
-            )
-        case "*" | "%":
-            return _node(operator, operands, _shared_kind(operands))
+    if definition.weights:
+        return _sum(0, zip(definition.weights, operands, strict=True))
     if operator in COMPARISONS:
         return _compare(operator, first, last)
-    kind = {"/": Kind.REAL, "//": Kind.INT, "len": Kind.INT}.get(operator, Kind.BOOL)
-    return _node(operator, operands, kind)
+    if definition.expansion:
+        expanded: Term = definition.expansion(make, *operands)
+        return expanded
+    return _node(operator, operands, definition.signature.result or _shared_kind(operands))
 
 
 def conjoin(terms: Iterable[Term]) -> Term:
@@ -177,9 +171,9 @@ def conjuncts(term: Node) -> tuple[Node, ...]:
 def negate(term: Term) -> Term:
     if not isinstance(term, Node):
         return not term
-    if term.operator in _NEGATED:
-        return _node(_NEGATED[term.operator], term.operands, Kind.BOOL)
-    if term.operator in ("and", "or") and term.depth < 5:
+    if term.operator in OPPOSITES:
+        return _node(OPPOSITES[term.operator], term.operands, Kind.BOOL)
+    if term.operator in ("and", "or") and term.depth <= _DE_MORGAN_DEPTH:
         return _connect("or" if term.operator == "and" else "and", map(negate, term.operands))
     return term.operands[0] if term.operator == "not" else _node("not", (term,), Kind.BOOL)
 
@@ -269,8 +263,7 @@ def _whole(value: Any) -> Any:
 
 
 def _shared_kind(operands: Iterable[Term]) -> Kind:
-    kinds = [term_kind(operand) for operand in operands]
-    return Kind.REAL if Kind.REAL in kinds else kinds[0]
+    return common_kind([term_kind(operand) for operand in operands])
 
 
 def _connect(operator: str, operands: Iterable[Term]) -> Term:
@@ -315,8 +308,9 @@ def _ordered_sum(constant: Any, parts: Iterable[tuple[Any, Node]]) -> Term:
 
 
 def _compare(operator: str, left: Term, right: Term) -> Term:
+    """Puts numbers in normal form: for an int `x`, `5 < 2 * x + 2` becomes `x > 1`."""
     if not isinstance(left, Node):
-        operator, left, right = _MIRRORED[operator], right, left
+        operator, left, right = MIRRORS[operator], right, left
     assert isinstance(left, Node)
     if left is right:
         return operator in ("==", "<=", ">=")
@@ -333,7 +327,7 @@ def _compare(operator: str, left: Term, right: Term) -> Term:
     lead = parts[0][0]
     scale = Fraction(1) / lead if len(parts) == 1 and abs(lead) != 1 else 1 if lead > 0 else -1
     side = _ordered_sum(0, [(factor * scale, node) for factor, node in parts])
-    operator, bound = operator if lead > 0 else _MIRRORED[operator], _whole(-constant * scale)
+    operator, bound = operator if lead > 0 else MIRRORS[operator], _whole(-constant * scale)
     if term_kind(side) is Kind.INT and not isinstance(bound, int):
         if operator in ("==", "!="):
             return operator == "!="

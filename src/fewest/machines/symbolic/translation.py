@@ -1,4 +1,4 @@
-"""Terms as Z3 expressions, with Python's meaning for every operator."""
+"""Terms as Z3 expressions, and Z3's models as values."""
 
 import re
 from fractions import Fraction
@@ -7,7 +7,7 @@ from typing import Any
 
 import z3
 
-from fewest.machines.language.expressions import COMPARISONS, OPERATORS
+from fewest.machines.language.operators import OPERATORS
 from fewest.machines.language.values import Kind, Value
 from fewest.machines.symbolic.terms import Node, Term, restriction, summands
 
@@ -75,46 +75,9 @@ class Z3Translator:
             terms = [self(part) if by == 1 else self(by) * self(part) for by, part in parts]
             return z3.Sum([*terms, self(constant)] if constant else terms)
         operands = [self(operand) for operand in node.operands]
-        if operator in (*COMPARISONS, "*"):
-            return OPERATORS[operator](*operands)
-        return _OPERATIONS[operator](*operands)
-
-
-def _real(number: Any) -> Any:
-    return z3.ToReal(number) if number.is_int() else number
-
-
-def _by_sign(divisor: Any, positive: Any, negative: Any) -> Any:
-    if z3.is_int_value(divisor):
-        return positive if divisor.as_long() > 0 else negative
-    return z3.If(divisor > 0, positive, negative)
-
-
-def _floor_divide(left: Any, right: Any) -> Any:
-    """Z3 rounds so that the remainder is positive, which is the floor for a positive divisor."""
-    if left.is_int() and right.is_int():
-        return _by_sign(right, left / right, -left / z3.simplify(-right))
-    return z3.ToInt(_real(left) / _real(right))
-
-
-def _remainder(left: Any, right: Any) -> Any:
-    if left.is_int() and right.is_int():
-        return _by_sign(right, left % right, -(-left % z3.simplify(-right)))
-    return left - right * _floor_divide(left, right)
-
-
-_OPERATIONS: dict[str, Any] = {
-    "and": z3.And,
-    "or": z3.Or,
-    "not": z3.Not,
-    "if": z3.If,
-    "/": lambda left, right: _real(left) / _real(right),
-    "//": _floor_divide,
-    "%": _remainder,
-    "concat": z3.Concat,
-    "len": z3.Length,
-    "spelt": lambda text, first, last: z3.InRe(text, z3.Star(z3.Range(first, last))),
-    "in": lambda part, whole: z3.Contains(whole, part),
-    "startswith": lambda whole, part: z3.PrefixOf(part, whole),
-    "endswith": lambda whole, part: z3.SuffixOf(part, whole),
-}
+        if operator == "spelt":
+            text, first, last = operands
+            return z3.InRe(text, z3.Star(z3.Range(first, last)))
+        in_z3 = OPERATORS["+" if operator == "concat" else operator].z3
+        assert in_z3, "`make` rewrites an operator that has no Z3 form."
+        return in_z3(z3, *operands)

@@ -1,4 +1,8 @@
-"""Finds every configuration that a chart can rest in, and each way from one to the next."""
+"""Finds every configuration that a chart can rest in, and each way from one to the next.
+
+This is flattening by breadth-first search, where data is ignored except within one step. So every
+run of the chart is a run of the flat transitions, though some of them may never fire.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -6,27 +10,28 @@ from functools import partial
 
 from fewest.core.errors import LimitError
 from fewest.machines.language.expressions import Assign, Emit, Expression
-from fewest.machines.language.rewriting import connect
-from fewest.machines.statecharts.chart import Arrow, Chart, Raise, StateKind, StateNode, fresh_name
+from fewest.machines.language.folding import connect
+from fewest.machines.statecharts.chart import Arrow, Chart, StateKind, StateNode, fresh_name
+from fewest.machines.statecharts.chart_code import Raise, all_statements
 from fewest.machines.statecharts.history import HistoryMemory
-from fewest.machines.statecharts.paths import Path, every_path
+from fewest.machines.statecharts.macrostep import Macrostep
+from fewest.machines.statecharts.name_resolution import ChartVariables
 from fewest.machines.statecharts.side_file import SideFile
-from fewest.machines.statecharts.step import Macrostep
 from fewest.machines.statecharts.structure import ANY_EVENT, Configuration, Structure, leaves
-from fewest.machines.statecharts.traversal import all_statements
-from fewest.machines.statecharts.vocabulary import Vocabulary
+from fewest.machines.statecharts.symbolic_execution import ExecutionPath, every_path
 
 # Flattening multiplies: ten regions of two states each make 1,024 states and 10,240 transitions.
 # A flat diagram of any size passes, since each arrow that is drawn adds to the allowance.
 MAX_FLAT_TRANSITIONS = 20_000
 # States visited and arrows fired, over all the paths tried, including those that come to nothing.
 MAX_WORK = 500_000
+# Each arrow that is drawn allows this much more.
 _WORK_FOR_EACH_ARROW = 100
 
 
 @dataclass(eq=False)
 class FlatTransition:
-    """One flat transition. The chart's start is a move from the empty configuration."""
+    """One flat transition. The chart's start is a transition from the empty configuration."""
 
     source: Configuration
     event: str
@@ -39,72 +44,73 @@ class FlatTransition:
 
 
 def is_over(configuration: Configuration) -> bool:
+    """Whether only the root and one of its final states are active."""
     return len(configuration) == 2 and configuration[1].kind is StateKind.FINAL
 
 
 class Flattener:
-    def __init__(self, chart: Chart, vocabulary: Vocabulary, side: SideFile) -> None:
-        self.memory = HistoryMemory(chart, [*vocabulary.kinds, *side.constants])
+    def __init__(self, chart: Chart, variables: ChartVariables, side: SideFile) -> None:
+        self.memory = HistoryMemory(chart, [*variables.kinds, *side.constants])
         self._chart = chart
         self._structure = Structure(chart)
-        self._step = partial(Macrostep, self._structure, vocabulary, self.memory)
+        self._step = partial(Macrostep, self._structure, variables.inputs, self.memory)
         self._work = -_WORK_FOR_EACH_ARROW * sum(1 for _ in chart.arrows())
         self._allowance = MAX_FLAT_TRANSITIONS + sum(len(a.events) for a in chart.arrows())
-        self._heard_as: dict[str, list[str]] = {}
+        self._events_matching: dict[str, list[str]] = {}
         for event in _input_events(chart, side):
             for descriptor in self._structure.descriptors(event):
-                self._heard_as.setdefault(descriptor, []).append(event)
+                self._events_matching.setdefault(descriptor, []).append(event)
 
     def reachable(self) -> list[FlatTransition]:
-        """The start, and every move after it."""
+        """The start, and every transition after it."""
         while True:
             remembered = len(self.memory)
-            moves = list(self._moves((), "", (), lambda path: self._step(path).start()))
+            transitions = list(self._transitions((), "", (), lambda path: self._step(path).start()))
             seen = set()
-            for move in moves:
-                if move.target not in seen:
-                    seen.add(move.target)
-                    moves += self._moves_from(move.target)
-                if len(moves) > self._allowance:
+            for transition in transitions:
+                if transition.target not in seen:
+                    seen.add(transition.target)
+                    transitions += self._transitions_from(transition.target)
+                if len(transitions) > self._allowance:
                     raise self._too_large()
-            # What history recorded late may be recalled by moves that were made early.
+            # What history recorded late may be recalled by transitions that were made early.
             if len(self.memory) == remembered:
-                return moves
+                return transitions
 
-    def moves_in(self, state: StateNode) -> list[FlatTransition]:
-        """The moves from one configuration that holds `state`, whether or not it is reachable."""
+    def transitions_in(self, state: StateNode) -> list[FlatTransition]:
+        """Those from one configuration that holds `state`, whether or not it is reachable."""
         for step in every_path(lambda path: self._step(path).start(state), self._charge):
             if state in step.active:
-                return list(self._moves_from(step.configuration))
+                return list(self._transitions_from(step.configuration))
         return []
 
-    def _moves_from(self, source: Configuration) -> Iterator[FlatTransition]:
+    def _transitions_from(self, source: Configuration) -> Iterator[FlatTransition]:
         if is_over(source):
             return
         parameters: dict[str, dict[str, None]] = {}
         for state in reversed(source):
             for arrow in state.arrows:
                 for descriptor in arrow.events:
-                    for event in self._heard_as.get(descriptor, ()):
+                    for event in self._events_matching.get(descriptor, ()):
                         parameters.setdefault(event, {}).update(dict.fromkeys(arrow.parameters))
         for event, names in parameters.items():
             react = partial(self._react, source, event, tuple(names))
-            yield from self._moves(source, event, tuple(names), react)
+            yield from self._transitions(source, event, tuple(names), react)
 
     def _react(
-        self, source: Configuration, event: str, names: tuple[str, ...], path: Path
+        self, source: Configuration, event: str, names: tuple[str, ...], path: ExecutionPath
     ) -> Macrostep:
         return self._step(path, source).react(event, names)
 
-    def _moves(
+    def _transitions(
         self,
         source: Configuration,
         event: str,
         parameters: tuple[str, ...],
-        procedure: Callable[[Path], Macrostep],
+        procedure: Callable[[ExecutionPath], Macrostep],
     ) -> Iterator[FlatTransition]:
         for step in every_path(procedure, self._charge):
-            guard, body = connect("and", step.path.conditions), step.effects.body
+            guard, body = connect("and", step.path.conditions), step.executor.body
             target = step.configuration
             yield FlatTransition(
                 source, event, parameters, guard, body, target, step.fired, step.entered
@@ -129,7 +135,7 @@ class Flattener:
 
 def _input_events(chart: Chart, side: SideFile) -> list[str]:
     """What the arrows wait for, less what only the chart itself produces."""
-    raised = {each.event for each in all_statements(chart) if isinstance(each, Raise)}
+    raised = {each.name for each in all_statements(chart) if isinstance(each, Raise)}
     named = dict.fromkeys(event for arrow in chart.arrows() for event in arrow.events)
     events = [e for e in named if e not in raised and not f"{e}.".startswith("done.state.")]
     if chart.semantics.dotted_events and ANY_EVENT in events:

@@ -1,26 +1,29 @@
-"""One input's whole effect on a chart, by the run-to-completion algorithm of SCXML.
+"""One input's whole effect on a chart: a macrostep, by the run-to-completion algorithm of SCXML.
 
-Data stays symbolic: wherever it matters, the `Path` picks an answer and records the condition.
+It takes microsteps (exit states, run the arrows' code, enter states) until no eventless arrow is
+enabled and no raised event waits. Data stays symbolic: wherever it matters, the `ExecutionPath`
+picks an answer and records the condition.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import groupby
 
 from fewest.core.errors import LimitError, Location, ModelError
 from fewest.machines.language.expressions import (
     TRUE,
+    Assign,
     Expression,
     Literal,
     Operation,
     Variable,
+    rewrite,
     subexpressions,
     variables_in,
 )
-from fewest.machines.language.rewriting import negate, rewrite
-from fewest.machines.statecharts.chart import Arrow, Assign, StateKind, StateNode, completion_event
-from fewest.machines.statecharts.effects import Effects
+from fewest.machines.language.folding import opposite
+from fewest.machines.statecharts.chart import Arrow, StateKind, StateNode, completion_event
+from fewest.machines.statecharts.chart_code import EVENT_DATA, EVENT_NAME, IN_STATE
 from fewest.machines.statecharts.history import HistoryMemory
-from fewest.machines.statecharts.paths import DeadEnd, Path
 from fewest.machines.statecharts.structure import (
     Configuration,
     Structure,
@@ -30,9 +33,15 @@ from fewest.machines.statecharts.structure import (
     leaves,
     without_conflicts,
 )
-from fewest.machines.statecharts.vocabulary import EVENT_DATA, EVENT_NAME, IN_STATE, Vocabulary
+from fewest.machines.statecharts.symbolic_execution import (
+    ExecutionPath,
+    InfeasiblePath,
+    SymbolicExecutor,
+)
 
 MAX_ARROWS_IN_A_STEP = 200
+# In the units of `ExecutionPath.work`. Each active state adds one.
+_WORK_FOR_AN_ARROW = 5
 # StateSmith's event for "time has passed". A reaction to it does not hide it from outer states.
 TICK = "do"
 
@@ -41,13 +50,13 @@ class Macrostep:
     def __init__(
         self,
         structure: Structure,
-        vocabulary: Vocabulary,
+        inputs: Collection[str],
         memory: HistoryMemory,
-        path: Path,
+        path: ExecutionPath,
         active: Configuration = (),
     ) -> None:
         self._structure = structure
-        self._vocabulary = vocabulary
+        self._inputs = inputs
         self._memory = memory
         self._event: str | None = None
         self._event_is_input = False
@@ -57,7 +66,7 @@ class Macrostep:
         self.active = set(active)
         self.fired: list[Arrow] = []
         self.entered: list[StateNode] = []
-        self.effects = Effects(path, self._resolve, structure.listens_to)
+        self.executor = SymbolicExecutor(path, self._resolve, structure.listens_to)
 
     @property
     def configuration(self) -> Configuration:
@@ -66,47 +75,47 @@ class Macrostep:
     def start(self, target: StateNode | None = None) -> "Macrostep":
         """Enter the chart where it starts, or else at `target`."""
         chart = self._structure.chart
-        self.effects.run(chart.setup)
+        self.executor.run(chart.setup)
         self._enter([(target or chart.root, chart.root)])
-        return self._settle()
+        return self._run_to_completion()
 
     def react(self, event: str, parameters: Iterable[str]) -> "Macrostep":
-        self._assume_stable({*parameters, *self._vocabulary.inputs})
+        self._assume_stable({*parameters, *self._inputs})
         self._event, self._event_is_input = event, True
-        self._take(self._select(event, leaves(self.configuration)))
+        self._microstep(self._select(event, leaves(self.configuration)))
         if not self.fired:
-            raise DeadEnd
-        return self._settle()
+            raise InfeasiblePath
+        return self._run_to_completion()
 
     def _assume_stable(self, inputs: set[str]) -> None:
         """The last step ended because no eventless arrow was enabled, and none has become so."""
         for state in self.configuration:
             for arrow in self._structure.arrows_for(state, None):
                 if arrow.guard and not _depends_on_input(arrow.guard, inputs):
-                    disabled = negate(self._guard(arrow))
-                    if self.path.facts.verdict(disabled) is None:
-                        self.path.facts.assume(disabled)
+                    disabled = opposite(self._guard(arrow))
+                    if self.path.assumptions.truth(disabled) is None:
+                        self.path.assumptions.assume(disabled)
 
-    def _settle(self) -> "Macrostep":
+    def _run_to_completion(self) -> "Macrostep":
         while not self._finished:
             choices = [state for state in self.configuration if state.kind is StateKind.CHOICE]
             if choices:
-                self._take(self._leave_choice(choices[0]))
+                self._microstep(self._leave_choice(choices[0]))
             elif arrows := self._select(None, leaves(self.configuration)):
-                self._take(arrows)
-            elif queue := self.effects.raised or self.effects.sent:
+                self._microstep(arrows)
+            elif queue := self.executor.raised or self.executor.sent:
                 self._event, self._event_is_input = queue.pop(0), False
-                self._take(self._select(self._event, leaves(self.configuration)))
+                self._microstep(self._select(self._event, leaves(self.configuration)))
             else:
                 return self
         for state in reversed(self.configuration):
-            self.effects.run(state.on_exit)
+            self.executor.run(state.on_exit)
         return self
 
     def _leave_choice(self, choice: StateNode) -> list[Arrow]:
-        arrow, _ = self._try(choice, None)
+        arrow, _ = self._enabled_arrow(choice, None)
         if arrow is None:
-            raise DeadEnd
+            raise InfeasiblePath
         return [arrow]
 
     def _select(self, event: str | None, starts: list[StateNode]) -> list[Arrow]:
@@ -115,19 +124,19 @@ class Macrostep:
         for leaf in starts:
             for state in (leaf, *leaf.ancestors()):
                 if state not in tried:
-                    tried[state] = self._try(state, event)
+                    tried[state] = self._enabled_arrow(state, event)
                 if tried[state][1]:
                     break
         arrows = [arrow for arrow, _ in tried.values() if arrow]
         return without_conflicts(arrows, self.active)
 
-    def _try(self, state: StateNode, event: str | None) -> tuple[Arrow | None, bool]:
+    def _enabled_arrow(self, state: StateNode, event: str | None) -> tuple[Arrow | None, bool]:
         """The arrow of `state` that fires, and whether the event is used up."""
         consumed = False
         candidates = self._structure.arrows_for(state, event)
         for (_, falls_through), group in groupby(candidates, lambda a: (a.rank, a.falls_through)):
             if not falls_through:
-                if arrow := self._pick(list(group)):
+                if arrow := self._one_of(list(group)):
                     return arrow, True
                 continue
             for reaction in group:
@@ -136,7 +145,8 @@ class Macrostep:
                     consumed = event != TICK
         return None, consumed
 
-    def _pick(self, rivals: list[Arrow]) -> Arrow | None:
+    def _one_of(self, rivals: list[Arrow]) -> Arrow | None:
+        """Any enabled one of arrows of equal rank, each on a path of its own."""
         if len(rivals) == 1:
             return rivals[0] if self.path.decide(self._guard(rivals[0])) else None
         chosen = self.path.choose(len(rivals) + 1)
@@ -144,33 +154,33 @@ class Macrostep:
             self.path.require(self._guard(rivals[chosen]))
             return rivals[chosen]
         for arrow in rivals:
-            self.path.require(negate(self._guard(arrow)))
+            self.path.require(opposite(self._guard(arrow)))
         return None
 
     def _guard(self, arrow: Arrow) -> Expression:
-        return self.effects.value(arrow.guard, arrow.location) if arrow.guard else TRUE
+        return self.executor.value(arrow.guard, arrow.location) if arrow.guard else TRUE
 
     def _run(self, arrow: Arrow) -> None:
         self.fired.append(arrow)
-        self.path.work += 5 + len(self.active)
+        self.path.work += _WORK_FOR_AN_ARROW + len(self.active)
         if len(self.fired) > MAX_ARROWS_IN_A_STEP:
             raise LimitError(
                 f"One input can fire more than {MAX_ARROWS_IN_A_STEP} transitions: this one is on"
                 " a loop that waits for no event. Give the loop an event.",
                 arrow.location,
             )
-        self.effects.run(arrow.code)
+        self.executor.run(arrow.code)
 
-    def _take(self, arrows: list[Arrow]) -> None:
+    def _microstep(self, arrows: list[Arrow]) -> None:
         before = self.configuration
         if all(state.kind is not StateKind.CHOICE for state in before):
             self._before_choices = before
         leaving = {state for arrow in arrows for state in exits(arrow, before)}
         for state in reversed(before):
             if state in leaving:
-                self.effects.run(state.on_exit)
+                self.executor.run(state.on_exit)
                 for variable, value in self._memory.record(state, self._before_choices):
-                    self.effects.run((Assign(variable, Literal(value), state.location),))
+                    self.executor.run((Assign(variable, Literal(value), location=state.location),))
                 self.active.remove(state)
         for arrow in arrows:
             self._run(arrow)
@@ -181,31 +191,32 @@ class Macrostep:
         wanted: set[StateNode] = set()
         defaults: dict[StateNode, list[Arrow]] = {}
         for target, boundary in targets:
-            self._aim(target, boundary, wanted, defaults)
+            self._add_target(target, boundary, wanted, defaults)
         pending = list(self._structure.in_order(wanted))
         for state in pending:
             known = set(wanted)
             if state.kind is StateKind.PARALLEL:
                 wanted.update(state.substates)
             elif state.default and not any(child in wanted for child in state.children):
-                self._follow(state.default, state, wanted, defaults)
+                self._add_default(state.default, state, wanted, defaults)
             pending += self._structure.in_order(wanted - known)
         for state in self._structure.in_order(wanted):
             self.active.add(state)
             self.entered.append(state)
-            self.effects.run(state.on_entry)
+            self.executor.run(state.on_entry)
             for default in defaults.get(state, ()):
-                self.effects.run(default.code)
+                self.executor.run(default.code)
             if state.kind is StateKind.FINAL:
                 self._complete(state)
 
-    def _aim(
+    def _add_target(
         self,
         target: StateNode,
         boundary: StateNode,
         wanted: set[StateNode],
         defaults: dict[StateNode, list[Arrow]],
     ) -> None:
+        """Add to `wanted` the target and its ancestors, or what a history state recalls."""
         for state in (target, *target.ancestors()):
             if state is boundary and state in self.active:
                 break
@@ -215,13 +226,13 @@ class Macrostep:
                 break
         if target.is_history and target.parent and target.default:
             condition, remembered = self._memory.recall(target, self.path)
-            self.path.require(self.effects.value(condition, target.location))
+            self.path.require(self.executor.value(condition, target.location))
             for state in remembered:
-                self._aim(state, target.parent, wanted, defaults)
+                self._add_target(state, target.parent, wanted, defaults)
             if not remembered:
-                self._follow(target.default, target.parent, wanted, defaults)
+                self._add_default(target.default, target.parent, wanted, defaults)
 
-    def _follow(
+    def _add_default(
         self,
         default: Arrow,
         owner: StateNode,
@@ -232,18 +243,18 @@ class Macrostep:
         if owner in wanted:
             defaults.setdefault(owner, []).append(default)
         else:
-            self.effects.run(default.code)
+            self.executor.run(default.code)
         for target in default.targets:
-            self._aim(target, owner, wanted, defaults)
+            self._add_target(target, owner, wanted, defaults)
 
     def _complete(self, final: StateNode) -> None:
         parent, *outer = final.ancestors()
         if not outer:
             self._finished = True
             return
-        self.effects.raised.append(completion_event(parent))
+        self.executor.raised.append(completion_event(parent))
         if outer[0].kind is StateKind.PARALLEL and is_complete(outer[0], self.active):
-            self.effects.raised.append(completion_event(outer[0]))
+            self.executor.raised.append(completion_event(outer[0]))
 
     def _resolve(self, term: Expression, location: Location) -> Expression:
         def settled(part: Expression) -> Expression | None:

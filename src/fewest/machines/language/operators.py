@@ -1,0 +1,333 @@
+"""Every operator of the machine language: its notation, its types, its value and its Z3 form.
+
+The parser, the printer, type inference, the type checker, the interpreter and the translation to
+Z3 all read `OPERATORS`, so a new operator is one new row. Each means what it does in Python,
+except that reals are exact.
+"""
+
+import ast
+import operator
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from enum import IntEnum, auto
+from fractions import Fraction
+from functools import reduce
+from typing import Any, Literal, TypeVar
+
+from fewest.machines.language.values import Kind
+
+_T = TypeVar("_T")
+
+
+class Precedence(IntEnum):
+    """From the loosest binding to the tightest, as in Python."""
+
+    CONDITIONAL = auto()
+    OR = auto()
+    AND = auto()
+    NOT = auto()
+    COMPARISON = auto()
+    SUM = auto()
+    PRODUCT = auto()
+    SIGN = auto()
+    POWER = auto()
+    CALL = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Notation:
+    """How an operator is written: `a + b`, `f(a, b)`, `a.f(b)`, or by a template like `-{0}`."""
+
+    form: Literal["infix", "function", "method", "template"]
+    precedence: Precedence = Precedence.CALL
+    # What Python's parser calls it. Functions and methods go by their names.
+    syntax: type[ast.AST] | None = None
+    template: str = ""
+    # The number of operands, which is only the least if it is `variadic`.
+    arity: int = 2
+    variadic: bool = False
+
+    @property
+    def groups_left(self) -> bool:
+        """Whether a first operand of the same precedence needs no brackets, as in `a - b - c`."""
+        return self.precedence in (Precedence.SUM, Precedence.PRODUCT, Precedence.CALL)
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    """The kinds that an operator takes and gives. Only int and real may be mixed."""
+
+    accepts: frozenset[Kind]
+    # None stands for the kind that the operands have in common.
+    result: Kind | None = None
+    # How many of the first operands are conditions, to which `accepts` does not apply. None is all.
+    conditions: int | None = 0
+    # Whether one operand's kind is evidence for another's. A count times a price is still a count.
+    operands_alike: bool = True
+
+    def split(self, operands: Sequence[_T]) -> tuple[Sequence[_T], Sequence[_T]]:
+        """The operands that are conditions, and the others."""
+        count = len(operands) if self.conditions is None else self.conditions
+        return operands[:count], operands[count:]
+
+    def result_for(self, kinds: Collection[Kind]) -> Kind | None:
+        """The result's kind, given those of the other operands, or None if they do not fit."""
+        distinct = frozenset(kinds)
+        if not distinct <= self.accepts or (len(distinct) > 1 and distinct != _NUMBERS):
+            return None
+        return self.result or common_kind(kinds)
+
+
+def common_kind(kinds: Collection[Kind]) -> Kind:
+    """The kind of values that may be mixed: real if any is real."""
+    return Kind.REAL if Kind.REAL in kinds else next(iter(kinds))
+
+
+@dataclass(frozen=True, slots=True)
+class Operator:
+    """One row of the table. It reaches Z3 by `z3`, `expansion` or `weights`."""
+
+    name: str
+    notation: Notation
+    signature: Signature
+    # Takes the operands' values. If it `short_circuits`, it takes a function that evaluates an
+    # operand, and then the operands.
+    compute: Callable[..., Any]
+    # Takes the z3 module, which is slow to import, and then the operands as Z3 expressions.
+    z3: Callable[..., Any] | None = None
+    # Defines it by other operators. Takes `make(name, *operands)`, and then the operands.
+    expansion: Callable[..., Any] | None = None
+    # On numbers it is the sum of its operands, each times its weight.
+    weights: tuple[int, ...] = ()
+    short_circuits: bool = False
+    # It faults where its second operand is zero.
+    divides: bool = False
+    # For a comparison: `not a < b` is `a >= b`, and `a < b` is `b > a`.
+    opposite: str = ""
+    mirror: str = ""
+    # What a mutant has in its place. That must give the same kind of result.
+    mistaken_for: str = ""
+
+
+_NUMBERS = frozenset({Kind.INT, Kind.REAL})
+_TEXTS = frozenset({Kind.STR})
+_ANYTHING = frozenset(Kind)
+
+_LOGIC = Signature(frozenset(), Kind.BOOL, conditions=None)
+_EQUALITY = Signature(_ANYTHING, Kind.BOOL)
+_ORDER = Signature(_NUMBERS, Kind.BOOL)
+_ARITHMETIC = Signature(_NUMBERS)
+_ROUNDING = Signature(_NUMBERS, Kind.INT)
+_TEXT_TEST = Signature(_TEXTS, Kind.BOOL)
+
+_FUNCTION = Notation("function", arity=1)
+_METHOD = Notation("method")
+
+
+def _comparison(
+    name: str, syntax: type[ast.AST], compare: Callable[..., Any], opposite: str, mirror: str
+) -> Operator:
+    return Operator(
+        name,
+        Notation("infix", Precedence.COMPARISON, syntax),
+        _EQUALITY if name == mirror else _ORDER,
+        compare,
+        z3=lambda z3, left, right: compare(left, right),
+        opposite=opposite,
+        mirror=mirror,
+    )
+
+
+def _extreme(name: str, compute: Callable[..., Any], beats: str, other: str) -> Operator:
+    def expansion(make: Callable[..., Any], *operands: Any) -> Any:
+        return reduce(lambda best, x: make("if", make(beats, x, best), x, best), operands)
+
+    notation = Notation("function", variadic=True)
+    return Operator(name, notation, _ARITHMETIC, compute, expansion=expansion, mistaken_for=other)
+
+
+def _power(make: Callable[..., Any], base: Any, exponent: int) -> Any:
+    """The type checker allows only small constant exponents."""
+    return make("*", base, _power(make, base, exponent - 1)) if exponent else 1
+
+
+def _truncation(make: Callable[..., Any], number: Any) -> Any:
+    return make(
+        "if", make("<", number, 0), make("neg", make("//", number, -1)), make("//", number, 1)
+    )
+
+
+def _z3_quotient(z3: Any, *operands: Any) -> Any:
+    left, right = (z3.ToReal(each) if each.is_int() else each for each in operands)
+    return left / right
+
+
+def _z3_by_sign(z3: Any, divisor: Any, positive: Any, negative: Any) -> Any:
+    if z3.is_int_value(divisor):
+        return positive if divisor.as_long() > 0 else negative
+    return z3.If(divisor > 0, positive, negative)
+
+
+def _z3_floor_quotient(z3: Any, left: Any, right: Any) -> Any:
+    """Z3 rounds so that the remainder is positive, which is the floor for a positive divisor."""
+    if left.is_int() and right.is_int():
+        return _z3_by_sign(z3, right, left / right, -left / z3.simplify(-right))
+    return z3.ToInt(_z3_quotient(z3, left, right))
+
+
+def _z3_remainder(z3: Any, left: Any, right: Any) -> Any:
+    if left.is_int() and right.is_int():
+        return _z3_by_sign(z3, right, left % right, -(-left % z3.simplify(-right)))
+    return left - right * _z3_floor_quotient(z3, left, right)
+
+
+_TABLE = (
+    Operator(
+        "if",
+        Notation("template", Precedence.CONDITIONAL, ast.IfExp, "{1} if {0} else {2}", arity=3),
+        Signature(_ANYTHING, conditions=1),
+        lambda value, test, then, otherwise: value(then if value(test) else otherwise),
+        z3=lambda z3, *operands: z3.If(*operands),
+        short_circuits=True,
+    ),
+    Operator(
+        "or",
+        Notation("infix", Precedence.OR, ast.Or, variadic=True),
+        _LOGIC,
+        lambda value, *operands: any(map(value, operands)),
+        z3=lambda z3, *operands: z3.Or(*operands),
+        short_circuits=True,
+        mistaken_for="and",
+    ),
+    Operator(
+        "and",
+        Notation("infix", Precedence.AND, ast.And, variadic=True),
+        _LOGIC,
+        lambda value, *operands: all(map(value, operands)),
+        z3=lambda z3, *operands: z3.And(*operands),
+        short_circuits=True,
+        mistaken_for="or",
+    ),
+    Operator(
+        "not",
+        Notation("template", Precedence.NOT, ast.Not, "not {0}", arity=1),
+        _LOGIC,
+        operator.not_,
+        z3=lambda z3, operand: z3.Not(operand),
+    ),
+    _comparison("==", ast.Eq, operator.eq, opposite="!=", mirror="=="),
+    _comparison("!=", ast.NotEq, operator.ne, opposite="==", mirror="!="),
+    _comparison("<", ast.Lt, operator.lt, opposite=">=", mirror=">"),
+    _comparison("<=", ast.LtE, operator.le, opposite=">", mirror=">="),
+    _comparison(">", ast.Gt, operator.gt, opposite="<=", mirror="<"),
+    _comparison(">=", ast.GtE, operator.ge, opposite="<", mirror="<="),
+    Operator(
+        "in",
+        Notation("infix", Precedence.COMPARISON, ast.In),
+        _TEXT_TEST,
+        lambda part, whole: part in whole,
+        z3=lambda z3, part, whole: z3.Contains(whole, part),
+    ),
+    Operator(
+        "+",
+        Notation("infix", Precedence.SUM, ast.Add),
+        Signature(_NUMBERS | _TEXTS),
+        operator.add,
+        z3=lambda z3, *texts: z3.Concat(*texts),
+        weights=(1, 1),
+        mistaken_for="-",
+    ),
+    Operator(
+        "-",
+        Notation("infix", Precedence.SUM, ast.Sub),
+        _ARITHMETIC,
+        operator.sub,
+        weights=(1, -1),
+        mistaken_for="+",
+    ),
+    Operator(
+        "*",
+        Notation("infix", Precedence.PRODUCT, ast.Mult),
+        Signature(_NUMBERS, operands_alike=False),
+        operator.mul,
+        z3=lambda z3, left, right: left * right,
+        mistaken_for="+",
+    ),
+    Operator(
+        "/",
+        Notation("infix", Precedence.PRODUCT, ast.Div),
+        Signature(_NUMBERS, Kind.REAL, operands_alike=False),
+        lambda left, right: Fraction(left) / right,
+        z3=_z3_quotient,
+        divides=True,
+        mistaken_for="*",
+    ),
+    Operator(
+        "//",
+        Notation("infix", Precedence.PRODUCT, ast.FloorDiv),
+        _ROUNDING,
+        operator.floordiv,
+        z3=_z3_floor_quotient,
+        divides=True,
+        mistaken_for="*",
+    ),
+    Operator(
+        "%",
+        Notation("infix", Precedence.PRODUCT, ast.Mod),
+        _ARITHMETIC,
+        operator.mod,
+        z3=_z3_remainder,
+        divides=True,
+        mistaken_for="//",
+    ),
+    Operator(
+        "neg",
+        Notation("template", Precedence.SIGN, ast.USub, "-{0}", arity=1),
+        _ARITHMETIC,
+        operator.neg,
+        weights=(-1,),
+    ),
+    Operator(
+        "**",
+        Notation("infix", Precedence.POWER, ast.Pow),
+        _ARITHMETIC,
+        operator.pow,
+        expansion=_power,
+    ),
+    Operator(
+        "abs",
+        _FUNCTION,
+        _ARITHMETIC,
+        abs,
+        expansion=lambda make, x: make("if", make("<", x, 0), make("neg", x), x),
+    ),
+    _extreme("min", min, beats="<", other="max"),
+    _extreme("max", max, beats=">", other="min"),
+    Operator("int", _FUNCTION, _ROUNDING, int, expansion=_truncation),
+    Operator("len", _FUNCTION, Signature(_TEXTS, Kind.INT), len, z3=lambda z3, x: z3.Length(x)),
+    Operator(
+        "startswith",
+        _METHOD,
+        _TEXT_TEST,
+        str.startswith,
+        z3=lambda z3, whole, part: z3.PrefixOf(part, whole),
+        mistaken_for="endswith",
+    ),
+    Operator(
+        "endswith",
+        _METHOD,
+        _TEXT_TEST,
+        str.endswith,
+        z3=lambda z3, whole, part: z3.SuffixOf(part, whole),
+        mistaken_for="startswith",
+    ),
+)
+
+OPERATORS = {each.name: each for each in _TABLE}
+OPPOSITES = {each.name: each.opposite for each in _TABLE if each.opposite}
+MIRRORS = {each.name: each.mirror for each in _TABLE if each.mirror}
+COMPARISONS = tuple(OPPOSITES)
+DIVISIONS = tuple(each.name for each in _TABLE if each.divides)
+# The operators that look inside text, and those of them that give a truth value.
+ON_TEXT = tuple(each.name for each in _TABLE if each.signature.accepts == _TEXTS)
+TEXT_TESTS = tuple(each.name for each in _TABLE if each.signature == _TEXT_TEST)

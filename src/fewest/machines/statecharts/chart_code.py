@@ -1,0 +1,125 @@
+"""A chart's code: the machine's statements and expressions, and a few that lowering removes.
+
+The functions here visit, or replace, every piece of code in a chart.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fewest.core.errors import LimitError, Location
+from fewest.machines.language.expressions import (
+    Assign,
+    Block,
+    Emit,
+    Expression,
+    If,
+    Operation,
+    Statement,
+    Variable,
+    location_of,
+    map_expressions,
+    rewrite_block,
+    statements_in,
+)
+from fewest.machines.statecharts.chart import Arrow, Chart
+
+MAX_TERM_DEPTH = 60
+MAX_TERM_SIZE = 2_000
+
+# The operator of a call as it was parsed is this, then the function's name.
+CALL = "call "
+NULL = Variable("null")
+# Operators that `Macrostep` answers, since they depend on the step and not on variables.
+IN_STATE = "in state"
+EVENT_NAME = "event name"
+EVENT_DATA = "event data"
+
+# Where a term stands, unless it is the value of an assignment.
+CONDITION = "(condition)"
+ARGUMENT = "(argument)"
+
+
+@dataclass(frozen=True, slots=True)
+class Raise(Emit):
+    """Emits an event to the chart itself, which handles it before its next input."""
+
+
+@dataclass(frozen=True, slots=True)
+class Send(Emit):
+    """An output named by its first argument. With `to_self`, a chart that listens gets it."""
+
+    to_self: bool = False
+    delayed: bool = False
+
+
+class Occurrence(NamedTuple):
+    term: Expression
+    # CONDITION, ARGUMENT, or the variable that is assigned.
+    context: str
+    location: Location
+
+
+def check_size(term: Expression, location: Location) -> Expression:
+    pending, size = [(term, 1)], 0
+    while pending:
+        part, depth = pending.pop()
+        size += 1
+        if depth > MAX_TERM_DEPTH or size > MAX_TERM_SIZE:
+            raise LimitError(
+                f"This expression grows past {MAX_TERM_DEPTH} levels or {MAX_TERM_SIZE:,} terms.",
+                location,
+            )
+        if isinstance(part, Operation):
+            pending += [(operand, depth + 1) for operand in part.operands]
+    return term
+
+
+def _arrows(chart: Chart) -> Iterator[Arrow]:
+    for state in chart.root.walk():
+        yield from state.arrows
+        if state.default:
+            yield state.default
+
+
+def all_statements(chart: Chart) -> Iterator[Statement]:
+    yield from statements_in(chart.setup)
+    for state in chart.root.walk():
+        yield from statements_in(state.on_entry + state.on_exit)
+    for arrow in _arrows(chart):
+        yield from statements_in(arrow.code)
+
+
+def replace_statements(chart: Chart, rule: Callable[[Statement], Block]) -> None:
+    chart.setup = rewrite_block(chart.setup, rule)
+    for state in chart.root.walk():
+        state.on_entry = rewrite_block(state.on_entry, rule)
+        state.on_exit = rewrite_block(state.on_exit, rule)
+    for arrow in _arrows(chart):
+        arrow.code = rewrite_block(arrow.code, rule)
+
+
+def replace_terms(chart: Chart, change: Callable[[Occurrence], Expression]) -> None:
+    def at(term: Expression, context: str, location: Location) -> Expression:
+        return change(Occurrence(term, context, location_of(term, location)))
+
+    def changed(statement: Statement) -> Block:
+        context = CONDITION if isinstance(statement, If) else ARGUMENT
+        context = statement.variable if isinstance(statement, Assign) else context
+        return (map_expressions(statement, lambda term: at(term, context, statement.location)),)
+
+    replace_statements(chart, changed)
+    for arrow in _arrows(chart):
+        if arrow.guard:
+            arrow.guard = at(arrow.guard, CONDITION, arrow.location)
+
+
+def all_occurrences(chart: Chart) -> list[Occurrence]:
+    found: list[Occurrence] = []
+
+    def noted(use: Occurrence) -> Expression:
+        found.append(use)
+        return use.term
+
+    replace_terms(chart, noted)
+    return found
