@@ -11,6 +11,7 @@ from fewest.engines.covering_arrays.algebra.orthogonal import (
     orthogonal_arrays,
     stacked_array,
 )
+from fewest.engines.covering_arrays.stopping import never_stop
 
 
 def projections(array, strength):
@@ -38,13 +39,13 @@ def test_orthogonal_arrays_hold_each_tuple_once(symbols, strength, columns):
 
 @pytest.mark.parametrize(("symbols", "strength", "columns"), [(3, 2, 9), (4, 3, 12), (3, 4, 8)])
 def test_two_linear_blocks_cover_more_columns(symbols, strength, columns):
-    array = linear_blocks(field(symbols), strength, 2, columns, 10**8, Random(0))
+    array = linear_blocks(field(symbols), strength, 2, columns, 10**8, Random(0), never_stop)
     assert array.shape == (rows_in_blocks(symbols, strength, 2), columns)
     assert all(len(held) == symbols**strength for _, held in projections(array, strength))
 
 
 def test_a_cyclic_array_lacks_only_pairs_of_fixed_symbols():
-    array = cyclic_array(21, 6, 2, 10**8, Random(0))
+    array = cyclic_array(21, 6, 2, 10**8, Random(0), never_stop)
     assert array.shape == (126, 21)
     wanted = {(a, b) for a in range(8) for b in range(8) if min(a, b) < 6}
     assert all(wanted <= held for _, held in projections(array, 2))

@@ -2,6 +2,7 @@
 
 import os
 from itertools import combinations
+from threading import Thread
 
 import pytest
 from hypothesis import given
@@ -10,7 +11,7 @@ from fewest.core.budget import Budget
 from fewest.core.errors import LimitError
 from fewest.core.progress import listening
 from fewest.engines.covering_arrays import construction, portfolio
-from fewest.engines.covering_arrays.engine import count_candidates, count_tuples, solve
+from fewest.engines.covering_arrays.engine import best_rows, count_candidates, count_tuples, solve
 from fewest.engines.covering_arrays.problem import Group, Problem
 from tests.arrays.brute import problems, tuples_of, valid_rows
 
@@ -61,7 +62,75 @@ def test_an_interrupt_keeps_the_best_suite():
     with listening(interrupt):
         solution = solve(UNPROVABLE, Budget(time=600))
     assert solution.interrupted
-    assert count_tuples(UNPROVABLE, solution.rows) == count_candidates(UNPROVABLE)
+    assert is_complete(UNPROVABLE, solution)
+
+
+def on_stage(name, action):
+    """Calls `action` from another thread whenever the engine reports that stage."""
+
+    def listener(stage, _done):
+        if stage.startswith(name):
+            thread = Thread(target=action)
+            thread.start()
+            thread.join()
+
+    return listening(listener)
+
+
+def is_complete(problem, solution):
+    return count_tuples(problem, solution.rows) == count_candidates(problem)
+
+
+@pytest.mark.parametrize("limit", [{"time": 10**6}, {"effort": 10**6}])
+@pytest.mark.parametrize("stage", ["Building", "Shrinking"])
+@pytest.mark.parametrize(("sizes", "strength"), [([4] * 12, 2), ([10] * 13, 2), ([3] * 20, 3)])
+def test_cancelling_keeps_the_best_suite(limit, stage, sizes, strength):
+    problem, budget = Problem(sizes, [Group(range(len(sizes)), strength)]), Budget(**limit)
+    with on_stage(stage, budget.cancel):
+        solution = solve(problem, budget)
+    assert solution.interrupted
+    assert is_complete(problem, solution)
+
+
+def test_cancelling_long_before_a_suite_is_complete_gives_none():
+    budget = Budget()
+    with on_stage("Building", budget.cancel), pytest.raises(KeyboardInterrupt):
+        solve(Problem([2] * 300, [Group(range(300), 4)]), budget)
+
+
+@pytest.mark.parametrize("seconds", [0, 0.2])
+def test_a_deadline_ends_a_search_that_is_limited_by_work(seconds):
+    solution = solve(UNPROVABLE, Budget(time=seconds).part(effort=10**6))
+    assert not solution.interrupted
+    assert is_complete(UNPROVABLE, solution)
+
+
+@pytest.mark.parametrize("stage", ["Weighing", "nothing"])
+def test_the_search_for_the_best_few_rows_ends_with_its_budget(stage):
+    rows = solve(UNPROVABLE, Budget(effort=0)).rows
+    budget = Budget(time=0.1 if stage == "nothing" else None).part(effort=10**6)
+    with on_stage(stage, budget.cancel):
+        few = best_rows(UNPROVABLE, rows, 10, budget)
+    assert len(few) == 10
+    assert count_tuples(UNPROVABLE, few) >= count_tuples(UNPROVABLE, rows[:10])
+
+
+def test_workers_see_the_budget_of_their_command(monkeypatch):
+    def cancel_instead(space, cells, given, known, *_):
+        Budget.current().cancel()
+        return known
+
+    monkeypatch.setattr(portfolio, "larger_exclusive_set", cancel_instead)
+    budget = Budget()
+    assert solve(UNPROVABLE, budget).interrupted
+    assert budget.cancelled
+
+
+def test_more_effort_is_charged_as_more_work():
+    little, more = Budget(effort=0.01), Budget(effort=0.1)
+    solve(UNPROVABLE, little)
+    solve(UNPROVABLE, more)
+    assert 0 < little.used < more.used
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="cannot choose the cores")

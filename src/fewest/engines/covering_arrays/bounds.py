@@ -1,8 +1,12 @@
-"""Lower bounds on the number of rows, read off a complete suite.
+"""Lower bounds: proofs that no complete suite can have fewer rows. The cheapest come first.
 
-Searches for many tuples of which no two fit in one row. Each needs a row of its own.
+- A projection: the tuples on one set of parameters each need a row of their own.
+- The theorem of Katona, Kleitman and Spencer, for the parameters that no rule bears on.
+- A clique in the conflict graph, whose vertices are tuples, with an edge between two that no valid
+  row can both hold. A tabu search for the maximum clique finds a large one.
+- For small problems, a SAT encoding of "one row less is enough".
 
-For small problems, asks a SAT solver outright whether fewer rows can do.
+Tuples are called exclusive when no two of them fit in one row.
 """
 
 from collections.abc import Iterator
@@ -49,8 +53,11 @@ from fewest.engines.covering_arrays.tuples.row_bitsets import NONE, has_bit, set
 MOST_PROJECTIONS = 300
 PROJECTION_CELLS = 2_000_000
 
+# The conflict graph's vertices are chosen from about this many tuples.
 MOST_RARE_TUPLES = 1 << 19
-MOST_CANDIDATES = 12_000
+# Its matrix has a bit for each pair of vertices: 18 MB at the most.
+LEAST_CANDIDATES, MOST_CANDIDATES = 1000, 12_000
+# A clique takes one tuple from each row at most, so each row should offer a choice.
 CANDIDATES_PER_ROW = 24
 
 
@@ -114,16 +121,21 @@ def larger_exclusive_set(
     frequency = np.append(held.frequencies(), 1)
     order = np.lexsort((frequency[tuples].astype(float).prod(axis=1), holders))
     rank = np.arange(len(order)) - np.searchsorted(holders[order], holders[order])
-    room = min(MOST_CANDIDATES - len(known), max(1000, CANDIDATES_PER_ROW * rows))
+    room = min(MOST_CANDIDATES - len(known), max(LEAST_CANDIDATES, CANDIDATES_PER_ROW * rows))
     candidates = np.concatenate([known, tuples[order[np.argsort(rank, kind="stable")[:room]]]])
     if len(candidates) == len(known):
         return known
-    return exclusive_tuples(space, candidates, len(known), rows, work // 2, random)
+    return exclusive_tuples(space, candidates, len(known), rows, work // WORK_PER_VERTEX, random)
 
 
+# A vertex that leaves the clique is tabu for this many steps, and up to as many again.
 TENURE = 7
 # Steps without a better set after which the search starts again from one tuple.
 RESTART_AFTER = 400
+# Swaps get a random rank below SWAP_RANKS. A vertex that can be added outranks them all.
+SWAP_RANKS, ADD_RANK = 1 << 30, 1 << 32
+# Looking at one vertex in one step.
+WORK_PER_VERTEX = 2
 
 
 class CliqueSearch(Struct):
@@ -137,7 +149,7 @@ class CliqueSearch(Struct):
     degree: Ints
     member: Bytes
     size: int
-    clashes: Ints  # how many members could share a row with each tuple
+    non_neighbours: Ints  # how many members could share a row with each tuple
     tabu_until: Ints
     best: Bytes
     best_size: int
@@ -150,7 +162,7 @@ class CliqueSearch(Struct):
         self.words = words_for(count)
         self.implying = longs(2 * space.formula.variables * self.words)
         self.neighbours = longs(count * self.words)
-        self.degree, self.clashes, self.tabu_until = ints(count), ints(count), ints(count)
+        self.degree, self.non_neighbours, self.tabu_until = ints(count), ints(count), ints(count)
         self.member, self.best = byte_array(count), byte_array(count)
 
 
@@ -166,7 +178,7 @@ def exclusive_tuples(
 
 @entry
 def _build_conflict_graph(clique: CliqueSearch) -> None:
-    """Two tuples are neighbours when one implies a literal and the other its opposite."""
+    """Join two tuples by an edge when one implies a literal and the other its opposite."""
     solver, words = clique.solver, clique.words
     for second_pass in range(2):
         for index in range(clique.count):
@@ -198,7 +210,7 @@ def _toggle(clique: CliqueSearch, index: int) -> None:
             other = word * 64 + lowest_bit(compatible)
             compatible &= compatible - 1
             if other < clique.count:
-                clique.clashes[other] += sign
+                clique.non_neighbours[other] += sign
 
 
 @entry
@@ -212,15 +224,15 @@ def _grow(clique: CliqueSearch, known: int, enough: int, work: int) -> None:
         step += 1
         pick, pick_rank = below(rng, count), -1
         for index in range(count):
-            if clique.clashes[index] > 1 or clique.member[index]:
+            if clique.non_neighbours[index] > 1 or clique.member[index]:
                 continue
-            if not clique.clashes[index]:
-                rank = (1 << 32) + clique.degree[index]
+            if not clique.non_neighbours[index]:
+                rank = ADD_RANK + clique.degree[index]
             else:
-                rank = below(rng, 1 << 30) if clique.tabu_until[index] < step else -1
+                rank = below(rng, SWAP_RANKS) if clique.tabu_until[index] < step else -1
             if rank > pick_rank:
                 pick, pick_rank = index, rank
-        if pick_rank < 1 << 32:
+        if pick_rank < ADD_RANK:
             stalled += 1
             if clique.size > clique.best_size:
                 clique.best_size, stalled = clique.size, 0
@@ -249,7 +261,7 @@ def is_small(space: TupleSpace, rows: int) -> bool:
         space.candidates * (space.width + 1)
         + formula.clauses
         + len(formula.children)
-        + 3 * formula.values
+        + 3 * formula.values  # the ladder encoding of "one value at most"
     )
     return rows * per_row <= MOST_CLAUSES
 

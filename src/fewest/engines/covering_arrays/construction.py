@@ -1,7 +1,12 @@
-"""Builds a complete suite a parameter at a time.
+"""Builds a first complete suite one parameter at a time, by IPOG (Lei et al., 2007).
 
-Invariant: once a parameter is added, some row holds each valid wanted tuple of the parameters so
-far. So a context that no row holds is invalid, and the enumerator need not go through it.
+This file lists the missing tuples of each new parameter and hands them to the kernels of `ipog`.
+What those cannot decide goes to the SAT solver. Afterwards every row is valid, and every valid
+wanted tuple is in some row, but for the `unknown` ones.
+
+A tuple without its value of the new parameter is its context. Invariant: once a parameter is
+added, some row holds each valid wanted tuple of the parameters so far. So a context that no row
+holds is invalid, and need not be enumerated.
 """
 
 from collections.abc import Iterator
@@ -14,6 +19,7 @@ import numpy as np
 from fewest.core.budget import UndecidedError
 from fewest.core.progress import report_progress
 from fewest.engines.covering_arrays.ipog import (
+    LEAST_NEW_ROWS,
     MISSING,
     MOST_CHANCES,
     TOO_HARD,
@@ -34,8 +40,8 @@ from fewest.engines.covering_arrays.logic.repair import POSSIBLE
 from fewest.engines.covering_arrays.logic.sat_fallback import SatFallback
 from fewest.engines.covering_arrays.native import Ints, ints
 from fewest.engines.covering_arrays.space import TupleSpace
+from fewest.engines.covering_arrays.stopping import WORK_BETWEEN_CHECKS, Checkpoint, never_stop
 from fewest.engines.covering_arrays.tuples.enumeration import (
-    ANY_NUMBER,
     TupleEnumerator,
     begin,
     gather_all,
@@ -49,8 +55,14 @@ from fewest.engines.covering_arrays.tuples.row_bitsets import NONE, row_mask
 POOLED_IN_ALL = 8_000_000
 POOLED_AT_ONCE = range(1 << 14, 1 << 22)
 
-# Tuples placed between two looks at Ctrl-C.
+# Tuples placed between two checkpoints.
 BATCH = 20_000
+
+# The work of placing one tuple, which is counted again for every so many words in a bitset of rows.
+WORK_PER_POOLED, WORDS_PER_POOLED = 100, 16
+
+# The odds of 1 in fixed point, with room to add up a full pool in 64 bits.
+CERTAIN = 1 << 36
 
 # After so many tuples have each used up the SAT solver's budget, the rest get a small one.
 MOST_UNDECIDED = 5
@@ -77,21 +89,27 @@ def parameter_order(space: TupleSpace) -> list[int]:
 
 
 def construct(
-    space: TupleSpace, given: Ints, seeds: Ints, random: Random, start: Ints | None = None
+    space: TupleSpace,
+    given: Ints,
+    seeds: Ints,
+    random: Random,
+    checkpoint: Checkpoint,
+    start: Ints | None = None,
 ) -> Construction:
     """Complete the `seeds`, and add rows until nothing is missing that `given` does not hold.
 
-    `start` holds partial rows to begin from. They are only hints: invalid cells are left out.
+    `start` holds partial rows to begin from. They are hints only: invalid cells are left out.
     """
-    builder = _IpogBuilder(space, given, random)
+    builder = _IpogBuilder(space, given, random, checkpoint)
     for seed in seeds:
         builder.add_seed(seed)
     if start is not None:
-        builder.follow(start, len(given))
+        builder.add_hints(start, len(given))
     order = parameter_order(space)
     rows_after = {}
     for done, (parameter, contexts) in enumerate(_contexts(space, order)):
         report_progress("Building a first suite", (done / len(order)) ** space.width)
+        checkpoint()
         builder.add_parameter(parameter, contexts)
         rows_after[parameter] = builder.array.rows
     if not builder.array.rows:
@@ -101,7 +119,7 @@ def construct(
 
 def completed(space: TupleSpace, given: Ints, rows: Ints, random: Random) -> Ints:
     """The given rows, then `rows` with their open cells filled validly."""
-    builder = _IpogBuilder(space, given, random)
+    builder = _IpogBuilder(space, given, random, never_stop)
     for row in rows:
         builder.add_seed(row)
     return builder.finished(len(given))
@@ -129,7 +147,10 @@ def _contexts(space: TupleSpace, order: list[int]) -> Iterator[tuple[int, list[L
 
 
 class _IpogBuilder:
-    def __init__(self, space: TupleSpace, given: Ints, random: Random) -> None:
+    def __init__(
+        self, space: TupleSpace, given: Ints, random: Random, checkpoint: Checkpoint
+    ) -> None:
+        self.checkpoint = checkpoint
         self.space, self.formula, self.random = space, space.formula, random
         self.array = PartialArray(space, given, random)
         share = POOLED_IN_ALL // max(1, len(space.problem.sizes))
@@ -150,7 +171,7 @@ class _IpogBuilder:
 
     @property
     def work(self) -> int:
-        return self.enumerator.work + self.array.solver.work + 100 * self.pooled
+        return self.enumerator.work + self.array.solver.work + WORK_PER_POOLED * self.pooled
 
     def add_row(self, completion: Ints, values: Ints) -> None:
         self._ensure_room()
@@ -168,7 +189,7 @@ class _IpogBuilder:
             self.array.rows -= 1
             self.add_row(completion, values)
 
-    def follow(self, start: Ints, first_row: int) -> None:
+    def add_hints(self, start: Ints, first_row: int) -> None:
         for row, hints in enumerate(start, first_row):
             if row == self.array.rows:
                 self.add_row(self.space.some_row, ints(0))
@@ -178,6 +199,7 @@ class _IpogBuilder:
         first, end = self.formula.first_value[parameter : parameter + 2]
         live = (first + np.flatnonzero(self.space.live[first:end])).astype(np.int32)
         values = live[self.space.counted[live]]
+        # Give ever more of the first rows a random value, until what is missing fits one pool.
         while True:
             open_rows = self.array.rows - self.given
             self.random_rows = min(self.random_rows, open_rows)
@@ -208,23 +230,28 @@ class _IpogBuilder:
                 gather_all(enumerator, self.compatible, count, self.formula.owner)
                 enumerator.counted = bitsets.by_value()[value]
                 begin(enumerator, value, np.full(bitsets.words, -1, np.int64), context.strength)
-                while not proceed(enumerator, ANY_NUMBER):
-                    yield False
-                    enumerator.found_count = 0
+                while not proceed(enumerator, enumerator.work + WORK_BETWEEN_CHECKS):
+                    self.checkpoint()
+                    if enumerator.is_full:
+                        yield False
+                        enumerator.found_count = 0
+                self.checkpoint()
         yield True
 
     def _cover_pool(self, parameter: int, size: int) -> None:
         pool, count = self.pool, self.enumerator.found_count
-        self.pooled += count * (1 + self.array.bitsets.words // 16)
+        self.pooled += count * (1 + self.array.bitsets.words // WORDS_PER_POOLED)
         pool.status[:count] = MISSING
         pool.first_waiting = ints(self.array.rows, NONE)
         pool.miss_odds = _miss_odds(size)
         grow_horizontally(pool, parameter)
         pool.done = 0
         while pool.done < count:
+            self.checkpoint()
             self._ensure_room()
             grow_vertically(pool, BATCH)
         for values in self.enumerator.found_tuples()[pool.status[:count] == TOO_HARD]:
+            self.checkpoint()
             self._ask_fallback(values[values != NONE])
 
     def _ask_fallback(self, values: Ints) -> None:
@@ -246,7 +273,7 @@ class _IpogBuilder:
     def _ensure_room(self) -> None:
         if self.array.rows == self.array.room:
             refuse_more_rows(self.array.rows - self.given, self.formula.values)
-            self.array.make_room(self.array.rows * 3 // 2 + 64)
+            self.array.make_room(self.array.rows * 3 // 2 + LEAST_NEW_ROWS)
 
     def finished(self, given: int) -> Ints:
         """The rows, with random values in the open cells that no clause bears on."""
@@ -261,6 +288,7 @@ class _IpogBuilder:
             rows = np.flatnonzero(
                 np.unpackbits(~settled.view(np.uint8), bitorder="little")[: len(cells)]
             )
+            # Multiplicative hashing makes a number for each cell from one a row and one a column.
             cells[rows, parameter] = first + (noise[rows] * (noise[-1 - parameter] | 1) >> 12) % (
                 end - first
             )
@@ -270,7 +298,7 @@ class _IpogBuilder:
 @cache
 def _miss_odds(size: int) -> np.ndarray:
     """The odds that a tuple stays missing if its remaining chances get values at random."""
-    odds = [1 << 36]
+    odds = [CERTAIN]
     for _ in range(MOST_CHANCES - 1):
         odds.append(max(1, odds[-1] * (size - 1) // size))
     return np.array(odds, np.int64)

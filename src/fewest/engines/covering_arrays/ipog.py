@@ -1,9 +1,11 @@
-"""Rows under construction: some cells settled, the rest open, and always a valid way to finish.
+"""The kernels of IPOG (in-parameter-order, general: Lei et al., 2007), which add one parameter.
 
-The two steps that give a array one more parameter, after IPOG (Lei et al., 2007).
+They work on a partial array: in each row some cells are settled and the rest are open. Horizontal
+growth gives each row the new parameter's value that covers most missing tuples. Vertical growth
+puts each tuple that is still missing into open cells, or into a new row.
 
-Each works on a pool of missing tuples, which begin with a value of the new parameter. The rest of
-a tuple is its context.
+Every row always has a valid completion. After both steps each tuple of the pool is in some row,
+proved impossible, or marked TOO_HARD.
 """
 
 from random import Random
@@ -49,6 +51,9 @@ from fewest.engines.covering_arrays.tuples.row_bitsets import (
     set_bit,
 )
 
+# Rows that are added at the least when the array grows: one word of each bitset.
+LEAST_NEW_ROWS = 64
+
 
 class PartialArray(Struct):
     formula: Formula
@@ -78,7 +83,7 @@ class PartialArray(Struct):
         self.bitsets = RowBitsets(formula.values, given)
         self.admitting = RowBitsets(formula.values, given[:0], len(given))
         self.room = len(given)
-        self.make_room(len(given) + 64)
+        self.make_room(len(given) + LEAST_NEW_ROWS)
 
     def make_room(self, rows: int) -> None:
         """Allow `rows` rows, and one more on which a tuple is tried before it gets a row."""
@@ -121,6 +126,7 @@ def clear_spare_row(array: PartialArray, completion: Ints) -> None:
 
 @entry
 def take_spare_row(array: PartialArray) -> None:
+    assert array.rows < array.room, "no room for another row"
     array.rows += 1
     array.bitsets.words = array.admitting.words = (array.rows + 63) >> 6
 
@@ -176,10 +182,12 @@ def put(array: PartialArray, row: int, values: Ints, count: int, conflict_limit:
     return POSSIBLE
 
 
-# Conflicts, and rejections, after which a tuple is better off in another row.
+# After this many conflicts in one row, a tuple is better off in another.
 CONFLICTS_PER_ROW = 20
+# After this many rows have rejected a tuple, a new row is cheaper than trying on.
 MOST_REJECTIONS = 100
 
+# A tuple that more rows than this could take weighs as if just this many could: next to nothing.
 MOST_CHANCES = 256
 
 # What has become of a tuple in the pool.
@@ -187,13 +195,15 @@ MISSING, SETTLED, TOO_HARD = 0, 1, 2
 
 
 class TuplePool(Struct):
+    """Missing tuples, which each begin with a value of the new parameter."""
+
     array: PartialArray
-    enumerator: TupleEnumerator  # whose answer is the pool
+    enumerator: TupleEnumerator  # its `found` tuples are the pool
     status: Bytes
     chances: Ints  # how many rows ahead could still take a tuple
     next_waiting: Ints  # the tuples that wait at one row form a list
     first_waiting: Ints
-    miss_odds: Longs  # by the number of chances left
+    miss_odds: Longs  # that a tuple stays missing, by the number of chances left
     score: Longs
     single: Ints
     done: int
@@ -346,6 +356,7 @@ def _find_room(pool: TuplePool, values: Ints) -> int:
         if started[word] and holders_in(array.bitsets, values, width, word):
             return SETTLED
     rejections = 0
+    # First the rows that hold the first value, and then, with all bits flipped, the others.
     for flip in (0, -1):
         for word in range(array.bitsets.words):
             rows = started[word] ^ flip

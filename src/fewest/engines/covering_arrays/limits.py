@@ -5,6 +5,7 @@ from math import prod
 
 from fewest.core.errors import LimitError
 
+# Far more tests than anyone can run.
 MOST_ROWS = 2_000_000
 # Rows times values. The engine keeps a few bits, and at most some bytes, for each.
 MOST_ROW_VALUES = 2_000_000_000
@@ -12,6 +13,8 @@ MOST_ROW_VALUES = 2_000_000_000
 MOST_TUPLES = 100_000_000_000
 # Memory for the sets of rows among which a reduction chooses.
 MOST_SET_BYTES = 1_000_000_000
+# What Python needs for each set besides its bits: an integer's header and a dictionary's entry.
+BYTES_PER_SET = 100
 
 
 def tuple_count(sizes: Iterable[int], strength: int) -> int:
@@ -46,7 +49,7 @@ def refuse_more_rows(rows: int, values: int) -> None:
 
 
 def refuse_too_many_sets(sets: int, rows: int) -> None:
-    if sets * (rows // 8 + 100) > MOST_SET_BYTES:
+    if sets * (rows // 8 + BYTES_PER_SET) > MOST_SET_BYTES:
         raise LimitError(
             f"Reducing {rows:,} tests means weighing over {sets:,} different combinations, "
             "which is past the limit. Lower the strength, or generate a new suite."

@@ -1,15 +1,12 @@
-"""What every search in a race starts from.
+"""Shrinks a complete suite with a parallel portfolio: several workers, each with its own strategy.
 
-Runs the workers side by side and picks the winner.
+Even workers start from the constructed suite, and odd ones from an algebraic array. Each runs the
+tabu search, and tries to raise the lower bound when that stagnates. Afterwards the best suite is
+complete and no larger than the one given, however early the budget ended.
 
-Under a budget of work there are always two, and a proof wins by the work that it took rather than
-by when it came. So the number of cores changes nothing but the time.
-
-One of the searches that race to shrink a suite, each by its own plan.
-
-A worker shares nothing with the others, so all that it does follows from its seed and its work.
-
-Runs a search in slices, so that it can be watched and stopped.
+Workers share nothing, so all that one does follows from its seed and its work. Without a time
+limit there are always two, and of two that prove the minimum the one with less work wins. So the
+number of cores changes nothing but the time.
 """
 
 from __future__ import annotations
@@ -24,7 +21,7 @@ from random import Random
 import numpy as np
 
 from fewest.core.budget import UndecidedError
-from fewest.core.progress import listening, report_progress
+from fewest.core.progress import report_progress
 from fewest.core.wording import counted
 from fewest.engines.covering_arrays.algebra.starts import AlgebraicStarts
 from fewest.engines.covering_arrays.bounds import (
@@ -38,12 +35,62 @@ from fewest.engines.covering_arrays.native import Ints
 from fewest.engines.covering_arrays.search.tabu import TabuSearch, run, work_done
 from fewest.engines.covering_arrays.search.tuple_weights import TupleWeights
 from fewest.engines.covering_arrays.space import TupleSpace
-from fewest.engines.covering_arrays.stopping import StoppingRule
+from fewest.engines.covering_arrays.stopping import Checkpoint, StoppedError, StoppingRule
 from fewest.engines.covering_arrays.tuples.row_bitsets import NONE
+
+# Without a time limit the number of workers is fixed, so that the result is.
+REPEATABLE_WORKERS = 2
+# Each has its own copy of the search, and little is gained past this many.
+MOST_WORKERS = 16
+SECONDS_BETWEEN_REPORTS = 0.05
+# A search in overtime should not be shown as finished.
+MOST_PROGRESS = 0.99
+
+# Algebraic starts, and a core, each take more constructions. They are tried only where the budget
+# has room for this many.
+CONSTRUCTIONS_FOR_ALGEBRA, CONSTRUCTIONS_FOR_CORE = 3, 5
+# The search for one algebraic array gets one part in so many of the work, as several are tried.
+TIMED_ALGEBRA_PARTS, ALGEBRA_PARTS = 10, 6
+# An orthogonal array over more symbols than there are values leaves many cells free. It shrinks
+# further than a plain construction does, even when it starts this much larger.
+OVERSIZE = 1.25
+
+# The widest parameters form a core when they alone need this share of the rows (for even and odd
+# workers). The core is quick to search, and the others mostly fit into its rows afterwards.
+CORE_ROWS = (0.85, 0.97)
+# A core with more than this share of the parameters is hardly quicker to search than the whole.
+MOST_CORE_PARAMETERS = 0.5
+# The core is first extended after the lesser of these, so that an early stop has something to show.
+FIRST_CORE_SHARE, FIRST_CORE_WORK = 0.3, 200_000_000
+# Each round on the core ends this many times later than the last, so that extensions are few.
+CORE_ROUND_GROWTH = 4
+# The last round ends before this share of the budget, by the cost of so many extensions.
+LAST_CORE_SHARE, RESERVED_EXTENSIONS = 0.98, 2
+# The core gets one part in so many of the patience, which leaves the rest for the whole suite.
+CORE_PATIENCE_PARTS = 2
+
+# A bound is first tried once the search has been stuck for one part in so many of its patience, or
+# for FIRST_BOUND_AFTER if that is less; but not before as large a part of the construction's work.
+FIRST_BOUND_PARTS, FIRST_BOUND_AFTER = 8, 20_000_000
+# A try takes one part in so many of the wait before it, and the next wait is so many times longer.
+BOUND_BACKOFF = 3
+MOST_BOUND_WORK = 150_000_000
+# The SAT proof gets enough conflicts for a tiny model, and more in step with the work.
+LEAST_CONFLICTS, WORK_PER_CONFLICT = 500, 15_000
+
+# A slice is one part in so many of the work so far, within these limits. So a quick search ends
+# promptly, and a long one seldom returns to Python.
+SLICE_PARTS = 8
+SMALLEST_SLICE, LARGEST_SLICE = 500_000, 15_000_000
+# The table of tuple weights starts small enough for the processor's cache, and grows on overflow.
+WEIGHT_ENTRIES = range(1 << 8, 1 << 17)
+WEIGHT_TABLE_GROWTH, MOST_WEIGHT_ENTRIES = 4, 1 << 24
 
 
 @dataclass(frozen=True)
 class Task:
+    """What every worker starts from."""
+
     space: TupleSpace
     given: Ints
     seeds: Ints
@@ -54,47 +101,29 @@ class Task:
     stopping: StoppingRule
 
 
-# Each has its own copy of the search, and little is gained past this many.
-MOST_WORKERS = 16
-SECONDS_BETWEEN_REPORTS = 0.05
-
-
-class _CalledOffError(Exception):
-    pass
-
-
-def race(task: Task, seed: int) -> tuple[Worker, int, bool]:
-    """The winner, the best bound that anyone proved, and whether Ctrl-C ended the race."""
+def run_portfolio(task: Task, seed: int) -> tuple[Worker, int, bool]:
+    """The best worker, the best bound that any proved, and whether Ctrl-C ended the search."""
     stopping = task.stopping
-    entrants = 2 if stopping.deadline is None else min(_cores(), MOST_WORKERS)
-    workers = [Worker(task, number, seed) for number in range(entrants)]
-    finish_line = [inf]
-
-    def run(worker: Worker) -> None:
-        def check(_stage: str, _done: float | None) -> None:
-            late = stopping.deadline is not None and stopping.spent(0) > 1
-            if late or worker.work > min(finish_line):
-                raise _CalledOffError
-
-        with suppress(_CalledOffError), listening(check):
-            worker.race()
-        if worker.proved:
-            finish_line.append(worker.work if stopping.deadline is None else -1)
-
+    count = min(_cores(), MOST_WORKERS) if stopping.is_timed else REPEATABLE_WORKERS
+    # A worker that is past any of these could no longer win.
+    work_limits = [inf]
+    workers = [Worker(task, number, seed, work_limits) for number in range(count)]
     interrupted = False
-    with ThreadPoolExecutor(entrants) as pool:
+    with ThreadPoolExecutor(count) as pool:
         try:
-            runs = [pool.submit(run, worker) for worker in workers]
+            runs = [pool.submit(worker.run) for worker in workers]
             while wait(runs, SECONDS_BETWEEN_REPORTS, FIRST_EXCEPTION).not_done:
+                if any(each.done() and each.exception() for each in runs):
+                    work_limits.append(-1)
                 rows = min(len(worker.best) for worker in workers) - len(task.given)
                 done = stopping.spent(min(worker.work for worker in workers))
-                report_progress(f"Shrinking from {counted(rows, 'test')}", min(done, 0.99))
+                report_progress(f"Shrinking from {counted(rows, 'test')}", min(done, MOST_PROGRESS))
             for each in runs:
                 each.result()
         except KeyboardInterrupt:
             interrupted = True
         finally:
-            finish_line.append(-1)
+            work_limits.append(-1)
     winner = min(
         workers, key=lambda each: (not each.proved, each.work * each.proved, len(each.best))
     )
@@ -105,46 +134,42 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-# The widest parameters form a core when they alone need this part of the rows. The core is quick to
-# search, and the other parameters mostly fit into its rows afterwards.
-CORE_ROWS = (0.85, 0.97)
-# The core is first extended after the lesser of these, so that an early stop has something to show.
-FIRST_CORE_SHARE, FIRST_CORE_WORK = 0.3, 200_000_000
-
-# An orthogonal array over more symbols than there are values leaves many cells free. It shrinks
-# further than a plain construction does, even when it starts this much larger.
-ROOMY = 1.25
-
-# Bounds are tried once the search has been stuck for this much work, and then ever more rarely.
-FIRST_BOUND_AFTER = 20_000_000
-MOST_BOUND_WORK = 150_000_000
-WORK_PER_CONFLICT = 15_000
-
-
 class Worker:
-    def __init__(self, task: Task, number: int, seed: int) -> None:
+    """One strategy. `best` is a complete suite at every moment, and `least` a proved bound."""
+
+    def __init__(self, task: Task, number: int, seed: int, work_limits: list[float]) -> None:
         self.task, self.number, self.random = task, number, Random(f"{seed} {number}")
         self.best, self.least, self.exclusive = task.built.cells, task.least, task.exclusive
-        self.work = 0
+        self.work, self.work_limits = 0, work_limits
         self.history = [(0, len(self.best))]
         self.bounded = False
         self.bound_after = max(
-            min(task.stopping.patience // 8, FIRST_BOUND_AFTER), task.built.work // 8
+            min(task.stopping.patience // FIRST_BOUND_PARTS, FIRST_BOUND_AFTER),
+            task.built.work // FIRST_BOUND_PARTS,
         )
 
     @property
     def proved(self) -> bool:
         return len(self.best) <= self.least
 
-    def race(self) -> None:
-        """Shrink until the stopping is over. Progress reports let the caller stop it sooner."""
-        start = self._algebraic_start() if self.number % 2 else self.task.built
-        core = self._core(start)
-        self._polish(self._from_core(*core) if core else self._shrinker(start.cells), 0)
-        if not (self.proved or self.bounded):
-            self._raise_bound()
+    def run(self) -> None:
+        stopping = self.task.stopping
+        # A new thread does not inherit the current budget, which the SAT calls consult.
+        with stopping.budget.part().applied(), suppress(StoppedError):
+            start = self._algebraic_start() if self.number % 2 else self.task.built
+            core = self._core(start)
+            self._shrink(self._from_core(*core) if core else self._shrinker(start.cells), 0)
+            if not (self.proved or self.bounded):
+                self._raise_bound()
+        if self.proved:
+            self.work_limits.append(-1 if stopping.is_timed else self.work)
 
-    def _polish(self, shrinker: Shrinker, enough: int) -> None:
+    def _checkpoint(self) -> None:
+        self.task.stopping.checkpoint()
+        if self.work > min(self.work_limits):
+            raise StoppedError
+
+    def _shrink(self, shrinker: Shrinker, enough: int) -> None:
         while shrinker.rows > enough and not (self.proved or self._is_over()):
             self._advance(shrinker)
             if self.work - self.history[-1][0] >= self.bound_after:
@@ -162,14 +187,14 @@ class Worker:
             self.history.append((self.work, len(cells)))
 
     def _advance(self, shrinker: Shrinker, target: int = 0) -> None:
-        report_progress("Shrinking")
-        self.work += shrinker.advance(max(target, self.least))
+        self._checkpoint()
+        self.work += shrinker.advance(max(target, self.least), self._checkpoint)
         if shrinker.space is self.task.space:
             self._offer(shrinker.best)
 
     def _construct(self, hints: Ints) -> Construction:
         task = self.task
-        built = construct(task.space, task.given, task.seeds, self.random, hints)
+        built = construct(task.space, task.given, task.seeds, self.random, self._checkpoint, hints)
         self.work += built.work
         if built.unknown or task.built.unknown:
             return task.built
@@ -179,22 +204,37 @@ class Worker:
 
     def _algebraic_start(self) -> Construction:
         task, stopping, start = self.task, self.task.stopping, self.task.built
-        if len(task.given) or len(task.seeds) or 3 * start.work > stopping.work:
+        if (
+            len(task.given)
+            or len(task.seeds)
+            or CONSTRUCTIONS_FOR_ALGEBRA * start.work > stopping.work
+        ):
             return start
-        shape, rows = AlgebraicStarts(task.space, self.random), len(start.cells)
+        starts, rows = AlgebraicStarts(task.space, self.random), len(start.cells)
         work = (
-            stopping.work // 10 if stopping.deadline else min(stopping.patience, stopping.work // 6)
+            stopping.work // TIMED_ALGEBRA_PARTS
+            if stopping.is_timed
+            else min(stopping.patience, stopping.work // ALGEBRA_PARTS)
         )
-        for hints in shape.searched_arrays(rows, work):
+        for hints in starts.searched_arrays(rows, work, self._checkpoint):
             self.work += work
             start = min(start, self._construct(hints), key=lambda each: len(each.cells))
-        roomy = [each for each in shape.exact_arrays(int(ROOMY * rows)) if len(each) > rows / ROOMY]
-        wide = roomy and (roomy[-1] != NONE).any(axis=0).sum() > shape.strength + 1
-        return self._construct(roomy[-1]) if wide and start is task.built else start
+        oversized = [
+            each
+            for each in starts.exact_arrays(int(OVERSIZE * rows))
+            if len(each) > rows / OVERSIZE
+        ]
+        wide = oversized and (oversized[-1] != NONE).any(axis=0).sum() > starts.strength + 1
+        return self._construct(oversized[-1]) if wide and start is task.built else start
 
     def _core(self, start: Construction) -> tuple[TupleSpace, Ints] | None:
+        """The tuples of the widest parameters and rows that cover them, if there is a core."""
         task, space = self.task, self.task.space
-        if len(space.groups) > 1 or len(task.seeds) or 5 * start.work > task.stopping.work:
+        if (
+            len(space.groups) > 1
+            or len(task.seeds)
+            or CONSTRUCTIONS_FOR_CORE * start.work > task.stopping.work
+        ):
             return None
         sizes = space.per_parameter(space.counted)
         last_of_size = {int(sizes[parameter]): parameter for parameter in task.rows_after}
@@ -202,13 +242,13 @@ class Worker:
         narrowest = max(
             size for size, last in last_of_size.items() if task.rows_after[last] >= enough
         )
-        if 2 * (sizes >= narrowest).sum() > len(task.rows_after):
+        if (sizes >= narrowest).sum() > MOST_CORE_PARAMETERS * len(task.rows_after):
             return None
         core = space.without(sizes[space.formula.owner] < narrowest)
         return core, start.cells[: start.rows_after[last_of_size[narrowest]]]
 
     def _from_core(self, space: TupleSpace, cells: Ints) -> Shrinker:
-        """Shrink the core and extend it; and again, while the core is what holds the suite back."""
+        """Shrink the core and add the other parameters, in rounds while the budget lasts."""
         stopping, given = self.task.stopping, len(self.task.given)
         core = self._shrinker(cells, space)
         floor = max(self.least, given + len(densest_projection(space, cells, given)))
@@ -216,9 +256,9 @@ class Worker:
         self._shrink_core(core, floor, until)
         before = stopping.spent(self.work)
         whole = self._extend(core)
-        last_call = 0.98 - 2 * (stopping.spent(self.work) - before)
-        while not self.proved and max(until, stopping.spent(self.work)) < last_call:
-            until = min(4 * until, last_call)
+        last_round = LAST_CORE_SHARE - RESERVED_EXTENSIONS * (stopping.spent(self.work) - before)
+        while not self.proved and max(until, stopping.spent(self.work)) < last_round:
+            until = min(CORE_ROUND_GROWTH * until, last_round)
             self._shrink_core(core, floor, until)
             if core.rows < whole.rows:
                 whole = self._extend(core)
@@ -226,26 +266,27 @@ class Worker:
 
     def _shrink_core(self, core: Shrinker, floor: int, until: float) -> None:
         stopping = self.task.stopping
+        patience = stopping.patience // CORE_PATIENCE_PARTS
         rows, improved_at = core.rows, self.work
         while core.rows > floor and stopping.spent(self.work) < until:
             self._advance(core, floor)
             if core.rows < rows:
                 rows, improved_at = core.rows, self.work
-            elif not stopping.deadline and self.work - improved_at > stopping.patience // 2:
+            elif not stopping.is_timed and self.work - improved_at > patience:
                 return
 
     def _extend(self, core: Shrinker) -> Shrinker:
         cells = core.best[len(self.task.given) :]
         hints = np.where(core.space.counted[cells], cells, NONE)
         whole = self._shrinker(self._construct(hints).cells)
-        self._polish(whole, core.rows)
+        self._shrink(whole, core.rows)
         return whole
 
     def _raise_bound(self) -> None:
         space, given = self.task.space, len(self.task.given)
-        report_progress("Bounding")
-        work = min(self.bound_after // 3, MOST_BOUND_WORK)
-        self.bounded, self.bound_after = True, 3 * self.bound_after
+        self._checkpoint()
+        work = min(self.bound_after // BOUND_BACKOFF, MOST_BOUND_WORK)
+        self.bounded, self.bound_after = True, BOUND_BACKOFF * self.bound_after
         self.work += work
         self.exclusive = larger_exclusive_set(
             space, self.best, given, self.exclusive, work, self.random
@@ -255,7 +296,7 @@ class Worker:
             return
         try:
             while not self.proved:
-                conflicts = 500 + work // WORK_PER_CONFLICT
+                conflicts = LEAST_CONFLICTS + work // WORK_PER_CONFLICT
                 fewer = fewer_rows(space, self.best, given, self.exclusive, conflicts)
                 if fewer is None:
                     self.least = len(self.best)
@@ -265,12 +306,9 @@ class Worker:
             self.work += work
 
 
-SMALLEST_SLICE, LARGEST_SLICE = 500_000, 15_000_000
-WEIGHT_ENTRIES = range(1 << 8, 1 << 17)
-MOST_WEIGHT_ENTRIES = 1 << 24
-
-
 class Shrinker:
+    """Runs the tabu search in slices, so that it can be watched and stopped."""
+
     def __init__(self, task: Task, space: TupleSpace, cells: Ints, random: Random) -> None:
         self.task, self.space, self.best, self.random = task, space, cells, random
         self._capacity = min(max(2 * space.candidates, WEIGHT_ENTRIES.start), WEIGHT_ENTRIES.stop)
@@ -280,19 +318,27 @@ class Shrinker:
     def rows(self) -> int:
         return len(self.best)
 
-    def advance(self, target: int) -> int:
-        """TabuSearch for one slice, and return the work that it took."""
+    def advance(self, target: int, checkpoint: Checkpoint) -> int:
+        """Search for one slice, and return the work that it took."""
         before = work_done(self._search) if self._search else 0
-        search = self._search = self._search or self._new_search()
+        search = self._search = self._search or self._new_search(checkpoint)
         search.shrinking, search.target = True, target
-        run(search, work_done(search) + min(max(before // 8, SMALLEST_SLICE), LARGEST_SLICE))
+        run(
+            search,
+            work_done(search) + min(max(before // SLICE_PARTS, SMALLEST_SLICE), LARGEST_SLICE),
+        )
         if search.best_rows < self.rows:
             self.best = search.best_cells()
         if search.state.weights.overflowed:
-            self._search, self._capacity = None, min(4 * self._capacity, MOST_WEIGHT_ENTRIES)
+            self._search, self._capacity = (
+                None,
+                min(WEIGHT_TABLE_GROWTH * self._capacity, MOST_WEIGHT_ENTRIES),
+            )
         return max(work_done(search) - before, SMALLEST_SLICE)
 
-    def _new_search(self) -> TabuSearch:
+    def _new_search(self, checkpoint: Checkpoint) -> TabuSearch:
         space, task = self.space, self.task
         weights = TupleWeights(space.formula.values, space.width, self._capacity, None)
-        return TabuSearch(space, self.best, len(task.given), task.seeds, self.random, weights)
+        return TabuSearch(
+            space, self.best, len(task.given), task.seeds, self.random, weights, checkpoint
+        )

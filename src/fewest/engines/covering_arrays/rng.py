@@ -1,4 +1,4 @@
-"""Random numbers that are the same on every machine."""
+"""Marsaglia's xorshift generator (2003), which gives the same numbers on every machine."""
 
 from random import Random
 
@@ -15,10 +15,12 @@ class Xorshift(Struct):
 
 @kernel
 def below(rng: Xorshift, limit: int) -> int:
-    """A number from 0 up to, but without, `limit`, by xorshift."""
+    """A number from 0 up to, but without, `limit`."""
     bits = rng.bits
     bits ^= bits << 13
+    # The mask clears the copies of the sign that shifting brings in.
     bits ^= (bits >> 7) & 0x01FFFFFFFFFFFFFF
     bits ^= bits << 17
     rng.bits = bits
+    # Scales 31 of the bits to the range, which is quicker than a division.
     return (((bits >> 20) & 0x7FFFFFFF) * limit) >> 31

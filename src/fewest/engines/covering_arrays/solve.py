@@ -1,6 +1,12 @@
-"""From a problem to the fewest rows: construct, bound, shrink, and count again."""
+"""From a problem to the fewest rows: construct, bound, shrink, and count again.
+
+A first complete suite is always built, even past the deadline. Every later stage only improves on
+it, and is left out or cut short when the budget says so.
+"""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
 from random import Random
 from time import monotonic
 
@@ -12,16 +18,29 @@ from fewest.engines.covering_arrays.bounds import binary_bound, densest_projecti
 from fewest.engines.covering_arrays.construction import Construction, construct
 from fewest.engines.covering_arrays.limits import refuse_what_cannot_fit
 from fewest.engines.covering_arrays.native import Ints
-from fewest.engines.covering_arrays.portfolio import Task, race
+from fewest.engines.covering_arrays.portfolio import Task, run_portfolio
 from fewest.engines.covering_arrays.problem import FREE, Problem, Row, Solution
 from fewest.engines.covering_arrays.search.refine import favour_weights
 from fewest.engines.covering_arrays.space import TupleSpace, as_rows, numbered
-from fewest.engines.covering_arrays.stopping import StoppingRule
+from fewest.engines.covering_arrays.stopping import (
+    Checkpoint,
+    StoppedError,
+    StoppingRule,
+    charge,
+    stop_on_cancel,
+)
 from fewest.engines.covering_arrays.tuples.counting import CoveredTuples
 from fewest.engines.covering_arrays.tuples.row_bitsets import NONE
 
-# Ordering, checking and writing the suite take about this much of the time that building it did.
-AFTERMATH = 1.0
+# Ordering, checking and writing the suite take about this share of the time that building it did.
+RESERVED_SHARE = 1.0
+
+# After a cancellation the first construction gets this long, so that a small model has a result.
+GRACE_SECONDS = 1.0
+
+# Building again from an algebraic array pays only where its parameters cause at least one in so
+# many of the rows that the suite has beyond the array's.
+EXCESS_PARTS = 3
 
 
 def solve(
@@ -36,8 +55,13 @@ def solve(
 
     The `seeds` are partial rows that can be completed. They come first, with their cells unchanged.
     The `given` rows need be neither valid nor complete, and are not returned.
+
+    A cancelled budget gives the best suite so far, marked `interrupted`. If no complete suite is
+    within reach by then, there is nothing true to return, and KeyboardInterrupt is raised.
     """
-    space = TupleSpace(problem)
+    budget = budget or Budget.current()
+    with budget.applied():
+        space = TupleSpace(problem)
     _refuse_if_too_large(space)
     if not len(given):
         # A value that every row has adds nothing to a tuple.
@@ -49,7 +73,8 @@ def solve(
         numbered(problem, [*given, *whole], columns),
         numbered(problem, partial, columns),
     )
-    solution = _solve(space, fixed, seeded, budget or Budget.current(), seed)
+    with budget.applied():
+        solution = _solve(space, fixed, seeded, budget, seed)
     rows = iter(solution.rows)
     first = [next(rows) if FREE in seed else list(seed) for seed in seeds]
     return Solution(
@@ -58,21 +83,24 @@ def solve(
 
 
 def _solve(space: TupleSpace, given: Ints, seeds: Ints, budget: Budget, seed: int) -> Solution:
-    random, building = Random(seed), monotonic()
-    built = plain = construct(space, given, seeds, random)
-    reserve = AFTERMATH * (monotonic() - building)
+    random, started = Random(seed), monotonic()
+    built = plain = construct(space, given, seeds, random, _after_grace(budget))
+    search_budget = budget.part()
+    search_budget.reserved = RESERVED_SHARE * (monotonic() - started)
     exclusive = densest_projection(space, built.cells, len(given))
     least = len(given) + max(len(exclusive), len(seeds), 0 if len(given) else binary_bound(space))
     least = max(least, 1)
     if len(built.cells) > least and not len(given) + len(seeds):
-        built = _with_algebra(space, built, random)
+        built = _with_algebra(space, built, random, budget)
+    charge(budget, built.work)
     cells, interrupted = built.cells, False
-    deadline = budget.deadline - reserve if budget.is_timed and budget.deadline else None
-    if len(cells) > least and (budget.effort if deadline is None else deadline > monotonic()):
-        allowance = StoppingRule.of(budget, deadline, space.width, space.candidates, built.work)
-        task = Task(space, given, seeds, built, plain.rows_after, exclusive, least, allowance)
-        winner, least, interrupted = race(task, seed)
+    if len(cells) > least and (budget.effort or budget.is_timed) and not search_budget.stopped:
+        stopping = StoppingRule(search_budget, space.width, space.candidates, built.work)
+        task = Task(space, given, seeds, built, plain.rows_after, exclusive, least, stopping)
+        winner, least, interrupted = run_portfolio(task, seed)
         cells = winner.best
+        charge(budget, winner.work)
+    interrupted |= budget.cancelled
     if space.problem.weights and not interrupted:
         cells = favour_weights(space, cells, len(given), seeds, random)
     if (
@@ -91,14 +119,28 @@ def _refuse_if_too_large(space: TupleSpace) -> None:
         refuse_what_cannot_fit([sizes[p] for p in group.parameters], free, group.strength)
 
 
-def _with_algebra(space: TupleSpace, built: Construction, random: Random) -> Construction:
-    nothing = built.cells[:0]
-    plain = built
-    for hints in reversed(list(AlgebraicStarts(space, random).exact_arrays(len(plain.cells)))):
-        # Building again pays only if these parameters are to blame for a good part of the excess.
-        hinted = np.flatnonzero((hints != NONE).any(axis=0)).tolist()
-        excess = max(plain.rows_after[parameter] for parameter in hinted) - len(hints)
-        if len(built.cells) > len(hints) and 3 * excess >= len(plain.cells) - len(hints):
-            other = construct(space, nothing, nothing, random, hints)
-            built = min(built, other, key=lambda each: (each.unknown, len(each.cells)))
+def _after_grace(budget: Budget) -> Checkpoint:
+    """A checkpoint that ends the job as Ctrl-C would, some time after it sees a cancellation."""
+    grace = cache(lambda: Budget(time=GRACE_SECONDS))
+
+    def checkpoint() -> None:
+        if budget.cancelled and grace().stopped:
+            raise KeyboardInterrupt
+
+    return checkpoint
+
+
+def _with_algebra(
+    space: TupleSpace, plain: Construction, random: Random, budget: Budget
+) -> Construction:
+    """The smallest of `plain` and the constructions from arrays that a formula gives."""
+    built, nothing, checkpoint = plain, plain.cells[:0], stop_on_cancel(budget)
+    with suppress(StoppedError):
+        for hints in reversed(list(AlgebraicStarts(space, random).exact_arrays(len(plain.cells)))):
+            hinted = np.flatnonzero((hints != NONE).any(axis=0)).tolist()
+            caused = max(plain.rows_after[parameter] for parameter in hinted) - len(hints)
+            excess = len(plain.cells) - len(hints)
+            if len(built.cells) > len(hints) and EXCESS_PARTS * caused >= excess:
+                other = construct(space, nothing, nothing, random, checkpoint, hints)
+                built = min(built, other, key=lambda each: (each.unknown, len(each.cells)))
     return built

@@ -1,4 +1,9 @@
-"""A problem made ready for search: its formula, a valid row, and the values that can occur."""
+"""Preprocessing: a problem's formula, one valid row, and the values that can occur.
+
+Each value is probed with the repair solver, and one that no valid row can hold is ruled out for
+good (failed-literal probing). Afterwards `facts` has literals that are true in every valid row, and
+`counted` the values of which tuples are made.
+"""
 
 from collections.abc import Sequence
 from copy import copy

@@ -2,7 +2,8 @@
 
 The rows are the starter under every rotation of the columns and every shift of the moving symbols.
 So it is enough that, at each distance, the starter shows every difference of two moving symbols,
-and each fixed symbol both before and after a moving one. Pairs of fixed symbols are left out.
+and each fixed symbol both before and after a moving one. Simulated annealing finds such a starter.
+Afterwards the array covers every pair but those of two fixed symbols.
 """
 
 from random import Random
@@ -11,9 +12,12 @@ import numpy as np
 
 from fewest.engines.covering_arrays.native import Ints, Struct, entry, ints, kernel
 from fewest.engines.covering_arrays.rng import Xorshift, below
+from fewest.engines.covering_arrays.stopping import WORK_BETWEEN_CHECKS, Checkpoint
 
-# One move in this many is taken for each pair of symbols that it loses, to leave local minima.
+# The temperature: a move that loses n pairs is taken once in ODDS_PER_LOSS ** n tries.
 ODDS_PER_LOSS = 18
+# A move compares the changed cell with each column of the starter.
+WORK_PER_COLUMN = 11
 
 
 class Starter(Struct):
@@ -34,11 +38,17 @@ class Starter(Struct):
         self.missing = (length - 1) * (moving + 2 * fixed - 1)
 
 
-def cyclic_array(length: int, moving: int, fixed: int, work: int, random: Random) -> Ints | None:
+def cyclic_array(
+    length: int, moving: int, fixed: int, work: int, random: Random, checkpoint: Checkpoint
+) -> Ints | None:
     """`length * moving` rows of `length` columns, if a starter is found within the work."""
     starter = Starter(length, moving, fixed, random)
-    if not _anneal(starter, work // (11 * length)):
-        return None
+    moves, at_once = (each // (WORK_PER_COLUMN * length) for each in (work, WORK_BETWEEN_CHECKS))
+    while not _anneal(starter, min(moves, at_once)):
+        moves -= at_once
+        if moves <= 0:
+            return None
+        checkpoint()
     rotations = np.stack([np.roll(starter.symbols, turn) for turn in range(length)])
     shifts = [
         np.where(rotations < moving, (rotations + by) % moving, rotations) for by in range(moving)
@@ -47,7 +57,7 @@ def cyclic_array(length: int, moving: int, fixed: int, work: int, random: Random
 
 
 @kernel
-def _show(starter: Starter, distance: int, first: int, second: int, sign: int) -> None:
+def _count_pair(starter: Starter, distance: int, first: int, second: int, sign: int) -> None:
     moving = starter.moving
     if first < moving and second < moving:
         kind = second - first + (moving if second < first else 0)
@@ -68,10 +78,10 @@ def _replace(starter: Starter, place: int, symbol: int) -> None:
     length, old = starter.length, starter.symbols[place]
     for distance in range(1, length):
         other = starter.symbols[place + distance - (length if place + distance >= length else 0)]
-        _show(starter, distance, old, other, -1)
-        _show(starter, length - distance, other, old, -1)
-        _show(starter, distance, symbol, other, 1)
-        _show(starter, length - distance, other, symbol, 1)
+        _count_pair(starter, distance, old, other, -1)
+        _count_pair(starter, length - distance, other, old, -1)
+        _count_pair(starter, distance, symbol, other, 1)
+        _count_pair(starter, length - distance, other, symbol, 1)
     starter.symbols[place] = symbol
 
 

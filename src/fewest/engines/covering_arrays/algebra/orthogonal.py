@@ -1,8 +1,9 @@
-"""Finite fields, as tables of sums and products.
+"""Covering arrays that a formula gives, and the finite fields that they need.
 
-Orthogonal arrays, which hold each tuple once and so cannot be beaten.
-
-Pairwise arrays for any number of columns, straight from a formula.
+An orthogonal array (Bush, 1952, and MacNeish's product) holds each tuple exactly once, and so
+cannot be beaten. For pairs there are also the optimal two-valued array of Katona, Kleitman and
+Spencer, and the product of orthogonal arrays, which both take any number of columns. Every array
+that is returned covers all tuples of its columns.
 """
 
 from collections.abc import Iterator
@@ -18,6 +19,8 @@ from fewest.engines.covering_arrays.native import Ints
 
 @dataclass(frozen=True)
 class Field:
+    """A finite field, as tables of sums and products."""
+
     size: int
     plus: Ints
     times: Ints

@@ -23,11 +23,25 @@ from fewest.engines.covering_arrays.algebra.orthogonal import (
 )
 from fewest.engines.covering_arrays.native import Ints
 from fewest.engines.covering_arrays.space import TupleSpace
+from fewest.engines.covering_arrays.stopping import Checkpoint
 from fewest.engines.covering_arrays.tuples.row_bitsets import NONE
 
+# A hash family with more blocks seldom beats the plain construction.
 MOST_BLOCKS = 6
+# Of the block counts that would beat it, only the largest few can reach enough columns.
+BLOCK_COUNTS_TRIED = 2
+
+# A cyclic array has rows in proportion to its columns, so it loses on wide models.
 MOST_STARTER_COLUMNS = 64
+# Each failed search for a starter uses up its whole work.
 STARTER_FAILURES = 3
+# Each fixed symbol takes about this many cells of a starter, and at most one symbol in so many is
+# fixed.
+CELLS_PER_FIXED = 3
+# A starter that is longer than the model by fewer than this many columns may be easier to find.
+EXTRA_COLUMNS = 5
+# The tabu search removes about a tenth of the rows anyway, so a cyclic array must beat this share.
+WORTHWHILE_SIZE = 0.9
 
 
 class AlgebraicStarts:
@@ -59,12 +73,16 @@ class AlgebraicStarts:
             if rows_in_blocks(self.symbols, 2, blocks) <= most_rows:
                 yield self._as_hints(stacked_array(self.symbols, self.columns))
 
-    def searched_arrays(self, rows_to_beat: int, work: int) -> Iterator[Ints]:
+    def searched_arrays(
+        self, rows_to_beat: int, work: int, checkpoint: Checkpoint
+    ) -> Iterator[Ints]:
         """Each array may take `work`."""
         if not 2 < self.sizes[0] <= WIDEST or self.columns <= self.strength + 1:
             return
         if self.strength == 2 and self.columns <= MOST_STARTER_COLUMNS:
-            cyclic = _smallest_cyclic(self.sizes[0], self.columns, rows_to_beat, work, self.random)
+            cyclic = _smallest_cyclic(
+                self.sizes[0], self.columns, rows_to_beat, work, self.random, checkpoint
+            )
             if cyclic is not None:
                 yield self._as_hints(cyclic)
         if self.strength > 2:
@@ -72,16 +90,17 @@ class AlgebraicStarts:
             fitting = [
                 n for n in choices if rows_in_blocks(self.symbols, self.strength, n) < rows_to_beat
             ]
-            for blocks in fitting[-2:]:
+            for blocks in fitting[-BLOCK_COUNTS_TRIED:]:
                 numbers = field(self.symbols)
                 array = linear_blocks(
-                    numbers, self.strength, blocks, self.columns, work, self.random
+                    numbers, self.strength, blocks, self.columns, work, self.random, checkpoint
                 )
                 yield self._as_hints(array)
                 if array.shape[1] == self.columns:
                     break
 
     def _as_hints(self, array: Ints) -> Ints:
+        """Rows of values, with each column's symbols mapped at random. Spare ones become NONE."""
         formula = self.space.formula
         cells = np.full((len(array), formula.parameters), NONE, np.int32)
         for parameter, symbols in zip(self.parameters, array.T, strict=False):
@@ -93,20 +112,26 @@ class AlgebraicStarts:
 
 
 def _smallest_cyclic(
-    symbols: int, columns: int, rows_to_beat: int, work: int, random: Random
+    symbols: int, columns: int, rows_to_beat: int, work: int, random: Random, checkpoint: Checkpoint
 ) -> Ints | None:
     """Try ever smaller designs, since the larger are the easier to find."""
     designs = [
         # The fixed symbols need a small array of their own.
         (length * (symbols - fixed) + 2 * fixed**2 - 1, length, fixed)
-        for fixed in range(1, symbols // 3 + 1)
-        for length in range(max(columns, symbols + 3 * fixed), columns + 5)
+        for fixed in range(1, symbols // CELLS_PER_FIXED + 1)
+        for length in range(
+            max(columns, symbols + CELLS_PER_FIXED * fixed), columns + EXTRA_COLUMNS
+        )
     ]
     best = None
     failed: set[int] = set()
     for rows, length, fixed in sorted(designs, reverse=True):
-        if rows < 0.9 * rows_to_beat and fixed not in failed and len(failed) < STARTER_FAILURES:
-            array = cyclic_array(length, symbols - fixed, fixed, work, random)
+        if (
+            rows < WORTHWHILE_SIZE * rows_to_beat
+            and fixed not in failed
+            and len(failed) < STARTER_FAILURES
+        ):
+            array = cyclic_array(length, symbols - fixed, fixed, work, random, checkpoint)
             if array is None:
                 failed.add(fixed)
             else:

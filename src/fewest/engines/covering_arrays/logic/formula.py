@@ -1,12 +1,11 @@
-"""A problem's clauses as flat arrays, over literals that suit the in-kernel solver.
+"""A problem's clauses as flat arrays for the repair solver, simplified by subsumption.
 
 Values are numbered through all parameters, and each auxiliary variable is one more two-valued
 parameter. Such a parameter needs one variable; any other has a variable for each value. Literal
 `2x` says that variable `x` is true and `2x + 1` that it is false.
 
-Keeps the solver from visiting clauses that say nothing new.
-
-Formulas that a tool has multiplied out into clauses often hold several times more than they need.
+Formulas that a tool has multiplied out often hold several times more clauses than they need.
+Subsumption hides those from the solver, and leaves the valid rows the same.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""The state of the in-kernel solver, and unit propagation."""
+"""The state of the repair solver, and unit propagation over occurrence lists.
+
+Assignments go on a trail, from which `undo` takes them back. When `propagate_units` succeeds, no
+clause has just one open literal and no true one; when it fails, no valid row has the assignments.
+"""
 
 import numpy as np
 
@@ -19,6 +23,15 @@ from fewest.engines.covering_arrays.tuples.row_bitsets import NONE
 # Learnt clauses are scanned in turn, which is only quick while they are few.
 MOST_CONFLICTS = 200
 
+# Literals set aside for learnt clauses: a usual length for each, and a few of the greatest length.
+LITERALS_PER_LEARNT, LONGEST_LEARNTS = 64, 8
+
+# The numbers that are saved for each decision level, to jump back to it.
+MARKS_PER_LEVEL = 4
+
+# The work of visiting a clause, beyond one for each literal; of `undo`; and of each assignment.
+WORK_PER_CLAUSE, WORK_PER_UNDO, WORK_PER_ASSIGNMENT = 8, 4, 8
+
 # What a clause is, when it is not unit.
 SATISFIED, CONFLICTING, OPEN = -1, -2, -3
 
@@ -34,7 +47,7 @@ class RepairSolver(Struct):
     propagated: int
     level: int
     level_of: Ints
-    reason: Ints  # a clause, NONE for a choice, or -2 - literal for another value's literal
+    reason: Ints  # a clause, NONE for a decision, or -2 - literal for another value's literal
     clause_start: Ints
     literals: Ints
     literal_room: int
@@ -42,7 +55,7 @@ class RepairSolver(Struct):
     pending: Ints  # clauses that the row no longer satisfies, and that leave a choice
     pending_size: int
     pending_done: int
-    level_marks: Longs  # four numbers for each level, to return to it
+    level_marks: Longs
     costs: Longs  # of changing each parameter
     cost_limit: int  # what is left of the cost that the caller accepts
     seen: Bytes
@@ -58,13 +71,17 @@ class RepairSolver(Struct):
         self.formula, self.rng, self.truth = formula, rng, facts.copy()
         self.trail, self.level_of, self.reason = ints(variables), ints(variables), ints(variables)
         self.clause_start = np.concatenate([formula.clause_start, ints(2 * MOST_CONFLICTS + 2)])
-        self.literal_room = len(formula.literals) + 64 * MOST_CONFLICTS + 8 * variables
+        self.literal_room = (
+            len(formula.literals)
+            + LITERALS_PER_LEARNT * MOST_CONFLICTS
+            + LONGEST_LEARNTS * variables
+        )
         # The last clause explained, and the one learnt from it, may each be as long as can be.
         self.literals = np.resize(
             np.append(formula.literals, ints(1)), self.literal_room + 4 * variables
         )
         self.pending = ints(len(formula.literals) + 1)
-        self.level_marks = longs(4 * variables)
+        self.level_marks = longs(MARKS_PER_LEVEL * variables)
         self.costs = longs(formula.parameters)
         nodes = len(formula.node_parameter)
         self.distance, self.first_change = longs(nodes), ints(nodes)
@@ -83,6 +100,7 @@ def _push(solver: RepairSolver, literal: int, reason: int) -> None:
 @kernel
 def assign(solver: RepairSolver, literal: int, reason: int) -> None:
     """Make an unassigned literal true, and its parameter's other values false."""
+    assert not solver.truth[literal] and not solver.truth[literal ^ 1], "assigned twice"
     formula = solver.formula
     _push(solver, literal, reason)
     if formula.value_of[literal ^ 1] == NONE:
@@ -110,7 +128,7 @@ def undo(solver: RepairSolver, keep: int) -> None:
     for place in range(keep, solver.assigned):
         solver.truth[solver.trail[place]] = 0
         solver.level_of[solver.trail[place] >> 1] = 0
-    solver.work += 4 + 8 * (solver.assigned - keep)
+    solver.work += WORK_PER_UNDO + WORK_PER_ASSIGNMENT * (solver.assigned - keep)
     solver.assigned = keep
     solver.propagated = min(solver.propagated, keep)
 
@@ -134,7 +152,7 @@ def clause_status(solver: RepairSolver, clause: int) -> int:
     """The clause's one remaining literal, or SATISFIED, CONFLICTING or OPEN."""
     truth, literals = solver.truth, solver.literals
     start, end = solver.clause_start[clause], solver.clause_start[clause + 1]
-    solver.work += 8 + end - start
+    solver.work += WORK_PER_CLAUSE + end - start
     verdict = CONFLICTING
     for place in range(start, end):
         literal = literals[place]
@@ -150,7 +168,7 @@ def clause_status(solver: RepairSolver, clause: int) -> int:
 
 @kernel
 def propagate(solver: RepairSolver) -> int:
-    """Draw the consequences of the assignments. Returns a broken clause, or NONE."""
+    """Draw the consequences of the assignments. Returns a conflicting clause, or NONE."""
     formula = solver.formula
     while solver.propagated < solver.assigned:
         literal = solver.trail[solver.propagated]

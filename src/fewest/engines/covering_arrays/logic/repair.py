@@ -1,14 +1,17 @@
-"""A clause-learning solver that mends a valid row after some of its values are forced.
+"""Repairs a valid row after some values are forced, by conflict-driven clause learning (CDCL).
 
-Every variable that is not assigned keeps the value that it has in the row. Only clauses that
-hold a literal which the repairing made false are looked at, so a call costs as much as the change
-is large, however large the model. Learnt clauses last for one call.
+Every variable that is not assigned keeps the value that it has in the row. Only clauses with a
+literal that the repair made false are visited, so a call costs as much as the change is large,
+however large the model. Learnt clauses last for one call. A rule in the form of a multi-valued
+decision diagram (MDD) is repaired along the cheapest path that it accepts.
 
-Mends a row that a diagram rejects, by the cheapest path that it accepts.
+POSSIBLE means that the assignments and the rest of the row satisfy every rule, and IMPOSSIBLE that
+no valid row has the forced values. UNDECIDED proves nothing.
 """
 
 from fewest.engines.covering_arrays.logic.propagation import (
     CONFLICTING,
+    MARKS_PER_LEVEL,
     MOST_CONFLICTS,
     OPEN,
     SATISFIED,
@@ -28,7 +31,7 @@ IMPOSSIBLE, POSSIBLE, UNDECIDED = 0, 1, 2
 
 @kernel
 def _decide(solver: RepairSolver, literal: int) -> None:
-    mark = at(solver.level_marks, 4 * solver.level)
+    mark = at(solver.level_marks, MARKS_PER_LEVEL * solver.level)
     mark[0] = solver.assigned
     mark[1] = solver.pending_size
     mark[2] = solver.pending_done
@@ -66,11 +69,11 @@ def _add_to_learnt(solver: RepairSolver, literal: int, end: int) -> int:
 
 
 @kernel
-def _learn(solver: RepairSolver, broken: int) -> bool:
+def _learn(solver: RepairSolver, conflict: int) -> bool:
     """Learn the first-UIP clause and jump back to assert it. False means no row exists."""
     literals, starts = solver.literals, solver.clause_start
     start = end = starts[solver.clauses]
-    for place in range(starts[broken], starts[broken + 1]):
+    for place in range(starts[conflict], starts[conflict + 1]):
         end = _add_to_learnt(solver, literals[place], end)
     if end == start:
         return False
@@ -101,7 +104,7 @@ def _learn(solver: RepairSolver, broken: int) -> bool:
                 end = _add_to_learnt(solver, literals[place], end)
     for place in range(start, end):
         solver.seen[literals[place] >> 1] = 0
-    mark = at(solver.level_marks, 4 * back_to)
+    mark = at(solver.level_marks, MARKS_PER_LEVEL * back_to)
     undo(solver, mark[0])
     solver.pending_size, solver.pending_done, solver.level = mark[1], mark[2], back_to
     solver.cost_limit = mark[3]
@@ -113,7 +116,7 @@ def _learn(solver: RepairSolver, broken: int) -> bool:
 
 @kernel
 def _unsatisfied_clause(solver: RepairSolver, first_learnt: int) -> int:
-    """A learnt clause that leaves no choice, or else the next on the pending, or NONE."""
+    """A learnt clause that leaves no choice, or else the next pending one, or NONE."""
     for learnt in range(first_learnt, solver.clauses):
         verdict = clause_status(solver, learnt)
         if verdict >= 0 or verdict == CONFLICTING:
@@ -191,6 +194,8 @@ KEEP, NO_PATH = -1, -2
 UNREACHED = 1 << 60
 # Each change costs this much more, and up to as much again at random, which breaks ties.
 CHANGE_COST = 64
+# The work of following one edge; and, in a search for the cheapest path, of a node and an edge.
+WORK_PER_STEP, WORK_PER_NODE, WORK_PER_EDGE = 8, 10, 3
 
 
 @kernel
@@ -213,7 +218,7 @@ def _accepts(solver: RepairSolver, diagram: int) -> bool:
         parameter = formula.node_parameter[root + node]
         edge = _current_value(solver, parameter) - formula.first_value[parameter]
         node = formula.children[formula.first_child[root + node] + edge]
-        solver.work += 8
+        solver.work += WORK_PER_STEP
     return node == ACCEPT
 
 
@@ -228,6 +233,7 @@ def _change_for_diagram(solver: RepairSolver, diagram: int) -> int:
     for node in range(nodes):
         distance[node] = UNREACHED
     distance[0], first_change[0] = 0, NONE
+    # An odd multiplier, which hashes each value to its random share of CHANGE_COST.
     salt, least, best, work = 2 * below(solver.rng, 1 << 20) + 1, UNREACHED, NO_PATH, nodes
     for node in range(nodes):
         if distance[node] >= least:
@@ -238,10 +244,10 @@ def _change_for_diagram(solver: RepairSolver, diagram: int) -> int:
             _current_value(solver, parameter),
             CHANGE_COST * (1 + solver.costs[parameter]),
         )
-        children = at(formula.children, formula.first_child[root + node] - first)
-        work += 10 + 3 * (end - first)
+        children = at(formula.children, formula.first_child[root + node])
+        work += WORK_PER_NODE + WORK_PER_EDGE * (end - first)
         for value in range(first, end):
-            child = children[value]
+            child = children[value - first]
             if child == REJECT or solver.truth[formula.literal_of[value] ^ 1]:
                 continue
             cost, change = distance[node], first_change[node]

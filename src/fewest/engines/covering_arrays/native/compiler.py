@@ -1,6 +1,7 @@
-"""Teaches Numba the `Struct` records and the primitives.
+"""Compiles every kernel of the engine into one object file, which goes to standard output.
 
-Compiles every kernel of the engine into one object file, which goes to standard output.
+The first part teaches Numba the types and instructions of `language`. This file, and the calling
+convention in `language.Entry`, rely on Numba's private interfaces: hence the cap on its version.
 """
 
 import operator
@@ -8,7 +9,8 @@ import pkgutil
 import sys
 from functools import cache
 from importlib import import_module
-from types import FunctionType
+from pathlib import Path
+from types import CodeType, FunctionType
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -16,6 +18,7 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.ir import Loc
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     infer_getattr,
@@ -31,6 +34,7 @@ from numba.extending import (
 from fewest.engines import covering_arrays as arrays
 from fewest.engines.covering_arrays.native import language
 from fewest.engines.covering_arrays.native.language import (
+    BUILD,
     ELEMENT_TYPES,
     LANES,
     Entry,
@@ -49,6 +53,12 @@ class StructType(types.Type):
         super().__init__(record.__name__)
 
 
+class CheckedArrayType(types.Type):
+    def __init__(self, element: Any) -> None:
+        self.element = element
+        super().__init__(f"checked {element}")
+
+
 class LanesType(types.Type):
     pass
 
@@ -63,7 +73,8 @@ def numba_type(annotation: Any) -> Any:
     if annotation is int or annotation is bool:
         return types.int64
     if annotation in ELEMENT_TYPES:
-        return types.CPointer(getattr(types, ELEMENT_TYPES[annotation]))
+        array_type = CheckedArrayType if BUILD == "checked" else types.CPointer
+        return array_type(getattr(types, ELEMENT_TYPES[annotation]))
     return StructType(annotation)
 
 
@@ -71,6 +82,13 @@ def numba_type(annotation: Any) -> Any:
 class StructModel(models.PrimitiveModel):
     def __init__(self, manager: Any, struct_type: StructType) -> None:
         super().__init__(manager, struct_type, WORD.as_pointer())
+
+
+@register_model(CheckedArrayType)
+class CheckedArrayModel(models.StructModel):
+    def __init__(self, manager: Any, array_type: CheckedArrayType) -> None:
+        members = [("pointer", types.CPointer(array_type.element)), ("length", types.int64)]
+        super().__init__(manager, array_type, members)
 
 
 @register_model(LanesType)
@@ -109,9 +127,61 @@ def _emits(signature: Any, emit: Any) -> Any:
     return signature, lambda _context, builder, _signature, arguments: emit(builder, *arguments)
 
 
+def _address(context: Any, builder: Any, array: Any, start: Any, count: int) -> Any:
+    """Where the array's element `start` is. The checked build requires `count` from there on."""
+    if BUILD != "checked":
+        return builder.gep(array, [start])
+    last_start = builder.sub(builder.extract_value(array, 1), WORD(count))
+    below, above = (
+        builder.icmp_signed("<", start, WORD(0)),
+        builder.icmp_signed(">", start, last_start),
+    )
+    with builder.if_then(builder.or_(below, above), likely=False):
+        context.call_conv.return_user_exc(
+            builder, IndexError, ("index out of range",), Loc("", 0), context.fndesc.qualname
+        )
+    return builder.gep(builder.extract_value(array, 0), [start])
+
+
+def _element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    index = context.cast(builder, arguments[1], signature.args[1], types.int64)
+    return _address(context, builder, arguments[0], index, 1)
+
+
+@type_callable(operator.getitem)
+def _type_of_read(_context: Any) -> Any:
+    return lambda array, index: array.element if isinstance(array, CheckedArrayType) else None
+
+
+@type_callable(operator.setitem)
+def _type_of_write(_context: Any) -> Any:
+    return lambda array, index, value: types.none if isinstance(array, CheckedArrayType) else None
+
+
+@lower_builtin(operator.getitem, CheckedArrayType, types.Integer)
+def _read_element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.load(_element(context, builder, signature, arguments))
+
+
+@lower_builtin(operator.setitem, CheckedArrayType, types.Integer, types.Any)
+def _write_element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array_type, _, given_type = signature.args
+    value = context.cast(builder, arguments[2], given_type, array_type.element)
+    builder.store(value, _element(context, builder, signature, arguments))
+    return context.get_dummy_value()
+
+
 @intrinsic
-def _at(_typing: Any, array: Any, _start: Any) -> Any:
-    return _emits(array(array, types.int64), lambda builder, a, start: builder.gep(a, [start]))
+def _at(_typing: Any, array_type: Any, _start: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        array, start = arguments
+        pointer = _address(context, builder, array, start, 0)
+        if BUILD != "checked":
+            return pointer
+        length = builder.sub(builder.extract_value(array, 1), start)
+        return cgutils.make_anonymous_struct(builder, [pointer, length])
+
+    return array_type(array_type, types.int64), emit
 
 
 @intrinsic
@@ -135,11 +205,11 @@ def _in_every_lane(_typing: Any, _word: Any) -> Any:
 
 @intrinsic
 def _load_lanes(_typing: Any, words: Any, _start: Any) -> Any:
-    def emit(builder: Any, pointer: Any, start: Any) -> Any:
-        first = builder.gep(pointer, [start])
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        first = _address(context, builder, arguments[0], arguments[1], LANES)
         return builder.load(builder.bitcast(first, VECTOR.as_pointer()), align=8)
 
-    return _emits(LANES_TYPE(words, types.int64), emit)
+    return LANES_TYPE(words, types.int64), emit
 
 
 @intrinsic
@@ -163,7 +233,6 @@ def _lane_by_lane(operation: Any, instruction: Any) -> None:
 
 _lane_by_lane(operator.and_, ir.IRBuilder.and_)
 _lane_by_lane(operator.or_, ir.IRBuilder.or_)
-_lane_by_lane(operator.ior, ir.IRBuilder.or_)
 _lane_by_lane(operator.sub, ir.IRBuilder.sub)
 
 INSTRUCTIONS: dict[Any, Any] = {
@@ -177,11 +246,21 @@ INSTRUCTIONS: dict[Any, Any] = {
 
 
 @cache
+def _without_asserts(file: str) -> dict[str, CodeType]:
+    """The file's functions, as `python -O` would compile them."""
+    module = compile(Path(file).read_bytes(), file, "exec", optimize=1)
+    return {each.co_name: each for each in module.co_consts if isinstance(each, CodeType)}
+
+
+@cache
 def _compiled(kernel: Kernel) -> Any:
     """Numba's result for the kernel, with the kernels and primitives that it names swapped in."""
     source = kernel.function
+    code = source.__code__
+    if BUILD == "fast":
+        code = _without_asserts(code.co_filename)[code.co_name]
     names = dict(source.__globals__)
-    for name in source.__code__.co_names:
+    for name in code.co_names:
         if isinstance(names.get(name), Kernel):
             names[name] = _compiled(names[name])
         elif isinstance(names.get(name), FunctionType):
@@ -191,9 +270,10 @@ def _compiled(kernel: Kernel) -> Any:
         error_model="numpy",
         no_cpython_wrapper=True,
         no_cfunc_wrapper=True,
-        no_rewrites=True,
+        # Without its rewrites Numba is quicker, but needs an allocator to raise an exception.
+        no_rewrites=BUILD == "fast",
         _nrt=False,
-    )(FunctionType(source.__code__, names))
+    )(FunctionType(code, names))
 
 
 def _entries() -> dict[str, Entry]:

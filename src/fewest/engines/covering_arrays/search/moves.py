@@ -1,8 +1,9 @@
-"""MoveSelector that may need repairing, in a heap by what each scores at best.
+"""Chooses the tabu search's next move: the best way to put an uncovered tuple into some row.
 
-Finds the best way to give an uncovered tuple to some row.
-
-A move scores the weight of the uncovered tuples that it covers, less the loss of its cells.
+A move scores the weight of the uncovered tuples that it covers, less the loss of the cells that it
+changes. One that touches a constrained parameter needs a repair of the row, which is costly. Such
+moves wait in a heap by their score before repair, and are repaired only while they could still
+win. The chosen move always leaves its row valid, and changes no tabu cell and no cell of a seed.
 """
 
 from random import Random
@@ -33,6 +34,8 @@ CAPACITY = 8192
 
 
 class MoveHeap(Struct):
+    """A binary max-heap of moves that may need a repair."""
+
     size: int
     keys: Longs
     row: Ints
@@ -47,7 +50,7 @@ class MoveHeap(Struct):
 
 @kernel
 def add(heap: MoveHeap, row: int, entry: int, gain: int, loss: int) -> None:
-    """Only before the first `pop`. A move that finds the list full is dropped."""
+    """Only before the first `pop`. A move that finds the heap full is dropped."""
     index = place = heap.size
     if index == CAPACITY:
         return
@@ -68,6 +71,7 @@ def top_score(heap: MoveHeap) -> int:
 @kernel
 def pop(heap: MoveHeap) -> int:
     """Remove the most promising move, and return its index."""
+    assert heap.size > 0, "the heap is empty"
     heap.size -= 1
     keys, size = heap.keys, heap.size
     top, key, place = keys[0], keys[size], 0
@@ -82,11 +86,23 @@ def pop(heap: MoveHeap) -> int:
     return int(top % CAPACITY)
 
 
+# Beyond any step or score.
 NEVER = 1 << 62
 
 # Under heavy constraints most rows are costly to repair, and only trying many finds the cheap one.
 MOST_REPAIRS = 256
+# A repair with more conflicts than this changes too many cells to be a good move.
 CONFLICTS_PER_ROW = 10
+# A repair may cost this percentage of the move's gain, since the cells that it changes gain too.
+REPAIR_GAIN_PERCENT = 150
+
+# The work of each operation, in proportion to its time.
+WORK_PER_SCORING, WORK_PER_SCORED_WORD, WORK_PER_SCORED_CELL = 20, 8, 4
+WORK_PER_GAIN_TUPLE, WORK_PER_GAIN_WORD, WORK_PER_GAIN_ROW = 12, 4, 2
+WORK_PER_PUSH, WORK_PER_REPAIR, WORK_PER_TRIAL_TUPLE = 10, 80, 8
+
+# Marks in `in_trial`: a value that the row loses, or whose tuples are counted; and a new value.
+EXCLUDED, ADDED = 1, 2
 
 
 class MoveSelector(Struct):
@@ -97,14 +113,14 @@ class MoveSelector(Struct):
     seeded: int  # rows from `given` to this one have fixed cells
     seeds: Ints
     changed_at: Longs  # the step at which each cell last changed
-    tabu_after: int  # cells that changed after this step are left alone
+    tabu_after: int  # cells that changed after this step are tabu
     work: int
     # The best move so far.
     row: int
     values: Ints
     size: int
     score: int
-    age: int
+    age: int  # the last step at which one of its cells changed
     # Scratch.
     near_rows: Longs
     gain: Longs
@@ -156,6 +172,7 @@ def _propose(moves: MoveSelector, row: int, count: int, score: int, age: int) ->
 
 @kernel
 def _holding_the_rest(moves: MoveSelector, values: Ints, value: int, word: int) -> int:
+    """One word of the rows that hold all of the tuple's `values` but `value`."""
     rows = -1
     for place in range(moves.state.weights.width):
         if values[place] != NONE and values[place] != value:
@@ -165,7 +182,7 @@ def _holding_the_rest(moves: MoveSelector, values: Ints, value: int, word: int) 
 
 @kernel
 def _add_other_gains(moves: MoveSelector, entry: int, value: int) -> None:
-    """Credit each row in near_rows with the other uncovered tuples that `value` would give it."""
+    """Credit each of `near_rows` with the other uncovered tuples that `value` would give it."""
     weights, words = moves.state.weights, moves.state.bitsets.words
     width, gain, work = weights.width, moves.gain, 0
     holding = rows_of(moves.state.bitsets, value)
@@ -181,8 +198,8 @@ def _add_other_gains(moves: MoveSelector, entry: int, value: int) -> None:
                 while rows:
                     gain[word * 64 + lowest_bit(rows)] += weight
                     rows &= rows - 1
-                    work += 2
-            work += 12 + 4 * words
+                    work += WORK_PER_GAIN_ROW
+            work += WORK_PER_GAIN_TUPLE + WORK_PER_GAIN_WORD * words
         place = weights.next_place[place]
     moves.work += work
 
@@ -202,7 +219,10 @@ def score_moves(moves: MoveSelector, entry: int, far: bool) -> None:
         near_rows[word] = -1 if far else rows
     for place in range(length):
         _add_other_gains(moves, entry, values[place])
-    weight, work = weights.weight[entry] + weights.clock, 20 + 8 * words
+    weight, work = (
+        weights.weight[entry] + weights.clock,
+        WORK_PER_SCORING + WORK_PER_SCORED_WORD * words,
+    )
     start = below(moves.rng, words)
     for turn in range(words):
         word = start + turn - (words if start + turn >= words else 0)
@@ -224,12 +244,12 @@ def score_moves(moves: MoveSelector, entry: int, far: bool) -> None:
                 loss += state.loss[cell] * differs
                 age = max(age, moves.changed_at[cell] if differs else -NEVER)
                 constrained |= formula.constrained[parameter] & differs
-            work += 4 * length
+            work += WORK_PER_SCORED_CELL * length
             if age > moves.tabu_after or not _improves(moves, gain - loss, age):
                 continue
             if constrained:
                 add(moves.heap, row, entry, gain, loss)
-                work += 10
+                work += WORK_PER_PUSH
             else:
                 _propose(moves, row, count, gain - loss, age)
     moves.work += work
@@ -255,7 +275,7 @@ def force(moves: MoveSelector, row: int, values: Ints, width: int, cost_limit: i
     if possible and repair(solver, cells, CONFLICTS_PER_ROW, cost_limit) == POSSIBLE:
         count = list_changes(solver, moves.trial)
     undo(solver, 0)
-    moves.work += 80
+    moves.work += WORK_PER_REPAIR
     return count
 
 
@@ -265,10 +285,9 @@ def _trial_gain(moves: MoveSelector, row: int, count: int) -> int:
     state, in_trial = moves.state, moves.in_trial
     weights, owner, width = state.weights, state.formula.owner, state.weights.width
     cells = at(state.cells, row * state.formula.parameters)
-    # 1 level_marks a value that the row loses, or one whose tuples are counted; 2, a new value.
     for index in range(count):
-        in_trial[cells[owner[moves.trial[index]]]] = 1
-        in_trial[moves.trial[index]] = 2
+        in_trial[cells[owner[moves.trial[index]]]] = EXCLUDED
+        in_trial[moves.trial[index]] = ADDED
     gain = 0
     for index in range(count):
         place = weights.first_place[moves.trial[index]]
@@ -277,13 +296,13 @@ def _trial_gain(moves: MoveSelector, row: int, count: int) -> int:
             held = True
             for value_place in range(entry * width, (entry + 1) * width):
                 value = weights.values[value_place]
-                if value != NONE and in_trial[value] != 2:
+                if value != NONE and in_trial[value] != ADDED:
                     held &= in_trial[value] == 0 and cells[owner[value]] == value
             if held:
                 gain += weights.weight[entry] + weights.clock
             place = weights.next_place[place]
-            moves.work += 8
-        in_trial[moves.trial[index]] = 1
+            moves.work += WORK_PER_TRIAL_TUPLE
+        in_trial[moves.trial[index]] = EXCLUDED
     for index in range(count):
         in_trial[cells[owner[moves.trial[index]]]] = 0
         in_trial[moves.trial[index]] = 0
@@ -292,7 +311,7 @@ def _trial_gain(moves: MoveSelector, row: int, count: int) -> int:
 
 @kernel
 def repair_best_moves(moves: MoveSelector) -> None:
-    """Mend the most promising rows, to learn what their moves really score."""
+    """Repair the most promising rows, to learn what their moves really score."""
     state, heap = moves.state, moves.heap
     weights, formula = state.weights, state.formula
     for _ in range(min(MOST_REPAIRS, heap.size)):
@@ -300,8 +319,7 @@ def repair_best_moves(moves: MoveSelector) -> None:
             break
         pick = pop(heap)
         row, values = heap.row[pick], at(weights.values, heap.entry[pick] * weights.width)
-        # The cells that repairing changes may gain something too.
-        cost_limit = heap.gain[pick] * 3 // 2 - moves.score
+        cost_limit = heap.gain[pick] * REPAIR_GAIN_PERCENT // 100 - moves.score
         count = force(moves, row, values, weights.width, cost_limit)
         loss, age = 0, -NEVER
         for place in range(count):

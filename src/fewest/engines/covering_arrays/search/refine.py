@@ -1,4 +1,9 @@
-"""Searches that keep the number of rows: the best few rows, and weighted values in free cells."""
+"""Two improvements that keep the number of rows.
+
+`best_rows` solves maximum coverage with the tabu search: it returns valid rows that cover at least
+the weight of the first rows given. `favour_weights` draws again each cell that no tuple depends on
+("don't care" cells), so that heavy values occur more often and the same tuples stay covered.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -20,10 +25,12 @@ from fewest.engines.covering_arrays.search.tuple_weights import (
     TupleWeights,
 )
 from fewest.engines.covering_arrays.space import TupleSpace, as_rows, numbered
+from fewest.engines.covering_arrays.stopping import StoppedError, charge, never_stop, stop_on_cancel
 from fewest.engines.covering_arrays.tuples.row_bitsets import NONE
 
 # With more tuples than this left out, the search could not improve much on the greedy choice.
 MOST_MISSING = 1 << 20
+# At effort 1 the search takes about a third of a second, and looks at its budget five times.
 WORK_PER_EFFORT = 150_000_000
 SLICE = 30_000_000
 
@@ -48,18 +55,30 @@ def best_rows(
     given: Sequence[Row] = (),
 ) -> list[list[int]]:
     """`count` valid rows that cover much weight, from a complete suite in priority order."""
-    if not 0 < count < len(rows) or not budget.effort:
-        return [list(row) for row in rows[:count]]
-    space, random = TupleSpace(problem), Random(seed)
+    if 0 < count < len(rows) and budget.effort and not budget.cancelled:
+        with budget.applied(), suppress(StoppedError):
+            return _search_rows(problem, rows, count, budget, Random(seed), seeds[:count], given)
+    return [list(row) for row in rows[:count]]
+
+
+def _search_rows(
+    problem: Problem,
+    rows: Sequence[Row],
+    count: int,
+    budget: Budget,
+    random: Random,
+    seeds: Sequence[Row],
+    given: Sequence[Row],
+) -> list[list[int]]:
+    space, checkpoint = TupleSpace(problem), stop_on_cancel(budget)
     columns = space.formula.parameters
-    fixed = numbered(problem, given, columns)
+    fixed, seeded = numbered(problem, given, columns), numbered(problem, seeds, columns)
     cells = completed(space, fixed, numbered(problem, rows, columns), random)
     worth = _worth(space) if problem.weights else None
     weights = TupleWeights(space.formula.values, space.width, 2 * MOST_MISSING, worth)
-    search = TabuSearch(
-        space, cells, len(given), numbered(problem, seeds[:count], columns), random, weights
-    )
+    search = TabuSearch(space, cells, len(given), seeded, random, weights, checkpoint)
     while search.state.rows > len(given) + count and weights.entries < MOST_MISSING:
+        checkpoint()
         delete_row(search.state, search.state.rows - 1)
     if weights.entries < MOST_MISSING:
         limit = work_done(search) + budget.effort * WORK_PER_EFFORT
@@ -68,12 +87,15 @@ def best_rows(
                 run(search, work_done(search) + SLICE)
                 if budget.stopped or (not budget.is_timed and work_done(search) > limit):
                     break
+    charge(budget, work_done(search))
     return as_rows(problem, search.best_cells()[len(given) : len(given) + count])
 
 
 def favour_weights(space: TupleSpace, cells: Ints, given: int, seeds: Ints, random: Random) -> Ints:
     """Draw again, by weight, each cell that no tuple depends on."""
-    state = SearchState(space, cells, TupleWeights(space.formula.values, space.width, 1, None))
+    state = SearchState(
+        space, cells, TupleWeights(space.formula.values, space.width, 1, None), never_stop
+    )
     weighted = np.array(sorted({parameter for parameter, _ in space.problem.weights}), np.int32)
     moves = MoveSelector(space, state, given, seeds, random)
     _redraw(moves, weighted, len(weighted), _worth(space) * space.live, ints(1))

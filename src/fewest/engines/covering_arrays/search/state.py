@@ -1,7 +1,7 @@
-"""A suite being searched, with what changing each of its cells would cost.
+"""The suite that the tabu search changes, with its move scores kept up incrementally.
 
 Invariants: every row but the given ones is valid; `loss[row, parameter]` is the weight of the
-tuples that only this row holds through this cell; and the weights lists as uncovered exactly the
+tuples that only this row holds through this cell; and `weights` lists as uncovered exactly the
 tuples that the starting suite held and this one does not.
 """
 
@@ -32,6 +32,7 @@ from fewest.engines.covering_arrays.search.tuple_weights import (
     worth_of,
 )
 from fewest.engines.covering_arrays.space import TupleSpace
+from fewest.engines.covering_arrays.stopping import Checkpoint
 from fewest.engines.covering_arrays.tuples.enumeration import (
     ANY_NUMBER,
     TupleEnumerator,
@@ -48,10 +49,11 @@ from fewest.engines.covering_arrays.tuples.row_bitsets import (
     set_bit,
 )
 
+# Tuples handled at a time: few enough to stay in the processor's cache.
 ENUMERATOR_CAPACITY = 4096
 
-# Roughly the nanoseconds that one changed tuple takes, so that work follows time.
-WORK_PER_TUPLE = 14
+# The work of one changed tuple and one decayed entry, and the hash slots that one unit clears.
+WORK_PER_TUPLE, WORK_PER_ENTRY, SLOTS_PER_WORK = 14, 20, 8
 
 
 class SearchState(Struct):
@@ -73,7 +75,9 @@ class SearchState(Struct):
     changing: Bytes
     two_rows: Ints
 
-    def __init__(self, space: TupleSpace, cells: Ints, weights: TupleWeights) -> None:
+    def __init__(
+        self, space: TupleSpace, cells: Ints, weights: TupleWeights, checkpoint: Checkpoint
+    ) -> None:
         super().__init__()
         self.formula = formula = space.formula
         self.weights = weights
@@ -100,6 +104,7 @@ class SearchState(Struct):
         for number, layer in enumerate(layers):
             self.layer_has[number * formula.values + layer.values.astype(np.int64)] = 1
             for _ in self.enumerator.batches(layer, formula.owner, self.other_rows, 1):
+                checkpoint()
                 report_progress("Weighing the tests")
                 _add_initial_losses(self)
 
@@ -124,7 +129,7 @@ def _add_initial_losses(state: SearchState) -> None:
 
 @kernel
 def _update_losses(state: SearchState, row: int, value: int, depth: int, sign: int) -> None:
-    """Book the tuples of `value` and the gathered values as gained (+1) or lost (-1) by the row."""
+    """The row gains (+1) or loses (-1) the tuples of `value` with the gathered values."""
     enumerator, weights = state.enumerator, state.weights
     begin(enumerator, value, rows_of(state.bitsets, value), depth)
     finished = False
@@ -212,7 +217,7 @@ def delete_row(state: SearchState, row: int) -> None:
 
 @kernel
 def decay_weights(state: SearchState) -> None:
-    """Halve each earned weight, and drop the entries that then say nothing."""
+    """Halve the weight that each tuple has gained, and drop covered tuples that keep none."""
     weights, width = state.weights, state.weights.width
     entries, missing = weights.entries, weights.uncovered_count
     while weights.uncovered_count:
@@ -241,5 +246,5 @@ def decay_weights(state: SearchState) -> None:
             if not holders:
                 mark_uncovered(weights, renewed)
     state.enumerator.work += (entries + missing) * (
-        20 + state.bitsets.words
-    ) + weights.slot_mask // 8
+        WORK_PER_ENTRY + state.bitsets.words
+    ) + weights.slot_mask // SLOTS_PER_WORK

@@ -1,8 +1,11 @@
-"""The local search that covers a suite's tuples again after a row is deleted.
+"""Shrinks a suite by tabu search with tuple weighting, in the family of TCA (Lin et al., 2015).
 
-A step looks at a few uncovered tuples, and first at the rows that are one cell away from holding
-each. It makes the best move, even a bad one. While moves improve nothing, the uncovered tuples gain
-weight, so the hard ones come to count most.
+It deletes the row that alone holds the least weight, and changes cells until every tuple is covered
+again. A step scores the moves for a few uncovered tuples, first in the rows that are one cell away
+from holding them. It makes the best move, even a bad one, and the changed cells are then tabu for a
+few steps. While moves improve nothing the uncovered tuples gain weight, so hard ones count most.
+
+When shrinking, `best` is always a valid suite with all the tuples of the one it started from.
 """
 
 from random import Random
@@ -20,13 +23,21 @@ from fewest.engines.covering_arrays.search.moves import (
 from fewest.engines.covering_arrays.search.state import SearchState, decay_weights, delete_row
 from fewest.engines.covering_arrays.search.tuple_weights import TupleWeights
 from fewest.engines.covering_arrays.space import TupleSpace
+from fewest.engines.covering_arrays.stopping import Checkpoint
 
+# Uncovered tuples scored in a step. More make each step better, but not by as much as it costs.
 SAMPLES = 2
-# A changed cell rests for this many steps, and up to as many again.
+# A changed cell is tabu for this many steps, and up to as many again.
 TENURE = 3
+# Weights rise on one in so many of the steps that improve nothing.
 STEPS_PER_TICK = 2
 # With a fixed number of rows there are no weights, so one bad move in this many gives the way out.
 ODDS_OF_A_BAD_MOVE = 1000
+# Weights decay when their table is this full. If it then stays this full, it is too small.
+DECAY_PERCENT, OVERFLOW_PERCENT = 75, 50
+
+# The work of a step besides its moves, and of looking whether a row must be saved.
+WORK_PER_STEP, WORK_PER_SAVED_ROW = 60, 2
 
 
 class TabuSearch(Struct):
@@ -47,9 +58,10 @@ class TabuSearch(Struct):
         seeds: Ints,
         random: Random,
         weights: TupleWeights,
+        checkpoint: Checkpoint,
     ) -> None:
         super().__init__()
-        self.state = SearchState(space, cells, weights)
+        self.state = SearchState(space, cells, weights, checkpoint)
         self.moves = MoveSelector(space, self.state, given, seeds, random)
         self.best, self.best_rows, self.best_missing = cells.ravel().copy(), len(cells), NEVER
 
@@ -66,7 +78,7 @@ def work_done(search: TabuSearch) -> int:
 def _step(search: TabuSearch) -> None:
     moves, weights, rng = search.moves, search.state.weights, search.moves.rng
     search.steps += 1
-    moves.work += 60
+    moves.work += WORK_PER_STEP
     start_choosing(moves, search.steps - TENURE - 1 - below(rng, TENURE + 1))
     uncovered = weights.uncovered_count
     for turn in range(min(SAMPLES, uncovered)):
@@ -91,12 +103,12 @@ def _save(search: TabuSearch) -> None:
             for cell in range(row * parameters, (row + 1) * parameters):
                 search.best[cell] = state.cells[cell]
     search.best_rows, search.best_missing = state.rows, state.weights.uncovered_worth
-    search.moves.work += 2 * state.rows
+    search.moves.work += WORK_PER_SAVED_ROW * state.rows
 
 
 @entry
 def run(search: TabuSearch, work_limit: int) -> None:
-    """TabuSearch until the work is spent, the target is met or the weights overflows."""
+    """Search until the work is spent, the target is met or the table of weights overflows."""
     state, weights, seeded = search.state, search.state.weights, search.moves.seeded
     while work_done(search) < work_limit and not weights.overflowed:
         if not weights.uncovered_count:
@@ -113,7 +125,7 @@ def run(search: TabuSearch, work_limit: int) -> None:
             return
         if not search.shrinking and weights.uncovered_worth < search.best_missing:
             _save(search)
-        if 4 * weights.entries > 3 * weights.capacity:
+        if 100 * weights.entries > DECAY_PERCENT * weights.capacity:
             decay_weights(state)
-            weights.overflowed = 2 * weights.uncovered_count > weights.capacity
+            weights.overflowed = 100 * weights.uncovered_count > OVERFLOW_PERCENT * weights.capacity
         _step(search)

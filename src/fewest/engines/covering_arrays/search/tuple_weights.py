@@ -1,7 +1,8 @@
-"""The tuples that the search has met uncovered, with the weight that each has earned.
+"""The tabu search's weights: a table, by Zobrist hashing, of tuples that have been uncovered.
 
-All other tuples are covered and have their plain worth, so they need no entry. Every uncovered
-tuple gains weight when the clock ticks; its entry holds its weight less the clock.
+A tuple starts at its worth, which is 1 or the product of the model's weights for its values, and
+gains weight while it is uncovered. A tuple without an entry is covered and weighs its worth.
+All uncovered tuples gain at once when `clock` is raised, as their entries hold weight less `clock`.
 """
 
 from random import Random
@@ -13,6 +14,7 @@ from fewest.engines.covering_arrays.tuples.row_bitsets import NONE
 
 # A value's worth is in units of 1 / WORTH_SCALE.
 WORTH_SCALE = 16
+# Leaves room in 64 bits to add up the worth of many tuples.
 MOST_WORTH = 1 << 24
 
 
@@ -91,6 +93,7 @@ def weight_of(weights: TupleWeights, entry: int) -> int:
 @kernel
 def add_entry(weights: TupleWeights, key: int, values: Ints, weight: int) -> int:
     """Make an entry for a covered tuple that has none."""
+    assert weights.slots[slot_of(weights, key)] == NONE, "the tuple has an entry already"
     entry = weights.entries
     weights.entries += 1
     weights.slots[slot_of(weights, key)] = entry

@@ -1,6 +1,7 @@
-"""Counts and lists the wanted tuples that some rows hold.
+"""Counts and lists the tuples that some rows hold.
 
-The tuples that the search must keep, as some rows hold them.
+`TupleCounter` sees them as the user does: each once, however many groups ask for it.
+`CoveredTuples` sees them as the search does: once for each layer.
 """
 
 from collections import Counter
@@ -24,6 +25,7 @@ from fewest.engines.covering_arrays.tuples.layers import (
 )
 from fewest.engines.covering_arrays.tuples.row_bitsets import NONE, RowBitsets, row_mask
 
+# Tuples listed at a time: enough that NumPy's cost for each call does not matter.
 BATCH = 1 << 15
 
 
@@ -61,6 +63,7 @@ class TupleCounter:
         for number, layer in enumerate(self.layers):
             values = layer.values if among is None else layer.values[among[layer.values]]
             yield from self._find_in(number, Layer(values, layer.strength), counted, most)
+        # Fewer at a time, since each bit of their holders becomes a byte.
         for start in range(0, len(self.short_tuples), BATCH // 64):
             tuples = self.short_tuples[start : start + BATCH // 64]
             bits = (self.holders(tuples) & counted).view(np.uint8)
@@ -100,7 +103,7 @@ class TupleCounter:
 
     @cached_property
     def short_tuples(self) -> Ints:
-        """All the counted values of a row in a group, if too few, and no row has those and more."""
+        """Tuples below their group's strength that no row extends, as the rest are uncounted."""
         short: dict[tuple[int, ...], None] = {}
         for group in self.groups:
             cells = self.cells[:, list(group.parameters)]
@@ -211,6 +214,7 @@ def holder_sets(
     return dict(sets) or ({(1 << len(rows)) - 1: 1} if len(rows) and not len(given) else {})
 
 
+# As BATCH. It also decides how far `rare` goes past `enough`.
 COVERED_BATCH = 1 << 14
 
 

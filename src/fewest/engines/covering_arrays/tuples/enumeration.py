@@ -1,8 +1,9 @@
-"""The one walk over tuples, which construction, search, counting and bounds all use.
+"""Enumerates tuples by depth-first search over bitsets of rows, as Eclat does for itemsets (Zaki).
 
-A enumerator visits each choice of `depth` values of different parameters from a gathered list, with
-the AND of their bitsets built up prefix by prefix. It finds the tuples that some row holds but
-at most `most` of the `counted` rows do. No table of tuples is ever kept.
+The search visits each choice of `depth` values of different parameters from a gathered list, and
+builds up the AND of their bitsets prefix by prefix. It finds exactly the tuples that some row holds
+but at most `most` of the `counted` rows do. Construction, search, counting and bounds all use it,
+so no table of tuples is ever kept.
 """
 
 from collections.abc import Iterator
@@ -23,16 +24,20 @@ from fewest.engines.covering_arrays.native import (
     longs,
     lowest_bit,
 )
+from fewest.engines.covering_arrays.stopping import WORK_BETWEEN_CHECKS
 from fewest.engines.covering_arrays.tuples.layers import Layer
 from fewest.engines.covering_arrays.tuples.row_bitsets import NONE, RowBitsets
 
 ANY_NUMBER = 1 << 60
 
-# Python acts on Ctrl-C only between kernel calls.
-WORK_BETWEEN_SIGNALS = 100_000_000
-
 # Testing for an early exit after every word costs more in mispredictions than it saves.
 WORDS_BETWEEN_EXITS = 8
+
+# The work of each operation, in proportion to its time. Starting to gather counts as so many more
+# values, and writing a value as so many more words.
+GATHER_VALUES, GATHER_WORDS, WORDS_PER_WORK = 4, 2, 2
+WORK_PER_PREFIX, WORK_PER_SCREENED, WORK_PER_SUSPECT, WORK_PER_WORD = 20, 2, 15, 3
+WORK_PER_FOUND, WORK_PER_TALLIED = 15, 3
 
 
 class TupleEnumerator(Struct):
@@ -43,7 +48,7 @@ class TupleEnumerator(Struct):
     size: int
     lanes: Longs  # their bitsets, word-major, so that the innermost loop reads contiguously
     pitch: int
-    # The question.
+    # What to find.
     counted: Longs
     most: int  # 0, 1 or ANY_NUMBER
     depth: int
@@ -56,7 +61,7 @@ class TupleEnumerator(Struct):
     prefix_word: Ints
     prefix_size: Ints
     suspects: Longs
-    # The answer: `width` values a tuple, each with its first counted holder or NONE.
+    # What was found: `width` values a tuple, each with its first counted holder or NONE.
     found: Ints
     found_holder: Ints
     found_count: int
@@ -89,6 +94,11 @@ class TupleEnumerator(Struct):
         self.prefix = longs(bitsets.stride * (self.width + 1))
         self.prefix_word = ints(bitsets.stride * (self.width + 1))
 
+    @property
+    def is_full(self) -> bool:
+        """Whether the tuples of one more prefix might not fit in `found`."""
+        return self.found_count + self.size >= self.capacity
+
     def found_tuples(self) -> Ints:
         return self.found[: self.found_count * self.width].reshape(-1, self.width)
 
@@ -100,7 +110,7 @@ class TupleEnumerator(Struct):
         finished = False
         while not finished:
             self.found_count = 0
-            finished = proceed(self, self.work + WORK_BETWEEN_SIGNALS)
+            finished = proceed(self, self.work + WORK_BETWEEN_CHECKS)
             yield self.found_tuples()
 
 
@@ -116,7 +126,9 @@ def gather(enumerator: TupleEnumerator, start: int, end: int) -> None:
     for place in range(start, end):
         next_parameter[place] = place + 1
     enumerator.size = end
-    enumerator.work += (4 + end - start) * (2 + enumerator.bitsets.words) // 2
+    enumerator.work += (
+        (GATHER_VALUES + end - start) * (GATHER_WORDS + enumerator.bitsets.words) // WORDS_PER_WORK
+    )
 
 
 @entry
@@ -160,10 +172,10 @@ def begin(enumerator: TupleEnumerator, head: int, within: Longs, depth: int) -> 
 
 @kernel
 def _screen(enumerator: TupleEnumerator, level: int) -> int:
-    """List the vectors of last values in which the prefix's first three words leave a suspect.
+    """List as `suspects` the vectors of last values that might end a tuple with few holders.
 
-    Most tuples have many holders, and the OR of a few words shows it. This loop is where a search
-    spends its time, so it has no branch.
+    Most tuples have many holders, and the OR of the prefix's first three words shows it. This loop
+    is where a search spends its time, so it has no branch.
     """
     start, size = level * enumerator.bitsets.stride, enumerator.prefix_size[level]
     prefix, words = at(enumerator.prefix, start), at(enumerator.prefix_word, start)
@@ -180,8 +192,9 @@ def _screen(enumerator: TupleEnumerator, level: int) -> int:
     count = 0
     while place < end:
         seen = load_lanes(lanes_1, place) & rows_1 | load_lanes(lanes_2, place) & rows_2
-        seen |= load_lanes(lanes_3, place) & rows_3
+        seen = seen | load_lanes(lanes_3, place) & rows_3
         suspects[count] = place
+        # `x & (x - 1)` is zero when x has at most one bit, and `x & (x - 0)` when it has none.
         count += empty_lanes(seen & (seen - most)) != 0
         place += LANES
     return count
@@ -199,7 +212,7 @@ def _finish_prefix(enumerator: TupleEnumerator, level: int) -> None:
         enumerator.size,
     )
     passed_over = max(0, end - first)
-    work = 20 + passed_over // LANES * 2
+    work = WORK_PER_PREFIX + passed_over // LANES * WORK_PER_SCREENED
     for suspect in range(_screen(enumerator, level)):
         place = enumerator.suspects[suspect]
         rare = ((1 << min(LANES, end - place)) - 1) & (-1 << max(0, first - place))
@@ -210,17 +223,17 @@ def _finish_prefix(enumerator: TupleEnumerator, level: int) -> None:
             stop = min(size, i + WORDS_BETWEEN_EXITS)
             while i < stop:
                 holders = load_lanes(lanes, words[i] * pitch) & in_every_lane(prefix[i])
-                held |= holders
+                held = held | holders
                 holders = holders & in_every_lane(counted[words[i]])
-                twice |= seen & holders
-                seen |= holders
+                twice = twice | seen & holders
+                seen = seen | holders
                 i += 1
             if enumerator.most != ANY_NUMBER:
                 rare &= empty_lanes(twice | seen & (seen - in_every_lane(enumerator.most)))
         passed_over -= bit_count(rare)
         rare &= ~empty_lanes(held)
         uncounted = empty_lanes(seen)
-        work += 15 + 3 * i
+        work += WORK_PER_SUSPECT + WORK_PER_WORD * i
         while rare:
             lane = lowest_bit(rare)
             rare &= rare - 1
@@ -230,7 +243,7 @@ def _finish_prefix(enumerator: TupleEnumerator, level: int) -> None:
                 if rows:
                     holder = words[i] * 64 + lowest_bit(rows)
                 i += 1
-            work += 15 + size
+            work += WORK_PER_FOUND + size
             enumerator.chosen[enumerator.lead + level] = enumerator.values[place + lane]
             _record(enumerator, enumerator.lead + level + 1, holder)
     enumerator.passed_over += passed_over
@@ -248,7 +261,9 @@ def _tally_prefix(enumerator: TupleEnumerator, level: int) -> None:
             if rows:
                 tally[words[i] * 64 + lowest_bit(rows)] += 1
                 break
-    enumerator.work += 20 + 3 * (enumerator.size - enumerator.cursor[level])
+    enumerator.work += WORK_PER_PREFIX + WORK_PER_TALLIED * (
+        enumerator.size - enumerator.cursor[level]
+    )
 
 
 @kernel
@@ -268,7 +283,7 @@ def _finish_head(enumerator: TupleEnumerator) -> None:
 
 @entry
 def proceed(enumerator: TupleEnumerator, work_limit: int) -> bool:
-    """Walk on. False means that the answer is full, or the work spent, before the end."""
+    """Go on. False means that `found` is full, or the work spent, before the end."""
     level, last = enumerator.level, enumerator.depth - 1
     cursor, stride, pitch = enumerator.cursor, enumerator.bitsets.stride, enumerator.pitch
     while level >= 0:

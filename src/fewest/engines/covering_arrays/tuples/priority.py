@@ -1,4 +1,8 @@
-"""Orders a suite so that each row adds as much weight as any row left could."""
+"""Orders a suite by the additional greedy rule of test prioritisation (Bryce and Colbourn, 2006).
+
+Each row adds as much weight of new tuples as any row left could. While too many tuples are missing
+to list, that is judged on a sample. The number of tuples that each row adds is always exact.
+"""
 
 from collections.abc import Iterator, Sequence
 from math import comb
@@ -26,10 +30,11 @@ from fewest.engines.covering_arrays.tuples.row_bitsets import RowBitsets, list_h
 # While more tuples than fit here are missing, rows are judged on a sample of them.
 MOST_TUPLES = 1 << 20
 MOST_LINKS = 1 << 23
-# A sample is so many random subsets of the values, and serves until this part of it is left.
+# A sample is so many random subsets of the values, and serves until one part in so many is left.
 DRAWS = 12
 SPENT_SAMPLE = 8
 
+# The weight 1 in fixed point, with room to add up MOST_TUPLES of them.
 HEAVIEST = 1 << 36
 
 
@@ -66,9 +71,11 @@ def prioritise(
     worth = _value_weights(problem, counter.width)
     missing = float(sum(_tuples_in(counter)))
     holders = len(cells) * sum(comb(len(g.parameters), g.strength) for g in counter.groups)
+    # Aim at half of what fits, since the size of a sample varies.
     room = min(MOST_TUPLES, MOST_LINKS * max(1, missing) / max(1, holders)) / 2
     part, random = 1.0, Random(0)
     while len(order) < len(cells):
+        # Each sample is at least twice the share of the last, unless the last was everything.
         part = 1.0 if missing <= room else min(1.0, max(room / missing, 2 * part % 2))
         incidence = Incidence(counter.bitsets, len(cells))
         whole = _link(incidence, counter, order, worth, part, random) and part == 1
