@@ -84,7 +84,8 @@ def is_complete(problem, solution):
 @pytest.mark.parametrize("limit", [{"time": 10**6}, {"effort": 10**6}])
 @pytest.mark.parametrize("stage", ["Building", "Shrinking"])
 @pytest.mark.parametrize(("sizes", "strength"), [([4] * 12, 2), ([10] * 13, 2), ([3] * 20, 3)])
-def test_cancelling_keeps_the_best_suite(limit, stage, sizes, strength):
+def test_cancelling_keeps_the_best_suite(monkeypatch, limit, stage, sizes, strength):
+    monkeypatch.setattr("fewest.engines.covering_arrays.solve.GRACE_SECONDS", 10**6)
     problem, budget = Problem(sizes, [Group(range(len(sizes)), strength)]), Budget(**limit)
     with on_stage(stage, budget.cancel):
         solution = solve(problem, budget)
@@ -92,10 +93,11 @@ def test_cancelling_keeps_the_best_suite(limit, stage, sizes, strength):
     assert is_complete(problem, solution)
 
 
-def test_cancelling_long_before_a_suite_is_complete_gives_none():
+def test_cancelling_long_before_a_suite_is_complete_gives_none(monkeypatch):
+    monkeypatch.setattr("fewest.engines.covering_arrays.solve.GRACE_SECONDS", 0)
     budget = Budget()
-    with on_stage("Building", budget.cancel), pytest.raises(KeyboardInterrupt):
-        solve(Problem([2] * 300, [Group(range(300), 4)]), budget)
+    with on_stage("Building", budget.cancel), pytest.raises(LimitError, match="cancelled"):
+        solve(UNPROVABLE, budget)
 
 
 @pytest.mark.parametrize("seconds", [0, 0.2])

@@ -64,9 +64,9 @@ WORK_PER_POOLED, WORDS_PER_POOLED = 100, 16
 # The odds of 1 in fixed point, with room to add up a full pool in 64 bits.
 CERTAIN = 1 << 36
 
-# After so many tuples have each used up the SAT solver's budget, the rest get a small one.
+# After so many tuples have each used up their SAT conflicts, the rest get only a few.
 MOST_UNDECIDED = 5
-SMALL_BUDGET = 1000
+FEW_CONFLICTS = 1000
 
 
 @dataclass(frozen=True)
@@ -261,9 +261,9 @@ class _IpogBuilder:
         if holding.any():
             put(self.array, self.given + int(holding.argmax()), values, len(values), 0)
             return
-        budget = {"conflicts": SMALL_BUDGET} if self.unknown >= MOST_UNDECIDED else {}
+        limit = {"conflicts": FEW_CONFLICTS} if self.unknown >= MOST_UNDECIDED else {}
         try:
-            completion = self.fallback.row_with(values, **budget)
+            completion = self.fallback.row_with(values, **limit)
         except UndecidedError:
             self.unknown += 1
             return

@@ -12,7 +12,7 @@ from time import monotonic
 
 import numpy as np
 
-from fewest.core.budget import Budget
+from fewest.core.budget import Budget, UndecidedError
 from fewest.engines.covering_arrays.algebra.starts import AlgebraicStarts
 from fewest.engines.covering_arrays.bounds import binary_bound, densest_projection
 from fewest.engines.covering_arrays.construction import Construction, construct
@@ -57,7 +57,7 @@ def solve(
     The `given` rows need be neither valid nor complete, and are not returned.
 
     A cancelled budget gives the best suite so far, marked `interrupted`. If no complete suite is
-    within reach by then, there is nothing true to return, and KeyboardInterrupt is raised.
+    within reach by then, there is nothing true to return, and UndecidedError is raised.
     """
     budget = budget or Budget.current()
     with budget.applied():
@@ -120,12 +120,12 @@ def _refuse_if_too_large(space: TupleSpace) -> None:
 
 
 def _after_grace(budget: Budget) -> Checkpoint:
-    """A checkpoint that ends the job as Ctrl-C would, some time after it sees a cancellation."""
+    """A checkpoint that ends the job with an error, some time after it sees a cancellation."""
     grace = cache(lambda: Budget(time=GRACE_SECONDS))
 
     def checkpoint() -> None:
         if budget.cancelled and grace().stopped:
-            raise KeyboardInterrupt
+            raise UndecidedError("The search was cancelled before it had a complete suite.")
 
     return checkpoint
 
