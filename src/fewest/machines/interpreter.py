@@ -1,4 +1,7 @@
-"""Runs a machine on concrete inputs. It shares nothing with the search, whose tests it checks."""
+"""Runs a machine on concrete inputs, and so checks the tests that the search finds.
+
+The search runs transitions by code of its own. The two share only `bind` and the operators' values.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass

@@ -19,7 +19,7 @@ from fewest.formats.diagrams.labels import (
 from fewest.formats.diagrams.nesting import Hierarchy
 from fewest.machines.language.expressions import TRUE, If
 from fewest.machines.language.folding import connect
-from fewest.machines.language.source import Source
+from fewest.machines.language.source import SourceText
 from fewest.machines.statecharts.chart import (
     Arrow,
     Chart,
@@ -79,7 +79,7 @@ def build_chart(name: str, hierarchy: Hierarchy, side: SideFile, *, statesmith: 
     return chart
 
 
-def _behaviour(text: str, line: Source) -> Label | None:
+def _behaviour(text: str, line: SourceText) -> Label | None:
     text = re.sub(r"(?i)^\s*(?:on\s*)?(entry|enter|exit)\s*[:/]", r"\1 / ", text)
     label = split_label(text, line) if "/" in text else None
     return label if label and is_behaviour(label) else None
@@ -90,7 +90,7 @@ def _rank(label: Label) -> float:
 
 
 def _arrow(
-    source: StateNode, label: Label, line: Source, variables: set[str], side: SideFile
+    source: StateNode, label: Label, line: SourceText, variables: set[str], side: SideFile
 ) -> Arrow:
     location = line.location
     if label.action.lower() == "defer":
@@ -173,10 +173,11 @@ def _set_history_default(history: StateNode) -> None:
 
 
 def _name_triggers(state: StateNode, drawn_targets: dict[Arrow, StateNode]) -> None:
-    """Make each arrow that is drawn without an event a step of its own, unless it is a choice's."""
+    """Give an event to each arrow that is drawn without one, unless it leaves a choice."""
     if state.implied and state.kind is StateKind.STATE:
         return  # It waits at a join, and leaves by itself.
     bare = [arrow for arrow in state.arrows if not arrow.events]
+    # With two arrows that have no guard or rank, nothing in the chart chooses between them.
     undecided = sum(not arrow.guard and arrow.rank == _UNNUMBERED for arrow in bare)
     if state.kind is StateKind.CHOICE:
         if state.arrows and len(bare) == len(state.arrows) and undecided < 2:

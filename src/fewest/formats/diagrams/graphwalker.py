@@ -22,7 +22,7 @@ from fewest.machines.language.expressions import (
     substitute,
     variables_in,
 )
-from fewest.machines.language.source import Source
+from fewest.machines.language.source import SourceText
 from fewest.machines.statecharts.chart import Arrow, Chart, Semantics, StateNode, fresh_name
 from fewest.machines.statecharts.chart_code import NULL
 
@@ -241,14 +241,16 @@ class _GraphWalkerReader:
         code: Block = ()
         for script in item.texts("actions"):
             code += _renamed_block(
-                parse_code(Source(script, item.location)), self._scope(item, script)
+                parse_code(SourceText(script, item.location)), self._scope(item, script)
             )
         return code
 
     def _guard(self, edge: _Item) -> Expression | None:
         if not (script := edge.text("guard")):
             return None
-        return _renamed(parse_expression(Source(script, edge.location)), self._scope(edge, script))
+        return _renamed(
+            parse_expression(SourceText(script, edge.location)), self._scope(edge, script)
+        )
 
     def _scope(self, item: _Item, script: str) -> Callable[[str], str]:
         """A variable is named after its model only where another scope has one of that name."""

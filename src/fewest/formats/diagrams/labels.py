@@ -11,10 +11,12 @@ from dataclasses import dataclass
 from fewest.core.errors import LimitError, Location, ModelError
 from fewest.formats.diagrams.script import parse_code, parse_expression
 from fewest.machines.language.expressions import Block, Emit, Expression, Variable, operation
-from fewest.machines.language.source import Source
+from fewest.machines.language.source import SourceText
 from fewest.machines.statecharts.side_file import SideFile, definition_key
 
 MAX_LINE_LENGTH = 10_000
+# How many characters of a line a message quotes.
+QUOTED_LINE = 60
 
 _WORD = r"[^\W\d]\w*"
 _ORDER = re.compile(r"\s*([0-9]{1,9}(?:\.[0-9]{1,9})?)\.\s")
@@ -43,7 +45,7 @@ def check_line(line: str, location: Location) -> str:
     return line
 
 
-def split_label(text: str, line: Source) -> Label:
+def split_label(text: str, line: SourceText) -> Label:
     order = _ORDER.match(text)
     text = text[order.end() :] if order else text
     slash = _SLASH.search(text)
@@ -64,7 +66,7 @@ def split_label(text: str, line: Source) -> Label:
     return Label(trigger, guard, action.strip(), float(order[1]) if order else None, is_else)
 
 
-def _closing_bracket(text: str, opening: int, line: Source) -> int:
+def _closing_bracket(text: str, opening: int, line: SourceText) -> int:
     depth = 0
     for token in re.compile(r'"[^"]*"|[\[\]]').finditer(text, opening):
         depth += {"[": 1, "]": -1}.get(token[0], 0)
@@ -73,7 +75,7 @@ def _closing_bracket(text: str, opening: int, line: Source) -> int:
     raise ModelError("The '[' of this guard is never closed.", line.part(text[opening:]).location)
 
 
-def as_branch_label(label: Label, line: Source) -> Label:
+def as_branch_label(label: Label, line: SourceText) -> Label:
     """After a choice, `if n < 0` and `n < 0` are guards too."""
     condition = re.sub(r"(?i)^(else\s+)?if\b\s*", "", label.trigger)
     if not label.guard and (condition != label.trigger or re.search("[<>=≤≥≠]", condition)):
@@ -103,7 +105,7 @@ def read_trigger(
     return (label.trigger,), ()
 
 
-def read_guard(text: str, line: Source, side: SideFile) -> Expression | None:
+def read_guard(text: str, line: SourceText, side: SideFile) -> Expression | None:
     """Prose becomes one truth value, which a side file may define."""
     if not text:
         return None
@@ -128,7 +130,7 @@ def _with_double_equals(guard: str) -> str:
     return re.sub(pattern, lambda match: match[1] or "==", guard)
 
 
-def read_action(text: str, line: Source, side: SideFile) -> Block:
+def read_action(text: str, line: SourceText, side: SideFile) -> Block:
     """Prose becomes an output of that name."""
     if not text:
         return ()
@@ -140,7 +142,7 @@ def read_action(text: str, line: Source, side: SideFile) -> Block:
     return tuple(each for piece in pieces if piece for each in _read_piece(piece, line, side))
 
 
-def _read_piece(text: str, line: Source, side: SideFile) -> Block:
+def _read_piece(text: str, line: SourceText, side: SideFile) -> Block:
     if _NO_ACTION.fullmatch(text):
         return ()
     try:

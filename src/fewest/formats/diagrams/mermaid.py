@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from fewest.core.errors import Location, ModelError
-from fewest.formats.diagrams.labels import check_line
+from fewest.formats.diagrams.labels import QUOTED_LINE, check_line
 from fewest.formats.diagrams.markdown_blocks import TextBlock, skip_until
 from fewest.formats.diagrams.statements import (
     BlockEnd,
@@ -14,10 +14,11 @@ from fewest.formats.diagrams.statements import (
     StateStatement,
     TransitionStatement,
 )
-from fewest.machines.language.source import Source, moved
+from fewest.machines.language.source import SourceText, moved
 
 HEADER = re.compile(r"stateDiagram(-v2)?\b", re.IGNORECASE)
 
+_QUOTED_HEADER = 30
 _FIRST_SURROGATE = 0xD800
 _ID = r"""((?:[^\s:{}"<>;-]|-(?![->]))++)(?:\s*+:::\s*[\w-]+)?"""
 _LINK = re.compile(rf"{_ID}\s*-->\s*{_ID}\s*(?::(.*)|;)?")
@@ -71,7 +72,7 @@ def scan_mermaid(
     lines = body_lines(block)
     location, first = next(lines, (block.location, ""))
     if not (header := HEADER.match(first)):
-        found = f"it starts with '{first[:30]}'" if first else "it is empty"
+        found = f"it starts with '{first[:_QUOTED_HEADER]}'" if first else "it is empty"
         raise ModelError(f"This is not a Mermaid state diagram: {found}.", location)
     rest = first[header.end() :].lstrip(" \t;")
     yield from _statements(rest.rstrip(" \t;"), moved(location, len(first) - len(rest)), decode)
@@ -91,7 +92,7 @@ def _statements(
     closers = 0
     while line.strip():
         location, line = moved(location, len(line) - len(line.lstrip())), line.strip()
-        source, rest = Source(line, location), ""
+        source, rest = SourceText(line, location), ""
         if line == "--":
             yield RegionDivider(location)
         elif line == "{":
@@ -113,6 +114,6 @@ def _statements(
                 yield StateStatement(source, mention[1], description=decode(mention[2] or ""))
         else:
             hint = " An arrow is '-->', and a state's name has no spaces." if ">" in line else ""
-            raise ModelError(f"Cannot read '{line[:60]}' as Mermaid.{hint}", location)
+            raise ModelError(f"Cannot read '{line[:QUOTED_LINE]}' as Mermaid.{hint}", location)
         line = rest
     yield from [BlockEnd(location)] * closers

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fewest.core.errors import Location, ModelError
-from fewest.formats.diagrams.labels import check_line
+from fewest.formats.diagrams.labels import QUOTED_LINE, check_line
 from fewest.formats.diagrams.markdown_blocks import TextBlock, skip_until
 from fewest.formats.diagrams.statements import (
     BlockEnd,
@@ -14,7 +14,7 @@ from fewest.formats.diagrams.statements import (
     StateStatement,
     TransitionStatement,
 )
-from fewest.machines.language.source import Source
+from fewest.machines.language.source import SourceText
 
 _NAME = r"""(?:[\w.]++|"[^"]+")"""
 _COLOUR = r"(?:\s*#(?:#?\[\w+\])?[\w#/|\\.;-]*+(?::[\w#]++;?[\w.;]*+)*)"
@@ -50,7 +50,7 @@ def scan_plantuml(block: TextBlock) -> Iterator[DiagramStatement]:
     lines = _without_comments(block)
     notes: set[str] = set()
     for location, line in lines:
-        written = Source(line, location)
+        written = SourceText(line, location)
         if note := re.match(r"(?i)note\s.*\bas\s+(\w+)[\s#\w]*$", line):
             notes.add(note[1])
         if link := _LINK.fullmatch(line):
@@ -87,7 +87,7 @@ def _without_comments(block: TextBlock) -> Iterator[tuple[Location, str]]:
             yield location if written.startswith(line) else replace(location, column=None), line
 
 
-def _declaration(state: re.Match[str], written: Source) -> Iterator[DiagramStatement]:
+def _declaration(state: re.Match[str], written: SourceText) -> Iterator[DiagramStatement]:
     first, alias, decoration, opens, closes, description = state.groups("")
     name = first if not alias or alias.startswith('"') else alias
     for stereotype in re.findall(r"<<\s*([^>]*?)\s*>>", decoration):
@@ -118,7 +118,9 @@ def _skip_style(line: str, lines: Iterator[tuple[Location, str]], location: Loca
             " 'plantuml -preproc'.",
             location,
         )
-    raise ModelError(f"Cannot read '{line[:60]}' as part of a PlantUML state diagram.", location)
+    raise ModelError(
+        f"Cannot read '{line[:QUOTED_LINE]}' as part of a PlantUML state diagram.", location
+    )
 
 
 def _name(written: str) -> str:

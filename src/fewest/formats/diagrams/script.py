@@ -29,7 +29,7 @@ from fewest.machines.language.expressions import (
     location_of,
     operation,
 )
-from fewest.machines.language.source import Source
+from fewest.machines.language.source import SourceText
 from fewest.machines.language.values import MAX_NUMBER, number_literal
 from fewest.machines.statecharts.chart_code import CALL, MAX_TERM_DEPTH, NULL, check_size
 
@@ -87,12 +87,12 @@ _OWNER = re.compile(r"^(?:(?:this|self|sm)(?:\.|->))?(?:vars\.)?")
 _CONTROL_WORDS = frozenset({"while", "for", "switch", "function", "return", "catch"})
 
 
-def parse_expression(source: Source) -> Expression:
+def parse_expression(source: SourceText) -> Expression:
     term: Expression = _parse(source, "guard")
     return check_size(term, source.location)
 
 
-def parse_code(source: Source) -> Block:
+def parse_code(source: SourceText) -> Block:
     code: Block = _parse(source, "block")
     return code
 
@@ -102,7 +102,7 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr", lexer="basic", start=["guard", "block"])
 
 
-def _parse(source: Source, start: str) -> Any:
+def _parse(source: SourceText, start: str) -> Any:
     text, location = source.text, source.location
     if len(text) > MAX_SCRIPT_LENGTH:
         raise LimitError(f"This code is longer than {MAX_SCRIPT_LENGTH:,} characters.", location)
@@ -141,7 +141,7 @@ def _variable(token: Token) -> str:
 class _ScriptBuilder(Transformer_NonRecursive[Token, Any]):
     """Each method builds the rule of its name. Statements come back as `Block`."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceText) -> None:
         super().__init__(visit_tokens=False)
         self._source = source
 

@@ -14,7 +14,7 @@ from fewest.machines.language.expressions import (
     Statement,
     Variable,
 )
-from fewest.machines.language.source import Source
+from fewest.machines.language.source import SourceText
 from fewest.machines.statecharts.chart_code import NULL, Raise, Send
 
 NAMESPACE = "http://www.w3.org/2005/07/scxml"
@@ -61,7 +61,7 @@ def check_attributes(element: Element) -> None:
             )
 
 
-def required(element: Element, name: str) -> Source:
+def required(element: Element, name: str) -> SourceText:
     if (value := element.attribute(name)).text:
         return value
     raise ModelError(f"<{element.tag}> needs '{name}'.", element.location)

@@ -8,7 +8,7 @@ from fewest.formats.diagrams.script import parse_code, parse_expression
 from fewest.formats.machines.yaml_reader import read_types, read_values
 from fewest.formats.yaml_nodes import YamlNode, as_entries, as_fields, as_list, as_text
 from fewest.machines.build import Declared
-from fewest.machines.language.source import Source
+from fewest.machines.language.source import SourceText
 from fewest.machines.language.values import Kind, Type, parse_type, to_value
 from fewest.machines.statecharts.side_file import Definition, Meaning, SideFile, definition_key
 
@@ -59,11 +59,13 @@ def _type(given: Declared) -> Type:
 
 
 def _definitions(
-    fields: dict[str, YamlNode], key: str, parse: Callable[[Source], Meaning]
+    fields: dict[str, YamlNode], key: str, parse: Callable[[SourceText], Meaning]
 ) -> dict[str, Definition[Meaning]]:
     return {
         definition_key(name.text): Definition(
-            name.text, parse(Source(as_text(node, f"'{name.text}'"), node.location)), name.location
+            name.text,
+            parse(SourceText(as_text(node, f"'{name.text}'"), node.location)),
+            name.location,
         )
         for name, node in as_entries(fields.get(key), f"'{key}'")
     }

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fewest.core.errors import Location
-from fewest.machines.language.source import Source
+from fewest.machines.language.source import SourceText
 
 # A start as a transition's source, an end as its target.
 TERMINAL = "[*]"
@@ -12,7 +12,7 @@ TERMINAL = "[*]"
 @dataclass(frozen=True)
 class _Labelled:
     # From the start of the statement on, as it was written.
-    line: Source
+    line: SourceText
 
     @property
     def location(self) -> Location:

@@ -11,7 +11,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.expatreader import DefusedExpatParser
 
 from fewest.core.errors import LimitError, Location, ModelError
-from fewest.machines.language.source import Source
+from fewest.machines.language.source import SourceText
 
 MAX_XML_DEPTH = 100
 
@@ -31,11 +31,11 @@ class _XmlText:
         line = bisect(self.line_starts, offset)
         return Location(self.file, line, offset - self.line_starts[line - 1] + 1)
 
-    def source(self, text: str, offset: int) -> Source:
+    def source(self, text: str, offset: int) -> SourceText:
         """A text as parsed, which starts at `offset`. With an entity in it, it has no column."""
         location = self.location(offset)
         as_written = self.text.startswith(text, offset)
-        return Source(text, location if as_written else replace(location, column=None))
+        return SourceText(text, location if as_written else replace(location, column=None))
 
 
 @dataclass(eq=False)
@@ -56,18 +56,18 @@ class Element:
         return self.document.location(self.offset)
 
     @property
-    def content(self) -> Source:
+    def content(self) -> SourceText:
         """Its own text, without the space around it."""
         return self.document.source("".join(self.pieces).strip(), self.text_offset or self.offset)
 
-    def attribute(self, name: str) -> Source:
+    def attribute(self, name: str) -> SourceText:
         """Its value without the space around it. One that is missing is empty."""
         value = self.attributes.get(name, "").strip()
         written = _TAG_NAME.match(self.document.text, self.offset)
         while written and (written := _ATTRIBUTE.match(self.document.text, written.end())):
             if written[1] == name:
                 return self.document.source(value, written.start(3))
-        return Source(value, replace(self.location, column=None))
+        return SourceText(value, replace(self.location, column=None))
 
 
 def parse_xml(text: str, file: str | None) -> Element:

@@ -13,7 +13,7 @@ def moved(start: Location, columns: int) -> Location:
     return Location(start.file, start.line, start.column + columns)
 
 
-class Source(NamedTuple):
+class SourceText(NamedTuple):
     """A text, and where its first character stands.
 
     A reader leaves the column out where the file spells the text differently, as with escapes.
@@ -32,9 +32,9 @@ class Source(NamedTuple):
             start.file, start.line + self.text.count("\n", 0, offset), offset - last_break
         )
 
-    def part(self, text: str) -> "Source":
+    def part(self, text: str) -> "SourceText":
         """A text that was taken from this one. It has a column if it stands there exactly once."""
         offset = self.text.find(text)
         if offset < 0 or offset != self.text.rfind(text):
-            return Source(text, replace(self.location, column=None))
-        return Source(text, self.at(offset))
+            return SourceText(text, replace(self.location, column=None))
+        return SourceText(text, self.at(offset))

@@ -31,7 +31,7 @@ _WORK_FOR_EACH_ARROW = 100
 
 @dataclass(eq=False)
 class FlatTransition:
-    """One flat transition. The chart's start is a transition from the empty configuration."""
+    """The chart's start is one too, from the empty configuration."""
 
     source: Configuration
     event: str
@@ -55,7 +55,7 @@ class Flattener:
         self._structure = Structure(chart)
         self._step = partial(Macrostep, self._structure, variables.inputs, self.memory)
         self._work = -_WORK_FOR_EACH_ARROW * sum(1 for _ in chart.arrows())
-        self._allowance = MAX_FLAT_TRANSITIONS + sum(len(a.events) for a in chart.arrows())
+        self._max_transitions = MAX_FLAT_TRANSITIONS + sum(len(a.events) for a in chart.arrows())
         self._events_matching: dict[str, list[str]] = {}
         for event in _input_events(chart, side):
             for descriptor in self._structure.descriptors(event):
@@ -67,11 +67,11 @@ class Flattener:
             remembered = len(self.memory)
             transitions = list(self._transitions((), "", (), lambda path: self._step(path).start()))
             seen = set()
-            for transition in transitions:
-                if transition.target not in seen:
-                    seen.add(transition.target)
-                    transitions += self._transitions_from(transition.target)
-                if len(transitions) > self._allowance:
+            for flat in transitions:
+                if flat.target not in seen:
+                    seen.add(flat.target)
+                    transitions += self._transitions_from(flat.target)
+                if len(transitions) > self._max_transitions:
                     raise self._too_large()
             # What history recorded late may be recalled by transitions that were made early.
             if len(self.memory) == remembered:

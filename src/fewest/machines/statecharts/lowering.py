@@ -9,12 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from fewest.core.errors import Location, ModelError
-from fewest.machines.build import (
-    Declared,
-    MachineDeclaration,
-    TransitionDeclaration,
-    build_machine,
-)
+from fewest.machines.build import Declared, MachineDeclaration, TransitionDeclaration, build_machine
 from fewest.machines.language.expressions import (
     FALSE,
     TRUE,
@@ -30,7 +25,7 @@ from fewest.machines.language.expressions import (
 from fewest.machines.language.folding import fold, propagate
 from fewest.machines.language.values import Kind, Type
 from fewest.machines.model import Machine, Requirements
-from fewest.machines.statecharts.chart import Chart, StateKind, fresh_name
+from fewest.machines.statecharts.chart import Arrow, Chart, StateKind, StateNode, fresh_name
 from fewest.machines.statecharts.flattening import Flattener, FlatTransition, is_over
 from fewest.machines.statecharts.history import NOTHING_YET
 from fewest.machines.statecharts.name_resolution import ChartVariables
@@ -50,11 +45,10 @@ def lower(chart: Chart, side: SideFile | None = None) -> Machine:
     reachable = flattener.reachable()
 
     types = {name: Declared(Type(kind)) for name, kind in variables.kinds.items()} | side.variables
-    initial = {
-        n: Declared(_type(types[n]).default) for n in sorted(variables.zeroed)
-    } | side.initial
+    initial = {name: Declared(_type(types[name]).default) for name in sorted(variables.zeroed)}
+    initial |= side.initial
     initial |= {name: Declared(NOTHING_YET) for name in flattener.memory.variables.values()}
-    # Text, since a list of symbols would change with each new state, and its readers too.
+    # As a list of symbols, the type would differ between versions with different states.
     types |= {name: Declared(Type(Kind.STR)) for name in flattener.memory.variables.values()}
     known = _known_values(initial, types, side)
     transitions = feasible_transitions(reachable, known, variables.inputs)
@@ -65,21 +59,19 @@ def lower(chart: Chart, side: SideFile | None = None) -> Machine:
     first, *others = transitions
     start: Configuration = ()
     values = _silent_start(first, known, side)
-    if values is not None and all(transition.source for transition in others):
+    if values is not None and all(flat.source for flat in others):
         start, transitions = first.target, others
         initial |= values
     _add_inputs(transitions, variables.inputs)
 
     names = _state_names(
-        chart, [start, *(end for m in transitions for end in (m.source, m.target))]
+        chart, [start, *(end for t in transitions for end in (t.source, t.target))]
     )
     ids = _transition_ids(transitions, names)
     return build_machine(
         MachineDeclaration(
             start=names[start],
-            transitions=[
-                _declare(transition, ids[transition], names, chart) for transition in transitions
-            ],
+            transitions=[_declare(flat, ids[flat], names, chart) for flat in transitions],
             name=chart.name,
             exits=[names[each] for each in _exits(transitions)],
             states=[names[start], *_never_entered(chart, [first, *transitions])],
@@ -110,20 +102,20 @@ def _known_values(
 
 
 def _silent_start(
-    transition: FlatTransition, known: Mapping[str, Expression], side: SideFile
+    flat: FlatTransition, known: Mapping[str, Expression], side: SideFile
 ) -> dict[str, Declared] | None:
     """The values that the chart starts with, if starting does nothing that a test could see."""
-    if any(isinstance(each, Emit) for each in transition.body):
+    if any(isinstance(each, Emit) for each in flat.body):
         return None
-    values = propagate(transition.body, known)
+    values = propagate(flat.body, known)
     assigned: dict[str, Declared] = {}
-    for name in (each.variable for each in transition.body if isinstance(each, Assign)):
+    for name in (each.variable for each in flat.body if isinstance(each, Assign)):
         match values.get(name):
             case Literal(value) if not isinstance(value, str) or value not in side.constants:
                 assigned[name] = Declared(value, is_text=isinstance(value, str))
             case _:
                 return None
-    return assigned if fold(transition.guard, known) == TRUE else None
+    return assigned if fold(flat.guard, known) == TRUE else None
 
 
 def _unfired(
@@ -133,26 +125,25 @@ def _unfired(
     reachable: Sequence[FlatTransition],
 ) -> list[FlatTransition]:
     """One for each arrow that no run fires, so that it is reported and not forgotten."""
-    fired = {arrow for transition in live for arrow in transition.fired}
-    spare = {arrow: transition for transition in reversed(reachable) for arrow in transition.fired}
-    home = {
-        state: transition.target for transition in reversed(live) for state in transition.target
-    }
+    fired = {arrow for flat in live for arrow in flat.fired}
+    # For each arrow, a transition that fires it; for each state, a configuration that holds it.
+    example = {arrow: flat for flat in reversed(reachable) for arrow in flat.fired}
+    home = {state: flat.target for flat in reversed(live) for state in flat.target}
     visited = set(home)
     found = []
     for arrow in chart.arrows():
         if arrow in fired or (arrow.source.implied and len(arrow.source.arrows) == 1):
             continue
-        if arrow not in spare and arrow.source not in visited:
+        if arrow not in example and arrow.source not in visited:
             visited.add(arrow.source)
-            for transition in flattener.transitions_in(arrow.source):
-                home.setdefault(arrow.source, transition.source)
-                for each in transition.fired:
-                    spare.setdefault(each, transition)
+            for flat in flattener.transitions_in(arrow.source):
+                home.setdefault(arrow.source, flat.source)
+                for each in flat.fired:
+                    example.setdefault(each, flat)
         place = next(home[s] for s in (arrow.source, *arrow.source.ancestors()) if s in home)
         event = arrow.events[0] if arrow.events else ""
         found.append(
-            spare.get(arrow) or FlatTransition(place, event, (), FALSE, [], place, [arrow])
+            example.get(arrow) or FlatTransition(place, event, (), FALSE, [], place, [arrow])
         )
         fired.update(found[-1].fired)
     return found
@@ -161,18 +152,11 @@ def _unfired(
 def _add_inputs(transitions: Sequence[FlatTransition], inputs: Collection[str]) -> None:
     """Give each event every input that its transitions read, so that it has one signature."""
     read: defaultdict[str, set[str]] = defaultdict(set)
-    for transition in transitions:
-        terms = [
-            transition.guard,
-            *(term for each in transition.body for term in expressions_of(each)),
-        ]
-        read[transition.event].update(
-            n for term in terms for n in variables_in(term) if n in inputs
-        )
-    for transition in transitions:
-        transition.parameters += tuple(
-            sorted(read[transition.event].difference(transition.parameters))
-        )
+    for flat in transitions:
+        terms = [flat.guard, *(term for each in flat.body for term in expressions_of(each))]
+        read[flat.event].update(n for term in terms for n in variables_in(term) if n in inputs)
+    for flat in transitions:
+        flat.parameters += tuple(sorted(read[flat.event].difference(flat.parameters)))
 
 
 def _state_names(chart: Chart, configurations: Sequence[Configuration]) -> dict[Configuration, str]:
@@ -188,20 +172,18 @@ def _state_names(chart: Chart, configurations: Sequence[Configuration]) -> dict[
 def _exits(transitions: Sequence[FlatTransition]) -> list[Configuration]:
     """The final states, unless some state leads to none: a test must end at an exit."""
     before: defaultdict[Configuration, set[Configuration]] = defaultdict(set)
-    for transition in transitions:
-        before[transition.target].add(transition.source)
+    for flat in transitions:
+        before[flat.target].add(flat.source)
     finals = [target for target in before if is_over(target)]
     return finals if before.keys() <= reached(finals, before) else []
 
 
 def _never_entered(chart: Chart, transitions: Sequence[FlatTransition]) -> list[str]:
-    met = {
-        state for transition in transitions for state in (*transition.source, *transition.entered)
-    }
-    lasting = (
+    met = {state for flat in transitions for state in (*flat.source, *flat.entered)}
+    stable = (
         state for state in chart.root.walk() if state.kind in (StateKind.STATE, StateKind.FINAL)
     )
-    return [s.name for s in lasting if not s.children and not s.implied and s not in met]
+    return [s.name for s in stable if not s.children and not s.implied and s not in met]
 
 
 def _transition_ids(
@@ -209,48 +191,46 @@ def _transition_ids(
 ) -> dict[FlatTransition, str]:
     """`source.event.target`, numbered by content where that repeats, and never by position."""
     alike: defaultdict[str, list[FlatTransition]] = defaultdict(list)
-    for transition in transitions:
-        parts = names[transition.source], _event(transition), names[transition.target]
-        alike[".".join(re.sub(r"[^\w+-]+", "_", p).strip("_") or "_" for p in parts)].append(
-            transition
-        )
+    for flat in transitions:
+        parts = names[flat.source], _event(flat), names[flat.target]
+        alike[".".join(re.sub(r"[^\w+-]+", "_", p).strip("_") or "_" for p in parts)].append(flat)
     ids = {}
     for name, group in alike.items():
         if len(group) > 1:
-            group.sort(key=lambda transition: (show(transition.guard), show_block(transition.body)))
-        for number, transition in enumerate(group, 1):
-            ids[transition] = f"{name}.{number}" if len(group) > 1 else name
+            group.sort(key=lambda flat: (show(flat.guard), show_block(flat.body)))
+        for number, flat in enumerate(group, 1):
+            ids[flat] = f"{name}.{number}" if len(group) > 1 else name
     return ids
 
 
-def _event(transition: FlatTransition) -> str:
-    return transition.event if transition.source else START
+def _event(flat: FlatTransition) -> str:
+    return flat.event if flat.source else START
 
 
 def _declare(
-    transition: FlatTransition, name: str, states: Mapping[Configuration, str], chart: Chart
+    flat: FlatTransition, name: str, states: Mapping[Configuration, str], chart: Chart
 ) -> TransitionDeclaration:
     # Outputs are worked out last, so one stays among the actions if a later action would alter it.
     split = 0
     written: set[str] = set()
-    for position, each in reversed(list(enumerate(transition.body))):
+    for position, each in reversed(list(enumerate(flat.body))):
         if isinstance(each, Assign):
             written.add(each.variable)
         elif any(not written.isdisjoint(variables_in(term)) for term in each.arguments):
             split = position + 1
             break
-    early, late = transition.body[:split], transition.body[split:]
+    early, late = flat.body[:split], flat.body[split:]
     return TransitionDeclaration(
-        source=states[transition.source],
-        target=states[transition.target],
-        event=_event(transition),
-        parameters=transition.parameters,
-        guard=transition.guard,
+        source=states[flat.source],
+        target=states[flat.target],
+        event=_event(flat),
+        parameters=flat.parameters,
+        guard=flat.guard,
         action=early + [each for each in late if isinstance(each, Assign)],
         output=[each for each in late if isinstance(each, Emit)],
         id=name,
         named=False,
-        location=transition.fired[0].location if transition.fired else chart.root.location,
+        location=flat.fired[0].location if flat.fired else chart.root.location,
     )
 
 
@@ -258,13 +238,11 @@ def _requirements(
     transitions: Sequence[FlatTransition], ids: Mapping[FlatTransition, str]
 ) -> Requirements:
     met: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    for transition in transitions:
-        tagged = [a.requirements for a in transition.fired] + [
-            s.requirements for s in transition.entered
-        ]
-        for requirement in (each for tags in tagged for each in tags):
-            met[requirement][ids[transition]] = None
-    return Requirements({name: tuple(transitions) for name, transitions in met.items()})
+    for flat in transitions:
+        passed: list[Arrow | StateNode] = [*flat.fired, *flat.entered]
+        for requirement in (name for each in passed for name in each.requirements):
+            met[requirement][ids[flat]] = None
+    return Requirements({name: tuple(found) for name, found in met.items()})
 
 
 def _warnings(variables: ChartVariables) -> list[str]:

@@ -26,58 +26,52 @@ def feasible_transitions(
     inputs: Collection[str],
 ) -> list[FlatTransition]:
     # Where no arrow was split, a transition that cannot fire is the diagram's own fault.
-    origins: list[object] = [
-        arrow for transition in transitions for arrow in transition.fired or (None,)
-    ]
+    origins: list[object] = [arrow for flat in transitions for arrow in flat.fired or (None,)]
     if len(set(origins)) == len(origins):
         return list(transitions)
     leaving: defaultdict[Configuration, list[FlatTransition]] = defaultdict(list)
-    for transition in transitions:
-        leaving[transition.source].append(transition)
+    for flat in transitions:
+        leaving[flat.source].append(flat)
     followed = _relevant(transitions).difference(inputs)
     live: set[FlatTransition] = set()
     trials = 0
     values_seen: defaultdict[str, set[Expression]] = defaultdict(set)
     start = frozenset((name, value) for name, value in initial.items() if name in followed)
+    # A configuration, with the values that are known there.
     points: list[tuple[Configuration, frozenset[tuple[str, Expression]]]] = [((), start)]
     seen = set(points)
     for configuration, known in points:
         trials += len(leaving[configuration])
         if trials > _MOST_TRIALS or not followed:
             return list(transitions)
-        for transition in leaving[configuration]:
-            after = _after(transition, dict(known))
+        for flat in leaving[configuration]:
+            after = _after(flat, dict(known))
             if after is None:
                 continue
-            live.add(transition)
+            live.add(flat)
             for name in followed.intersection(after):
                 values_seen[name].add(after[name])
                 if len(values_seen[name]) > _MOST_VALUES:
                     followed.remove(name)
-            point = (
-                transition.target,
-                frozenset(pair for pair in after.items() if pair[0] in followed),
-            )
+            point = (flat.target, frozenset(pair for pair in after.items() if pair[0] in followed))
             if point not in seen:
                 seen.add(point)
                 points.append(point)
-    return [transition for transition in transitions if transition in live]
+    return [flat for flat in transitions if flat in live]
 
 
 def _relevant(transitions: Sequence[FlatTransition]) -> set[str]:
     """The variables that guards read, and those that are copied or computed into others."""
-    names = {name for transition in transitions for name in variables_in(transition.guard)}
-    for transition in transitions:
-        for each in transition.body:
+    names = {name for flat in transitions for name in variables_in(flat.guard)}
+    for flat in transitions:
+        for each in flat.body:
             if isinstance(each, Assign):
                 names.update(name for name in variables_in(each.value) if name != each.variable)
     return names
 
 
-def _after(
-    transition: FlatTransition, known: dict[str, Expression]
-) -> dict[str, Expression] | None:
+def _after(flat: FlatTransition, known: dict[str, Expression]) -> dict[str, Expression] | None:
     """What is known after the transition, or None if it cannot fire."""
-    for name in transition.parameters:
+    for name in flat.parameters:
         known.pop(name, None)
-    return None if fold(transition.guard, known) == FALSE else propagate(transition.body, known)
+    return None if fold(flat.guard, known) == FALSE else propagate(flat.body, known)
