@@ -24,7 +24,7 @@ from fewest.machines.search.path_finder import PathFinder
 from fewest.machines.symbolic.constraints import decide_by_bounds
 from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.solver import SmtSolver
-from fewest.machines.symbolic.terms import Node, Substitution, make, unknown
+from fewest.machines.symbolic.terms import Substitution, TermNode, make, unknown
 from tests.machines.brute_force import Graph, can_differ, inputs_for, key
 from tests.machines.sketches import finite, random_line, random_lines, sketch
 
@@ -155,7 +155,7 @@ def test_corners_never_contradict_trying_every_value(seed):
             make(random.choice(COMPARISONS), random.choice(sides), random.randint(-3, 4))
             for _ in range(3)
         )
-        constraints = [each for each in drawn if isinstance(each, Node)]
+        constraints = [each for each in drawn if isinstance(each, TermNode)]
         fills = (Substitution({a: x, b: y}) for x in range(-2, 4) for y in range(-2, 4))
         truth = any(all(map(fill, constraints)) for fill in fills)
         assert decide_by_bounds(constraints) in (None, truth)

@@ -27,7 +27,7 @@ from fewest.machines.language.typecheck import Checker
 from fewest.machines.language.values import Kind, Type, kind_of
 from fewest.machines.symbolic.effects import Emission, effect_of, same_outputs
 from fewest.machines.symbolic.solver import SmtSolver
-from fewest.machines.symbolic.terms import Node, Substitution, make, unknown
+from fewest.machines.symbolic.terms import Substitution, TermNode, make, unknown
 from tests.machines.sketches import sketch
 
 TYPES = {"i": "int", "j": "int", "r": "real", "b": "bool", "s": "str", "u": "str"}
@@ -82,7 +82,7 @@ def assert_all_agree(source, values):
         return None
     result = effect.outputs[0].arguments[0]
     assert (fill(effect.completes), fill(result)) == (True, expected)
-    if isinstance(result, Node):
+    if isinstance(result, TermNode):
         # `solve` hands its constraints to Z3 as they are.
         answer = unknown("answer", 0, Type(result.kind))
         required = [make("==", unknowns[name], value) for name, value in values.items()]

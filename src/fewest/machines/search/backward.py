@@ -20,7 +20,7 @@ from fewest.machines.search.path_finder import PathFinder
 from fewest.machines.search.state_space import STEP_WORK, SymbolicState, fresh_inputs
 from fewest.machines.symbolic.constraints import drop_unconstrained, propagate_constants, related
 from fewest.machines.symbolic.system import SymbolicStep
-from fewest.machines.symbolic.terms import Node, Substitution, by_key, conjoin
+from fewest.machines.symbolic.terms import Substitution, TermNode, by_key, conjoin
 
 # In steps: the cost of each precondition, and of each unit by which the initial values miss it.
 PRECONDITION_COST = 6
@@ -30,7 +30,7 @@ ADDITIVE_COST = 2
 # The work of looking at one edge.
 EDGE_WORK = 2
 
-_Conditions = tuple[Node, ...]
+_Conditions = tuple[TermNode, ...]
 
 
 class _Suffix(NamedTuple):
@@ -56,12 +56,12 @@ def search_backward(
     at_first = Substitution(system.initial)
 
     @cache
-    def branch_distance(condition: Node) -> Number:
+    def branch_distance(condition: TermNode) -> Number:
         solver.budget.spend(STEP_WORK)
         return heuristic.branch_distance(condition, first)
 
     @cache
-    def contradict(conditions: frozenset[Node]) -> bool:
+    def contradict(conditions: frozenset[TermNode]) -> bool:
         """Whether no inputs satisfy the conditions together, given the initial values."""
         shared = (each for each in by_key(conditions) if not each.unknowns <= system.initial.keys())
         try:
@@ -69,7 +69,7 @@ def search_backward(
         except Overflow:
             return True
 
-    def distance_at_start(conditions: frozenset[Node]) -> Number:
+    def distance_at_start(conditions: frozenset[TermNode]) -> Number:
         return sum(map(branch_distance, conditions)) or contradict(conditions)
 
     @cache
@@ -81,7 +81,7 @@ def search_backward(
     queue: list[tuple[Number, int, _Suffix]] = [
         (0, next(order), _Suffix(point, (), ())) for point in ends
     ]
-    seen: set[tuple[Point, frozenset[Node]]] = set()
+    seen: set[tuple[Point, frozenset[TermNode]]] = set()
     while queue and solver.budget.used < limit and not solver.budget.stopped:
         suffix = heappop(queue)[-1]
         if solver.satisfiable(suffix.conditions) is False:
@@ -135,5 +135,5 @@ def _precondition(
     return None if solver.satisfiable(on_inputs) is False else tuple(kept)
 
 
-def _unknowns(conditions: Iterable[Node]) -> frozenset[Node]:
+def _unknowns(conditions: Iterable[TermNode]) -> frozenset[TermNode]:
     return frozenset().union(*(each.unknowns for each in conditions))

@@ -29,9 +29,9 @@ from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.system import GuardedEdge, SymbolicStep
 from fewest.machines.symbolic.terms import (
-    Node,
     Substitution,
     Term,
+    TermNode,
     conjoin,
     make,
     restriction,
@@ -86,15 +86,15 @@ class TracedStep:
     """An edge, with its terms written over the inputs of this step and the earlier ones."""
 
     edge: GuardedEdge
-    inputs: Mapping[str, Node]
+    inputs: Mapping[str, TermNode]
     condition: Term
     exclusive: Term
     outputs: Sequence[Emission]
     written: Sequence[Term]
 
 
-def unroll(initial: Mapping[Node, Value], path: Sequence[SymbolicStep]) -> list[TracedStep]:
-    values: dict[Node, Term] = dict(initial)
+def unroll(initial: Mapping[TermNode, Value], path: Sequence[SymbolicStep]) -> list[TracedStep]:
+    values: dict[TermNode, Term] = dict(initial)
     steps = []
     for index, (edge, extra, _) in enumerate(path):
         inputs = {name: unknown(name, index, each.type) for name, each in edge.inputs.items()}
@@ -118,7 +118,7 @@ def unroll(initial: Mapping[Node, Value], path: Sequence[SymbolicStep]) -> list[
 class _BoundedSubstitution:
     """Replaces a term that grows too large by a new unknown. The replay catches what that hides."""
 
-    def __init__(self, values: Mapping[Node, Term], index: int) -> None:
+    def __init__(self, values: Mapping[TermNode, Term], index: int) -> None:
         self.substitute = Substitution(values)
         self.index = index
 
@@ -126,7 +126,7 @@ class _BoundedSubstitution:
         try:
             return self.substitute(term)
         except Overflow:
-            assert isinstance(term, Node)
+            assert isinstance(term, TermNode)
             return unknown(f"#{term.key}", self.index, Type(term_kind(term)))
 
 
@@ -162,9 +162,9 @@ def choose_inputs(
 
 def _soft_constraints(
     steps: Sequence[TracedStep],
-    unknowns: Sequence[Node],
-    rest: Sequence[Node],
-    defaults: dict[Node, Value],
+    unknowns: Sequence[TermNode],
+    rest: Sequence[TermNode],
+    defaults: dict[TermNode, Value],
     fill: Substitution,
 ) -> Iterator[Term]:
     """Soft constraints on the unknowns in `rest`, from the most to the least important."""
@@ -200,7 +200,7 @@ def _nonzero_results(steps: Sequence[TracedStep], fill: Substitution) -> Iterato
             result = fill(term)
         except Overflow:
             continue
-        if isinstance(result, Node) and result.operator == "sum" and result.depth == 2:
+        if isinstance(result, TermNode) and result.operator == "sum" and result.depth == 2:
             yield from (make(">", result, 1), make("!=", result, 0))
 
 
@@ -210,7 +210,7 @@ class PlannedTest:
     def __init__(
         self,
         machine: Machine,
-        initial: Mapping[Node, Value],
+        initial: Mapping[TermNode, Value],
         solver: SmtSolver,
         path: Sequence[SymbolicStep],
     ) -> None:

@@ -35,8 +35,8 @@ from fewest.machines.symbolic.system import (
     TransitionSystem,
 )
 from fewest.machines.symbolic.terms import (
-    Node,
     Term,
+    TermNode,
     conjoin,
     conjuncts,
     disjoin,
@@ -192,7 +192,7 @@ class ProductMachine:
 
     def _outcomes(
         self, location: ControlLocation, theirs: str, edge: GuardedEdge
-    ) -> Iterator[tuple[str, ControlLocation, Term, Mapping[Node, Term]]]:
+    ) -> Iterator[tuple[str, ControlLocation, Term, Mapping[TermNode, Term]]]:
         """Where the other machine has a choice, it takes the first answer that agrees."""
         other, target = self.other, str(edge.target)
         before = other.variables if isinstance(location, _Apart) else self.in_step
@@ -279,7 +279,7 @@ def differing(test: PlannedTest, other: Machine, states: bool = False) -> Planne
     """The same path, with inputs on which no run of `other` agrees with it, if there are any."""
     symbolic = SymbolicMachine(other, test.solver, _OTHER)
     whole = conjoin((*(step.condition for step in test.trace), *test.conditions))
-    required = conjuncts(whole) if isinstance(whole, Node) else ()
+    required = conjuncts(whole) if isinstance(whole, TermNode) else ()
 
     def possible(term: Term) -> bool | None:
         if isinstance(term, bool):

@@ -23,7 +23,7 @@ from fewest.machines.search.state_space import SymbolicState
 from fewest.machines.symbolic.constraints import related
 from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.system import ControlLocation, GuardedEdge, TransitionSystem
-from fewest.machines.symbolic.terms import Node, Substitution, Term, conjuncts, summands
+from fewest.machines.symbolic.terms import Substitution, Term, TermNode, conjuncts, summands
 
 # With more edges times facts than this, the additive heuristic gives no estimates.
 MAX_EDGE_FACT_PAIRS = 200_000
@@ -72,32 +72,34 @@ class BranchDistanceHeuristic:
         self.best = min(self.best, (found.approach_level, found.branch_distance))
         return found
 
-    def branch_distance(self, condition: Node, state: SymbolicState) -> Number:
+    def branch_distance(self, condition: TermNode, state: SymbolicState) -> Number:
         """How far the state is from satisfying a condition; 0 if it can."""
         return self._measured(0, condition, state).branch_distance
 
     def _measured(self, distance: int, condition: Term, state: SymbolicState) -> Fitness:
         substitute = Substitution(state.values)
-        parts = conjuncts(condition) if isinstance(condition, Node) else ()
+        parts = conjuncts(condition) if isinstance(condition, TermNode) else ()
         try:
             distances = [self._distance(part, substitute, state) for part in parts]
         except Overflow:
             distances = [1]
         return Fitness(distance, condition, sum(distances), tuple(map(bool, distances)))
 
-    def _distance(self, condition: Node, substitute: Substitution, state: SymbolicState) -> Number:
+    def _distance(
+        self, condition: TermNode, substitute: Substitution, state: SymbolicState
+    ) -> Number:
         if condition.operator in ("and", "or"):
             distances = [
                 self._distance(operand, substitute, state) for operand in condition.operands
             ]
             return sum(distances) if condition.operator == "and" else min(distances)
         now = substitute(condition)
-        if isinstance(now, Node):
+        if isinstance(now, TermNode):
             known = related(state.constraints, now.unknowns)
             return int(bool(known) and self.solver.satisfiable([*known, now]) is False)
         if not now and condition.operator in COMPARISONS and condition.operands[0].kind.is_number:
             side, bound = substitute(condition.operands[0]), condition.operands[1]
-            if not isinstance(side, Node):
+            if not isinstance(side, TermNode):
                 distance: Number = abs(side - bound)
                 return 1 + distance
         return int(not now)
@@ -105,7 +107,7 @@ class BranchDistanceHeuristic:
 
 def _shape(term: Term) -> object:
     """What novelty compares. `n - 2` differs from `n - 3`, but not from `m - 2`."""
-    if not isinstance(term, Node):
+    if not isinstance(term, TermNode):
         return term
     return summands(term)[0], len(term.unknowns), term.depth
 
@@ -116,15 +118,15 @@ class AdditiveHeuristic:
         self._needs = {edge: self._facts_in(edge.condition) for edge in system.edges}
         self.facts = dict.fromkeys(each for needs in self._needs.values() for each in needs)
         # For an edge that writes a fact: the facts needed before, or None if it makes it false.
-        self._writes: dict[GuardedEdge, dict[Node, list[Node] | None]] = {
+        self._writes: dict[GuardedEdge, dict[TermNode, list[TermNode] | None]] = {
             edge: {} for edge in system.edges
         }
-        self._steps: dict[ControlLocation, dict[Node, int]] = {}
+        self._steps: dict[ControlLocation, dict[TermNode, int]] = {}
         self._trace_writes()
         if self.facts:
             self._propagate(budget)
 
-    def extra_steps(self, location: ControlLocation, conditions: Iterable[Node]) -> int | None:
+    def extra_steps(self, location: ControlLocation, conditions: Iterable[TermNode]) -> int | None:
         """The steps that facts add to the shortest path to a location; None if one cannot hold."""
         steps, extra = self._steps.get(location, {}), 0
         for each in conditions:
@@ -134,11 +136,11 @@ class AdditiveHeuristic:
                 extra += steps[each] - self.system.from_start[location]
         return extra
 
-    def _facts_in(self, condition: Term) -> list[Node]:
-        parts = conjuncts(condition) if isinstance(condition, Node) else ()
+    def _facts_in(self, condition: Term) -> list[TermNode]:
+        parts = conjuncts(condition) if isinstance(condition, TermNode) else ()
         return [part for part in parts if self._is_fact(part)]
 
-    def _is_fact(self, condition: Node) -> bool:
+    def _is_fact(self, condition: TermNode) -> bool:
         variable, *others = condition.unknowns
         is_finite = variable.kind is Kind.BOOL or bool(variable.type.symbols)
         return is_finite and not others and condition.depth <= 2 and variable in self.system.initial
@@ -177,7 +179,7 @@ class AdditiveHeuristic:
                     held |= better
                     waiting[edge.target] = None
 
-    def _after(self, edge: GuardedEdge) -> Mapping[Node, int] | None:
+    def _after(self, edge: GuardedEdge) -> Mapping[TermNode, int] | None:
         needs, steps = self._needs[edge], self._steps[edge.source]
         if (extra := self.extra_steps(edge.source, needs)) is None:
             return None

@@ -19,7 +19,7 @@ from fewest.machines.symbolic.invariants import Invariants
 from fewest.machines.symbolic.linear import Linearising
 from fewest.machines.symbolic.solver import BACKSTOP_MILLISECONDS, STEPS_PER_WORK, verdict
 from fewest.machines.symbolic.system import SymbolicStep
-from fewest.machines.symbolic.terms import Node, Term, by_key, conjoin, unknowns_in
+from fewest.machines.symbolic.terms import Term, TermNode, by_key, conjoin, unknowns_in
 
 # The work of stating one rule.
 RULE_WORK = 100
@@ -32,7 +32,7 @@ def ask_horn(
     monitors: Monitors,
     facts: Invariants,
     work: int,
-    focus: Set[Node] | None = None,
+    focus: Set[TermNode] | None = None,
 ) -> list[SymbolicStep] | bool | None:
     """False if no run meets the one goal of `monitors`; None if that is undecided.
 
@@ -61,7 +61,7 @@ class _Problem:
         self,
         finder: PathFinder,
         facts: Invariants,
-        focus: Set[Node] | None,
+        focus: Set[TermNode] | None,
         path: Sequence[SymbolicStep],
     ) -> None:
         self.finder = finder
@@ -124,7 +124,7 @@ class _Problem:
         solver.charge()
         return answer
 
-    def _arguments(self, point: Point | None) -> list[Node]:
+    def _arguments(self, point: Point | None) -> list[TermNode]:
         needed = self.finder.space.needed(point[0]) if point else []
         return needed if self.focus is None else [each for each in needed if each in self.focus]
 

@@ -14,7 +14,7 @@ from fewest.machines.language.values import Kind, Type, show_value
 from fewest.machines.model import Machine, Transition
 from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.system import VARIABLE, GuardedEdge, TransitionSystem
-from fewest.machines.symbolic.terms import Node, Term, conjoin, disjoin, negate, unknown
+from fewest.machines.symbolic.terms import Term, TermNode, conjoin, disjoin, negate, unknown
 
 # The error location. It equals no state's name.
 _ERROR = ()
@@ -64,7 +64,7 @@ class InstrumentedMachine:
 
     def _flagging(self, edge: GuardedEdge) -> GuardedEdge:
         written = self.symbolic.effect(edge.transition, edge.inputs).written
-        flags: dict[Node, Term] = {
+        flags: dict[TermNode, Term] = {
             self._flags[name]: disjoin((self._flags[name], condition))
             for name, condition in written.items()
             if name in self._flags

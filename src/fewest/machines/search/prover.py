@@ -21,7 +21,7 @@ from fewest.machines.search.monitors import Monitors, milestones_of
 from fewest.machines.search.path_finder import PathFinder, SearchResult
 from fewest.machines.symbolic.invariants import Invariants
 from fewest.machines.symbolic.system import ControlLocation, GuardedEdge
-from fewest.machines.symbolic.terms import Node, Term, conjoin, conjuncts, unknowns_in
+from fewest.machines.symbolic.terms import Term, TermNode, conjoin, conjuncts, unknowns_in
 
 # For each round of attempts: work for the search, and for the Horn engine.
 ROUNDS = ((8_000, 8_000), (80_000, 40_000), (700_000, 200_000))
@@ -120,7 +120,7 @@ class Prover:
         )
 
     def _contradicts(self, location: ControlLocation, condition: Term) -> bool:
-        parts = conjuncts(condition) if isinstance(condition, Node) else ()
+        parts = conjuncts(condition) if isinstance(condition, TermNode) else ()
         if self.finder.additive.extra_steps(location, parts) is None:
             return True
         facts = self.facts.at(location, unknowns_in(condition))
@@ -157,11 +157,11 @@ class Prover:
                     return False
         return space.exact
 
-    def _cone_of_influence(self, goal: AnyGoal) -> set[Node] | None:
+    def _cone_of_influence(self, goal: AnyGoal) -> set[TermNode] | None:
         """The variables that flow into the goal's last condition, unless that is nearly all."""
         system = self.finder.system
         waiting = [each for _, term in self._last_steps(goal) for each in unknowns_in(term)]
-        focus: set[Node] = set()
+        focus: set[TermNode] = set()
         while waiting:
             if (variable := waiting.pop()) in system.initial and variable not in focus:
                 focus.add(variable)

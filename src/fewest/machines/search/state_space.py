@@ -16,9 +16,9 @@ from fewest.machines.symbolic.constraints import drop_unconstrained, propagate_c
 from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.system import ControlLocation, GuardedEdge, TransitionSystem
 from fewest.machines.symbolic.terms import (
-    Node,
     Substitution,
     Term,
+    TermNode,
     by_key,
     conjoin,
     conjuncts,
@@ -47,7 +47,7 @@ class SymbolicState:
     __slots__ = ("constraints", "location", "successors", "unknowns", "values")
 
     def __init__(
-        self, location: ControlLocation, values: dict[Node, Term], constraints: list[Node]
+        self, location: ControlLocation, values: dict[TermNode, Term], constraints: list[TermNode]
     ) -> None:
         self.location = location
         self.values = values
@@ -56,9 +56,9 @@ class SymbolicState:
         self.successors: dict[tuple[GuardedEdge, Term], SymbolicState | None] = {}
 
 
-def fresh_inputs(edge: GuardedEdge, in_use: Set[Node]) -> dict[Node, Term]:
+def fresh_inputs(edge: GuardedEdge, in_use: Set[TermNode]) -> dict[TermNode, Term]:
     """The lowest free index names each input, so that paths which differ little can merge."""
-    fresh: dict[Node, Term] = {}
+    fresh: dict[TermNode, Term] = {}
     for each in edge.inputs.values():
         candidates = (unknown(each.name, index, each.type) for index in count())
         fresh[each] = next(node for node in candidates if node not in in_use)
@@ -79,11 +79,11 @@ class StateSpace:
         self.solver = solver
         self.exact = not system.partial
         self.live_variables = system.live_variables(watched)
-        self._ordered: dict[ControlLocation, list[Node]] = {}
+        self._ordered: dict[ControlLocation, list[TermNode]] = {}
         self._known: dict[object, SymbolicState] = {}
         self.root = self._state(system.start, system.initial, [])
 
-    def needed(self, location: ControlLocation) -> list[Node]:
+    def needed(self, location: ControlLocation) -> list[TermNode]:
         """The live variables at a location, in a fixed order."""
         if location not in self._ordered:
             self._ordered[location] = by_key(self.live_variables[location])
@@ -92,7 +92,7 @@ class StateSpace:
     def anywhere(self, location: ControlLocation, facts: Iterable[Term]) -> SymbolicState:
         """A state that stands for every way of being at the location in which `facts` hold."""
         values = {each: unknown(each.name, 0, each.type) for each in self.system.initial}
-        known = [fact for fact in map(Substitution(values), facts) if isinstance(fact, Node)]
+        known = [fact for fact in map(Substitution(values), facts) if isinstance(fact, TermNode)]
         return self._state(location, values, known)
 
     def step(
@@ -121,7 +121,9 @@ class StateSpace:
 
     def _step(self, before: SymbolicState, edge: GuardedEdge, extra: Term) -> SymbolicState | None:
         mentions = sum(len(each.unknowns) for each in before.constraints)
-        mentions += MENTIONS_PER_CONDITION * len(conjuncts(extra)) if isinstance(extra, Node) else 0
+        mentions += (
+            MENTIONS_PER_CONDITION * len(conjuncts(extra)) if isinstance(extra, TermNode) else 0
+        )
         self.solver.budget.spend(
             STEP_WORK
             + len(before.values) // VARIABLES_PER_WORK
@@ -133,7 +135,7 @@ class StateSpace:
         if condition is False:
             return None
         constraints, fixed = before.constraints, None
-        if isinstance(condition, Node):
+        if isinstance(condition, TermNode):
             feasible = self.solver.satisfiable(
                 [*related(constraints, condition.unknowns), condition]
             )
@@ -153,7 +155,10 @@ class StateSpace:
         return self._state(edge.target, values, constraints)
 
     def _state(
-        self, location: ControlLocation, variables: Mapping[Node, Term], constraints: list[Node]
+        self,
+        location: ControlLocation,
+        variables: Mapping[TermNode, Term],
+        constraints: list[TermNode],
     ) -> SymbolicState:
         values = {each: variables[each] for each in self.needed(location)}
         if constraints:

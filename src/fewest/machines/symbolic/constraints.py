@@ -14,19 +14,26 @@ from typing import Any
 from fewest.machines.language.expressions import Overflow
 from fewest.machines.language.operators import COMPARISONS
 from fewest.machines.language.values import Kind, Value
-from fewest.machines.symbolic.terms import Node, Substitution, Term, conjoin, conjuncts, summands
+from fewest.machines.symbolic.terms import (
+    Substitution,
+    Term,
+    TermNode,
+    conjoin,
+    conjuncts,
+    summands,
+)
 
 # `decide_by_bounds` takes a value this far out for the missing end of an open range.
 OPEN_RANGE_EXTENT = 1_000
 
 
-def related(constraints: Collection[Node], unknowns: Iterable[Node]) -> list[Node]:
+def related(constraints: Collection[TermNode], unknowns: Iterable[TermNode]) -> list[TermNode]:
     """The constraints, in order, that a chain of shared unknowns ties to the given ones."""
     users = defaultdict(list)
     for constraint in constraints:
         for unknown in constraint.unknowns:
             users[unknown].append(constraint)
-    found: set[Node] = set()
+    found: set[TermNode] = set()
     waiting = list(unknowns)
     while waiting:
         for constraint in users.pop(waiting.pop(), ()):
@@ -37,15 +44,15 @@ def related(constraints: Collection[Node], unknowns: Iterable[Node]) -> list[Nod
 
 
 def propagate_constants(
-    constraints: Iterable[Term], keep: Set[Node] = frozenset()
-) -> tuple[list[Node], dict[Node, Value]] | None:
+    constraints: Iterable[Term], keep: Set[TermNode] = frozenset()
+) -> tuple[list[TermNode], dict[TermNode, Value]] | None:
     """Put in the values that constraints like `x == 5` fix. None if that shows a contradiction.
 
     The unknowns in `keep` stay as they are.
     """
-    fixed: dict[Node, Value] = {}
+    fixed: dict[TermNode, Value] = {}
     whole = conjoin(constraints)
-    while isinstance(whole, Node):
+    while isinstance(whole, TermNode):
         fixings = filter(None, map(_fixed_by, conjuncts(whole)))
         found = {unknown: value for unknown, value in fixings if unknown not in keep}
         if not found:
@@ -57,7 +64,9 @@ def propagate_constants(
     return ([], fixed) if whole else None
 
 
-def drop_unconstrained(constraints: list[Node], kept: Set[Node] = frozenset()) -> list[Node]:
+def drop_unconstrained(
+    constraints: list[TermNode], kept: Set[TermNode] = frozenset()
+) -> list[TermNode]:
     """Drop each constraint that some unknown, used nowhere else, can always satisfy.
 
     `n > balance` goes if `n` is unbounded, is in no other constraint, and is not in `kept`.
@@ -73,20 +82,24 @@ def drop_unconstrained(constraints: list[Node], kept: Set[Node] = frozenset()) -
     return left[::-1]
 
 
-def _fixed_by(constraint: Node) -> tuple[Node, Value] | None:
+def _fixed_by(constraint: TermNode) -> tuple[TermNode, Value] | None:
     operator, operands = constraint.operator, constraint.operands
     if operator == "unknown":
         return constraint, True
     if operator == "not" and operands[0].operator == "unknown":
         return operands[0], False
-    if operator == "==" and operands[0].operator == "unknown" and not isinstance(operands[1], Node):
+    if (
+        operator == "=="
+        and operands[0].operator == "unknown"
+        and not isinstance(operands[1], TermNode)
+    ):
         return operands[0], operands[1]
     return None
 
 
-def _tightest(constraints: Iterable[Node]) -> list[Node]:
+def _tightest(constraints: Iterable[TermNode]) -> list[TermNode]:
     """Of `x > 1` and `x > 2`, keep the second. A loop piles up such bounds."""
-    best: dict[object, Node] = {}
+    best: dict[object, TermNode] = {}
     for constraint in constraints:
         operator = constraint.operator
         if operator not in ("<", "<=", ">", ">="):
@@ -100,7 +113,7 @@ def _tightest(constraints: Iterable[Node]) -> list[Node]:
 
 
 @lru_cache(maxsize=4096)
-def _able_to_satisfy(constraint: Node) -> list[Node]:
+def _able_to_satisfy(constraint: TermNode) -> list[TermNode]:
     """The unknowns that can make a linear comparison true whatever the others are."""
     if constraint.operator not in COMPARISONS or not constraint.operands[0].kind.is_number:
         return []
@@ -118,7 +131,7 @@ def _able_to_satisfy(constraint: Node) -> list[Node]:
     ]
 
 
-def decide_by_bounds(constraints: Sequence[Node]) -> bool | None:
+def decide_by_bounds(constraints: Sequence[TermNode]) -> bool | None:
     """True if the lowest or the highest values fit, False if a range is empty, and else None."""
     unknowns = frozenset().union(*(each.unknowns for each in constraints))
     if any(each.kind is not Kind.INT for each in unknowns):
@@ -145,7 +158,7 @@ def decide_by_bounds(constraints: Sequence[Node]) -> bool | None:
     return None
 
 
-def _declared(unknown: Node) -> tuple[Any, Any]:
+def _declared(unknown: TermNode) -> tuple[Any, Any]:
     low, high = unknown.type.low, unknown.type.high
     return -math.inf if low is None else low, math.inf if high is None else high
 

@@ -15,11 +15,11 @@ from typing import Any
 from fewest.machines.language.operators import COMPARISONS
 from fewest.machines.language.values import MAX_NUMBER, Kind
 from fewest.machines.symbolic.system import ControlLocation, GuardedEdge, TransitionSystem
-from fewest.machines.symbolic.terms import Node, Term, by_key, conjuncts, make, summands
+from fewest.machines.symbolic.terms import Term, TermNode, by_key, conjuncts, make, summands
 
 # Inclusive ends: exact numbers, or a float infinity.
 Range = tuple[Any, Any]
-Ranges = dict[Node, Range]
+Ranges = dict[TermNode, Range]
 _ANY: Range = (-math.inf, math.inf)
 # A bound that has grown this often at one location is widened to the next threshold.
 WIDENING_DELAY = 3
@@ -30,9 +30,11 @@ MAX_SUMMANDS = 7
 
 
 class Invariants:
-    def __init__(self, system: TransitionSystem, live: Mapping[ControlLocation, set[Node]]) -> None:
+    def __init__(
+        self, system: TransitionSystem, live: Mapping[ControlLocation, set[TermNode]]
+    ) -> None:
         self._ranges = _intervals(system, live)
-        assigned: dict[Node, list[Term]] = defaultdict(list)
+        assigned: dict[TermNode, list[Term]] = defaultdict(list)
         for edge in system.edges:
             for variable, term in edge.updates.items():
                 assigned[variable] += _branches(term)
@@ -43,7 +45,7 @@ class Invariants:
             for variable, first in system.initial.items()
         }
 
-    def at(self, location: ControlLocation, variables: Set[Node]) -> list[Term]:
+    def at(self, location: ControlLocation, variables: Set[TermNode]) -> list[Term]:
         """What holds of some variables at a location: False, if no run gets there."""
         if (ranges := self._ranges.get(location)) is None:
             return [False]
@@ -57,12 +59,12 @@ class Invariants:
 
 
 def _branches(term: Term, depth: int = MAX_BRANCH_DEPTH) -> list[Term]:
-    if depth and isinstance(term, Node) and term.operator == "if":
+    if depth and isinstance(term, TermNode) and term.operator == "if":
         return [leaf for side in term.operands[1:] for leaf in _branches(side, depth - 1)]
     return [term]
 
 
-def _congruence(variable: Node, terms: list[Term]) -> Term:
+def _congruence(variable: TermNode, terms: list[Term]) -> Term:
     """The remainder that no assignment changes. The first term is the initial value."""
     if variable.kind is not Kind.INT:
         return True
@@ -78,13 +80,13 @@ def _congruence(variable: Node, terms: list[Term]) -> Term:
 
 
 def _intervals(
-    system: TransitionSystem, live: Mapping[ControlLocation, set[Node]]
+    system: TransitionSystem, live: Mapping[ControlLocation, set[TermNode]]
 ) -> dict[ControlLocation, Ranges]:
     """Ranges of the `live` numbers at each location. One that is left out is unreachable."""
     thresholds = _thresholds(system)
     first = {each: (value, value) for each, value in system.initial.items() if each.kind.is_number}
     found = {system.start: {each: first[each] for each in live[system.start] if each in first}}
-    moved: Counter[tuple[ControlLocation, Node]] = Counter()
+    moved: Counter[tuple[ControlLocation, TermNode]] = Counter()
     waiting = {system.start: None}
     while waiting:
         del waiting[location := next(iter(waiting))]
@@ -108,18 +110,18 @@ def _intervals(
     return found
 
 
-def _as_facts(variable: Node, bounds: Range) -> list[Term]:
+def _as_facts(variable: TermNode, bounds: Range) -> list[Term]:
     pairs = zip((">=", "<="), bounds, strict=True)
     return [make(operator, variable, end) for operator, end in pairs if not isinstance(end, float)]
 
 
-def _thresholds(system: TransitionSystem) -> Mapping[Node, list[Any]]:
+def _thresholds(system: TransitionSystem) -> Mapping[TermNode, list[Any]]:
     """What each variable is widened to: around the outermost constants it is compared with."""
     compared = defaultdict(list)
     for edge in system.edges:
         for side, _, bound in _comparisons(edge):
             compared[side].append(bound)
-    thresholds: dict[Node, list[Any]] = defaultdict(lambda: [*_ANY, 0])
+    thresholds: dict[TermNode, list[Any]] = defaultdict(lambda: [*_ANY, 0])
     for side, bounds in compared.items():
         thresholds[side] += (
             end + step for end in (min(bounds), max(bounds)) for step in (-1, 0, 1)
@@ -127,8 +129,8 @@ def _thresholds(system: TransitionSystem) -> Mapping[Node, list[Any]]:
     return thresholds
 
 
-def _comparisons(edge: GuardedEdge) -> list[tuple[Node, str, Any]]:
-    parts = conjuncts(edge.condition) if isinstance(edge.condition, Node) else ()
+def _comparisons(edge: GuardedEdge) -> list[tuple[TermNode, str, Any]]:
+    parts = conjuncts(edge.condition) if isinstance(edge.condition, TermNode) else ()
     return [
         (part.operands[0], part.operator, part.operands[1])
         for part in parts
@@ -158,7 +160,7 @@ def _given(edge: GuardedEdge, ranges: Ranges) -> Ranges | None:
 
 
 def _range(term: Any, ranges: Ranges) -> Range:
-    if not isinstance(term, Node):
+    if not isinstance(term, TermNode):
         return term, term
     if term in ranges:
         return ranges[term]
@@ -172,12 +174,12 @@ def _range(term: Any, ranges: Ranges) -> Range:
     if term.operator == "if":
         then, otherwise = (_range(side, ranges) for side in term.operands[1:])
         return min(then[0], otherwise[0]), max(then[1], otherwise[1])
-    if term.operator == "%" and not isinstance(divisor := term.operands[1], Node):
+    if term.operator == "%" and not isinstance(divisor := term.operands[1], TermNode):
         return min(divisor, 0), max(divisor, 0)
     return _ANY
 
 
-def _sum(constant: Any, parts: list[tuple[Any, Node]], ranges: Ranges) -> Range:
+def _sum(constant: Any, parts: list[tuple[Any, TermNode]], ranges: Ranges) -> Range:
     low = high = constant
     for factor, part in parts:
         ends = [factor * end for end in _range(part, ranges)]

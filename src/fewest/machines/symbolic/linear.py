@@ -6,7 +6,7 @@ new unknown, which over-approximates: what is impossible afterwards was impossib
 
 from fewest.machines.language.operators import DIVISIONS
 from fewest.machines.language.values import Kind, Type
-from fewest.machines.symbolic.terms import Node, Substitution, Term, choose, make, unknown
+from fewest.machines.symbolic.terms import Substitution, Term, TermNode, choose, make, unknown
 
 # An integer with no more values than this is split into cases.
 MAX_CASES = 24
@@ -16,13 +16,13 @@ class Linearising(Substitution):
     def __init__(self) -> None:
         super().__init__({})
 
-    def rebuild(self, node: Node) -> Term:
+    def rebuild(self, node: TermNode) -> Term:
         if node.operator == "unknown":
             return node
         term = self.from_operands(node)
-        if not isinstance(term, Node) or term.operator not in ("*", *DIVISIONS):
+        if not isinstance(term, TermNode) or term.operator not in ("*", *DIVISIONS):
             return term
-        if not isinstance(term.operands[1], Node):
+        if not isinstance(term.operands[1], TermNode):
             return term
         for side in term.operands if term.operator == "*" else term.operands[1:]:
             each = next(iter(side.unknowns))
@@ -36,7 +36,7 @@ class Linearising(Substitution):
         return unknown("result", term.key, Type(term.kind))
 
 
-def _few_values(each: Node) -> range:
+def _few_values(each: TermNode) -> range:
     low, high = each.type.low, each.type.high
     if each.kind is not Kind.INT or low is None or high is None or high - low >= MAX_CASES:
         return range(0)

@@ -14,7 +14,7 @@ from fewest.machines.model import Machine, Transition
 from fewest.machines.symbolic.effects import Effect, Terms, condition_of, effect_of
 from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.system import INPUT, VARIABLE, GuardedEdge, TransitionSystem
-from fewest.machines.symbolic.terms import Node, Term, conjoin, disjoin, negate, unknown, within
+from fewest.machines.symbolic.terms import Term, TermNode, conjoin, disjoin, negate, unknown, within
 
 
 class SymbolicMachine:
@@ -32,14 +32,14 @@ class SymbolicMachine:
         self._refusals: dict[object, GuardedEdge] = {}
 
     @cached_property
-    def initial(self) -> Mapping[Node, Value]:
+    def initial(self) -> Mapping[TermNode, Value]:
         return {self.variables[name]: value for name, value in self.machine.start_values.items()}
 
-    def inputs(self, transition: Transition) -> dict[str, Node]:
+    def inputs(self, transition: Transition) -> dict[str, TermNode]:
         types = self.machine.variables
         return {name: unknown(name, INPUT, types[name]) for name in transition.parameters}
 
-    def effect(self, transition: Transition, inputs: Mapping[str, Node]) -> Effect:
+    def effect(self, transition: Transition, inputs: Mapping[str, TermNode]) -> Effect:
         key = transition, tuple(inputs.items())
         if key not in self._effects:
             self._effects[key] = self.effect_on(transition, self.variables, inputs)
@@ -53,7 +53,7 @@ class SymbolicMachine:
                 f"Transition {transition.id} {overflow}.", transition.location
             ) from None
 
-    def acceptors(self, state: str, event: str, inputs: Mapping[str, Node]) -> dict[str, Term]:
+    def acceptors(self, state: str, event: str, inputs: Mapping[str, TermNode]) -> dict[str, Term]:
         """For each transition that might take the input, when it does."""
         handlers = self.handlers.get((state, event), ())
         return {each.id: self.effect(each, inputs).accepts for each in handlers}
@@ -77,7 +77,7 @@ class SymbolicMachine:
             )
         return self._edges[transition]
 
-    def refusal(self, state: str, like: Transition, inputs: Mapping[str, Node]) -> GuardedEdge:
+    def refusal(self, state: str, like: Transition, inputs: Mapping[str, TermNode]) -> GuardedEdge:
         """Send the input of `like` with values that no transition takes."""
         key = state, like.event, tuple(inputs.items())
         if key not in self._refusals:

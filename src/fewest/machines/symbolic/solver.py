@@ -17,7 +17,7 @@ from fewest.machines.symbolic.constraints import (
     drop_unconstrained,
     propagate_constants,
 )
-from fewest.machines.symbolic.terms import Node, Term, by_key, unknowns_in
+from fewest.machines.symbolic.terms import Term, TermNode, by_key, unknowns_in
 
 if TYPE_CHECKING:
     from fewest.machines.symbolic.translation import Z3Translator
@@ -45,7 +45,7 @@ class SmtSolver:
 
     def __init__(self, budget: Budget | None = None) -> None:
         self.budget = budget or Budget.current().part()
-        self._answers: dict[frozenset[Node], bool | None] = {}
+        self._answers: dict[frozenset[TermNode], bool | None] = {}
         self._translators: dict[bool, Z3Translator] = {}
         self._steps = 0
         self._uses_groebner = True
@@ -70,13 +70,13 @@ class SmtSolver:
         return self._answers[key]
 
     def solve(
-        self, required: Sequence[Node], soft: Sequence[Term], unknowns: Sequence[Node]
-    ) -> dict[Node, Value] | None:
+        self, required: Sequence[TermNode], soft: Sequence[Term], unknowns: Sequence[TermNode]
+    ) -> dict[TermNode, Value] | None:
         """Values that satisfy `required`, and each `soft` constraint that fits those before it.
 
         The soft constraints are tried all at once, and a batch that fails is split in halves.
         """
-        wanted = [term for term in soft if isinstance(term, Node)]
+        wanted = [term for term in soft if isinstance(term, TermNode)]
         if self.budget.stopped:
             del wanted[LATE_SOFT_CONSTRAINTS * len(unknowns) :]
         with self._holding(required, [*required, *wanted, *unknowns]) as translate:
@@ -102,7 +102,7 @@ class SmtSolver:
     def translator(self, terms: Iterable[Term]) -> "Z3Translator":
         from fewest.machines.symbolic.translation import Z3Translator
 
-        strings = any(isinstance(term, Node) and term.textual for term in terms)
+        strings = any(isinstance(term, TermNode) and term.textual for term in terms)
         if strings not in self._translators:
             self._translators[strings] = Z3Translator(self._z3.ctx, strings=strings)
         return self._translators[strings]
@@ -127,7 +127,7 @@ class SmtSolver:
 
     @contextmanager
     def _holding(
-        self, required: Sequence[Node], mentioned: Sequence[Node]
+        self, required: Sequence[TermNode], mentioned: Sequence[TermNode]
     ) -> Iterator["Z3Translator"]:
         translate = self.translator(mentioned)
         unknowns = by_key(frozenset().union(*map(unknowns_in, mentioned)))

@@ -14,7 +14,7 @@ from fewest.machines.grouping import grouped
 from fewest.machines.language.values import Value
 from fewest.machines.model import Transition
 from fewest.machines.symbolic.effects import Emission
-from fewest.machines.symbolic.terms import Node, Term, unknowns_in
+from fewest.machines.symbolic.terms import Term, TermNode, unknowns_in
 
 # A state of a machine, or a pair of states in the product of two machines.
 ControlLocation = Hashable
@@ -35,9 +35,9 @@ class GuardedEdge:
     source: ControlLocation
     target: ControlLocation
     transition: Transition
-    inputs: Mapping[str, Node]
+    inputs: Mapping[str, TermNode]
     condition: Term
-    updates: Mapping[Node, Term]
+    updates: Mapping[TermNode, Term]
     outputs: Sequence[Emission] = ()
     # The condition under which no other transition accepts the input.
     exclusive: Term = True
@@ -57,7 +57,7 @@ class TransitionSystem:
 
     start: ControlLocation
     edges: Sequence[GuardedEdge]
-    initial: Mapping[Node, Value]
+    initial: Mapping[TermNode, Value]
     exits: frozenset[ControlLocation] = frozenset()
     partial: bool = False
 
@@ -81,12 +81,12 @@ class TransitionSystem:
 
     def live_variables(
         self, watched: Mapping[GuardedEdge, Iterable[Term]]
-    ) -> dict[ControlLocation, set[Node]]:
+    ) -> dict[ControlLocation, set[TermNode]]:
         """At each location, the variables that can still affect a condition or `watched` term."""
-        needed: dict[ControlLocation, set[Node]] = defaultdict(set)
-        waiting: dict[ControlLocation, set[Node]] = defaultdict(set)
+        needed: dict[ControlLocation, set[TermNode]] = defaultdict(set)
+        waiting: dict[ControlLocation, set[TermNode]] = defaultdict(set)
 
-        def need(location: ControlLocation, unknowns: Iterable[Node]) -> None:
+        def need(location: ControlLocation, unknowns: Iterable[TermNode]) -> None:
             if new := {each for each in unknowns if each in self.initial} - needed[location]:
                 needed[location] |= new
                 waiting[location] |= new

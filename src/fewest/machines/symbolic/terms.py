@@ -1,6 +1,6 @@
 """Values that depend on unknown inputs.
 
-A term is a plain value or a `Node`. Constants are folded and sums are put in one order, so a
+A term is a plain value or a `TermNode`. Constants are folded and sums are put in one order, so a
 counter stays a number. Equal terms are one object (hash consing), and so nodes hash by identity:
 sort them by `key` wherever their order could reach the output.
 """
@@ -33,7 +33,7 @@ _DE_MORGAN_DEPTH = 4
 _STRING_OPERATORS = ("concat", "spelt", *ON_TEXT)
 
 
-class Node:
+class TermNode:
     """An operation on terms, or an unknown.
 
     The operands of `unknown` are a name, an index and a `Type`. Those of `sum` are a constant,
@@ -53,7 +53,7 @@ class Node:
     )
 
     def __init__(self, operator: str, operands: tuple[Any, ...], kind: Kind) -> None:
-        inner = [operand for operand in operands if isinstance(operand, Node)]
+        inner = [operand for operand in operands if isinstance(operand, TermNode)]
         self.operator = operator
         self.operands = operands
         self.kind = kind
@@ -66,7 +66,7 @@ class Node:
             raise Overflow("has too many factors or pieces")
         self.key: int = hash((crc32(operator.encode()), *map(_stable_hash, operands)))
         self.textual: bool = operator in _STRING_OPERATORS or any(node.textual for node in inner)
-        self.unknowns: frozenset[Node] = (
+        self.unknowns: frozenset[TermNode] = (
             inner[0].unknowns.union(*(node.unknowns for node in inner[1:]))
             if inner
             else frozenset((self,))
@@ -84,40 +84,40 @@ class Node:
         return declared
 
 
-Term: TypeAlias = Value | Node
+Term: TypeAlias = Value | TermNode
 
-_nodes: WeakValueDictionary[tuple[Any, ...], Node] = WeakValueDictionary()
-_NOTHING: frozenset[Node] = frozenset()
+_nodes: WeakValueDictionary[tuple[Any, ...], TermNode] = WeakValueDictionary()
+_NOTHING: frozenset[TermNode] = frozenset()
 
 
 def _stable_hash(operand: object) -> int:
-    if isinstance(operand, Node):
+    if isinstance(operand, TermNode):
         return operand.key
     if type(operand) is int:
         return hash(2 * operand)  # Doubled, since -1 and -2 hash alike.
     return crc32(str(operand).encode(errors="replace"))
 
 
-def _node(operator: str, operands: tuple[Any, ...], kind: Kind) -> Node:
+def _node(operator: str, operands: tuple[Any, ...], kind: Kind) -> TermNode:
     node = _nodes.get((operator, operands))
     if node is None:
-        node = _nodes[operator, operands] = Node(operator, tuple(map(_whole, operands)), kind)
+        node = _nodes[operator, operands] = TermNode(operator, tuple(map(_whole, operands)), kind)
     return node
 
 
-def unknown(name: str, index: int, of: Type) -> Node:
+def unknown(name: str, index: int, of: Type) -> TermNode:
     return _node("unknown", (name, index, of), of.kind)
 
 
-def unknowns_in(term: Term) -> frozenset[Node]:
-    return term.unknowns if isinstance(term, Node) else _NOTHING
+def unknowns_in(term: Term) -> frozenset[TermNode]:
+    return term.unknowns if isinstance(term, TermNode) else _NOTHING
 
 
 def term_kind(term: Term) -> Kind:
-    return term.kind if isinstance(term, Node) else kind_of(_whole(term))
+    return term.kind if isinstance(term, TermNode) else kind_of(_whole(term))
 
 
-def by_key(nodes: Iterable[Node]) -> list[Node]:
+def by_key(nodes: Iterable[TermNode]) -> list[TermNode]:
     return sorted(nodes, key=lambda node: node.key)
 
 
@@ -130,7 +130,7 @@ def make(operator: str, *operands: Term) -> Term:
     definition = OPERATORS[operator]
     if definition.divides and operands[1] == 0:
         return 0
-    values = [operand for operand in operands if not isinstance(operand, Node)]
+    values = [operand for operand in operands if not isinstance(operand, TermNode)]
     if len(values) == len(operands):
         folded: Value = _whole(apply(operator, values))
         return folded
@@ -141,8 +141,8 @@ def make(operator: str, *operands: Term) -> Term:
         case "+" if term_kind(first) is Kind.STR:
             return _node("concat", operands, Kind.STR)
         case "*" if values:
-            return _sum(0, [(values[0], first if isinstance(first, Node) else last)])
-        case "/" if values and isinstance(first, Node):
+            return _sum(0, [(values[0], first if isinstance(first, TermNode) else last)])
+        case "/" if values and isinstance(first, TermNode):
             return _sum(0, [(apply("/", (1, values[0])), first)])
         case "int" if term_kind(first) is Kind.INT:
             return first
@@ -164,12 +164,12 @@ def disjoin(terms: Iterable[Term]) -> Term:
     return _connect("or", terms)
 
 
-def conjuncts(term: Node) -> tuple[Node, ...]:
+def conjuncts(term: TermNode) -> tuple[TermNode, ...]:
     return term.operands if term.operator == "and" else (term,)
 
 
 def negate(term: Term) -> Term:
-    if not isinstance(term, Node):
+    if not isinstance(term, TermNode):
         return not term
     if term.operator in OPPOSITES:
         return _node(OPPOSITES[term.operator], term.operands, Kind.BOOL)
@@ -179,7 +179,7 @@ def negate(term: Term) -> Term:
 
 
 def choose(test: Term, then: Term, otherwise: Term) -> Term:
-    if not isinstance(test, Node):
+    if not isinstance(test, TermNode):
         return then if test else otherwise
     if then == otherwise:
         return then
@@ -196,12 +196,12 @@ def equal(left: Term, right: Term) -> Term:
 
 def within(term: Term, of: Type) -> Term:
     """Whether the term is a value of the type, given that each unknown is one of its own."""
-    if not isinstance(term, Node):
+    if not isinstance(term, TermNode):
         return of.holds(term)
     return True if term.operator == "unknown" and term.type == of else restriction(term, of)
 
 
-def restriction(term: Node, of: Type) -> Term:
+def restriction(term: TermNode, of: Type) -> Term:
     """What the type demands of the term."""
     if term.kind is not of.kind and not (term.kind.is_number and of.kind.is_number):
         return False
@@ -216,14 +216,14 @@ def restriction(term: Node, of: Type) -> Term:
     )
 
 
-def spelt_with(text: Node, first: str, last: str) -> Node:
+def spelt_with(text: TermNode, first: str, last: str) -> TermNode:
     """Whether every character of the text lies in a range."""
     return _node("spelt", (text, first, last), Kind.BOOL)
 
 
-def summands(term: Term) -> tuple[Any, list[tuple[Number, Node]]]:
+def summands(term: Term) -> tuple[Any, list[tuple[Number, TermNode]]]:
     """A number as a constant and a list of (factor, node)."""
-    if not isinstance(term, Node):
+    if not isinstance(term, TermNode):
         return term, []
     if term.operator != "sum":
         return 0, [(1, term)]
@@ -233,22 +233,22 @@ def summands(term: Term) -> tuple[Any, list[tuple[Number, Node]]]:
 class Substitution:
     """Replaces unknowns by terms, remembering each node that it has seen."""
 
-    def __init__(self, replacements: Mapping[Node, Term]) -> None:
+    def __init__(self, replacements: Mapping[TermNode, Term]) -> None:
         self._done = dict(replacements)
         self._replaced = replacements.keys()
 
     def __call__(self, term: Term) -> Term:
-        if not isinstance(term, Node):
+        if not isinstance(term, TermNode):
             return term
         result = self._done.get(term)
         if result is None:
             result = self._done[term] = self.rebuild(term)
         return result
 
-    def rebuild(self, node: Node) -> Term:
+    def rebuild(self, node: TermNode) -> Term:
         return node if self._replaced.isdisjoint(node.unknowns) else self.from_operands(node)
 
-    def from_operands(self, node: Node) -> Term:
+    def from_operands(self, node: TermNode) -> Term:
         operator = node.operator
         if operator in ("and", "or"):
             return _connect(operator, map(self, node.operands))
@@ -268,9 +268,9 @@ def _shared_kind(operands: Iterable[Term]) -> Kind:
 
 def _connect(operator: str, operands: Iterable[Term]) -> Term:
     neutral = operator == "and"
-    parts: dict[Node, None] = {}
+    parts: dict[TermNode, None] = {}
     for operand in operands:
-        if not isinstance(operand, Node):
+        if not isinstance(operand, TermNode):
             if operand != neutral:
                 return not neutral
         elif operand.operator == operator:
@@ -283,7 +283,7 @@ def _connect(operator: str, operands: Iterable[Term]) -> Term:
 
 
 def _sum(constant: Any, parts: Iterable[tuple[Any, Term]]) -> Term:
-    factors: dict[Node, Any] = {}
+    factors: dict[TermNode, Any] = {}
     for scale, part in parts:
         offset, inner = summands(part)
         constant += scale * offset
@@ -292,7 +292,7 @@ def _sum(constant: Any, parts: Iterable[tuple[Any, Term]]) -> Term:
     return _ordered_sum(constant, [(factors[node], node) for node in by_key(factors)])
 
 
-def _ordered_sum(constant: Any, parts: Iterable[tuple[Any, Node]]) -> Term:
+def _ordered_sum(constant: Any, parts: Iterable[tuple[Any, TermNode]]) -> Term:
     operands = [_whole(apply("+", (constant, 0)))]
     for factor, node in parts:
         if factor:
@@ -301,7 +301,7 @@ def _ordered_sum(constant: Any, parts: Iterable[tuple[Any, Node]]) -> Term:
         single: Term = operands[-1]
         return single
     is_real = any(
-        each.kind is Kind.REAL if type(each) is Node else type(each) is Fraction
+        each.kind is Kind.REAL if type(each) is TermNode else type(each) is Fraction
         for each in operands
     )
     return _node("sum", tuple(operands), Kind.REAL if is_real else Kind.INT)
@@ -309,16 +309,16 @@ def _ordered_sum(constant: Any, parts: Iterable[tuple[Any, Node]]) -> Term:
 
 def _compare(operator: str, left: Term, right: Term) -> Term:
     """Puts numbers in normal form: for an int `x`, `5 < 2 * x + 2` becomes `x > 1`."""
-    if not isinstance(left, Node):
+    if not isinstance(left, TermNode):
         operator, left, right = MIRRORS[operator], right, left
-    assert isinstance(left, Node)
+    assert isinstance(left, TermNode)
     if left is right:
         return operator in ("==", "<=", ">=")
     if isinstance(right, bool):
         return left if right == (operator == "==") else negate(left)
     if not left.kind.is_number:
         return _node(operator, (left, right), Kind.BOOL)
-    if isinstance(right, Node):
+    if isinstance(right, TermNode):
         left, right = _sum(0, [(1, left), (-1, right)]), 0
     constant, parts = summands(left)
     constant -= right

@@ -9,7 +9,7 @@ import z3
 
 from fewest.machines.language.operators import OPERATORS
 from fewest.machines.language.values import Kind, Value
-from fewest.machines.symbolic.terms import Node, Term, restriction, summands
+from fewest.machines.symbolic.terms import Term, TermNode, restriction, summands
 
 
 class Z3Translator:
@@ -18,18 +18,18 @@ class Z3Translator:
     def __init__(self, context: Any, *, strings: bool) -> None:
         self.context = context
         self.strings = strings
-        self._nodes: dict[Node, Any] = {}
-        self._domains: dict[Node, Term] = {}
+        self._nodes: dict[TermNode, Any] = {}
+        self._domains: dict[TermNode, Term] = {}
         self._codes: dict[str, int] = {}
 
     def __call__(self, term: Term) -> Any:
-        if not isinstance(term, Node):
+        if not isinstance(term, TermNode):
             return self._value(term)
         if term not in self._nodes:
             self._nodes[term] = self._node(term)
         return self._nodes[term]
 
-    def domain(self, unknown: Node) -> Term:
+    def domain(self, unknown: TermNode) -> Term:
         """What keeps an unknown within its type."""
         if unknown not in self._domains:
             self._domains[unknown] = restriction(unknown, unknown.type)
@@ -40,7 +40,7 @@ class Z3Translator:
         sorts = {Kind.INT: z3.IntSort, Kind.REAL: z3.RealSort, Kind.BOOL: z3.BoolSort}
         return sorts.get(kind, text)(self.context)
 
-    def read(self, model: Any, unknown: Node) -> Value | None:
+    def read(self, model: Any, unknown: TermNode) -> Value | None:
         """The unknown's value in a model, or None if that is irrational."""
         found = model.eval(self(unknown), model_completion=True)
         if unknown.kind is Kind.BOOL:
@@ -66,7 +66,7 @@ class Z3Translator:
             return z3.IntVal(self._codes.setdefault(value, len(self._codes)), self.context)
         return (z3.IntVal if value.denominator == 1 else z3.RealVal)(str(value), self.context)
 
-    def _node(self, node: Node) -> Any:
+    def _node(self, node: TermNode) -> Any:
         operator = node.operator
         if operator == "unknown":
             return z3.Const(f"{node.name}#{node.key}", self.sort(node.kind))
