@@ -20,7 +20,7 @@ import fewest
 from benchmarks.breadth_inputs import SUITE_FORMATS, write_inputs
 from benchmarks.measuring import print_header, print_row, run_process
 from fewest.formats.outputs import formats_for
-from fewest.formats.registry import WRITABLE
+from fewest.formats.registry import MACHINE, TREE, WRITABLE
 
 # A tree's parameters, a machine's transitions, and the tests in a given suite.
 SIZES = {"small": (5, 9, 10), "usual": (20, 50, 200), "ten times": (200, 500, 2000)}
@@ -102,7 +102,7 @@ def python_jobs():
         yield f"reduce {model} {suite}", partial(fewest.reduce, model, suite)
         yield f"diff old-{model} {model}", partial(fewest.diff, f"old-{model}", model)
         for each in WRITABLE:
-            if kind == "tree" or not each.trees_only:
+            if {"tree": TREE, "machine": MACHINE}[kind] in each.writers:
                 yield f"convert {model} to {each.name}", partial(fewest.convert, model, each.name)
         for each in formats_for("generate"):
             if kind == "machine" or not each.machines_only:

@@ -142,8 +142,8 @@ def test_a_text_file_is_known_by_its_content(fewest_command, text, first_column)
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("tre:\n  a: [b]", "m.yaml:1: A model has an unknown key 'tre'. Did you mean 'tree'?"),
-        ("OS: [a, b]", "m.yaml:1: A model needs the key 'tree'"),
+        ("tre:\n  a: [b]", "m.yaml:1:1: A model has an unknown key 'tre'. Did you mean 'tree'?"),
+        ("OS: [a, b]", "m.yaml:1:1: A model needs the key 'tree'"),
         ("", "m.yaml: The file is empty"),
     ],
 )
@@ -161,6 +161,8 @@ def test_help_and_version(fewest_command):
 
 def test_every_registered_name_exists():
     names = [each.writer for each in OUTPUT_FORMATS]
-    names += [f"formats.{name}" for f in MODEL_FORMATS for name in (f.reader, f.writer) if name]
+    names += [
+        f"formats.{name}" for f in MODEL_FORMATS for name in (f.reader, *f.writers.values()) if name
+    ]
     assert all(callable(resolve_name(f"fewest.{name}")) for name in names)
     assert all(getattr(fewest, name) for name in fewest.__all__)

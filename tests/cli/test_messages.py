@@ -38,7 +38,7 @@ def test_if_then_is_pointed_to_the_arrow(run_on):
 
 def test_an_endless_calculation_is_refused_with_its_line(run_on):
     _, _, err = run_on(f"{TREE}constraints: [{' * '.join('N' * 5002)} > 1]")
-    assert err == "Error: m.yaml:5: This calculation has more than 5,000 terms.\n"
+    assert err == "Error: m.yaml:5:15: This calculation has more than 5,000 terms.\n"
 
 
 def test_a_strength_that_cannot_fit_names_the_model(run_on):
@@ -89,7 +89,7 @@ def test_a_markdown_suite_may_have_any_line_ends(run_on):
 def test_a_key_that_is_indented_too_far_is_no_parameter(run_on, lines):
     status, _, err = run_on(TREE + lines)
     assert status == 2
-    assert err.startswith("Error: m.yaml:5: ") and "belongs beside the key 'tree'" in err
+    assert err.startswith("Error: m.yaml:5:3: ") and "belongs beside the key 'tree'" in err
 
 
 def test_a_parameter_may_have_the_name_of_a_key(run_on):

@@ -2,14 +2,14 @@
 
 from textwrap import dedent
 
-from fewest.formats.diagrams.reading import read_diagram
+from fewest.formats.registry import Source, format_named
 from fewest.machines import interpreter
 from fewest.machines.scenario import show_outputs
 
 
 def read(text, format, side=None):
-    companions = [(dedent(side), "side.yaml")] if side else []
-    return read_diagram(dedent(text), "model", format, companions)
+    companions = [Source(dedent(side), "side.yaml")] if side else []
+    return format_named(format).read(Source(dedent(text), "model"), companions)
 
 
 def mermaid(body, side=None):

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewest.core.errors import FewestError, ModelError
-from fewest.formats.diagrams.reading import sniff_diagram
+from fewest.formats.model_reader import ModelReader
 from fewest.machines import interpreter
 from tests.diagrams.support import mermaid, plantuml, read, run, scxml
 
@@ -82,10 +82,10 @@ def test_a_side_file_gives_prose_its_meaning():
 @pytest.mark.parametrize(
     ("right", "wrong", "cause"),
     [
-        ("{pin:", "{pinn:", "side.yaml:2: .* Did you mean 'pin'"),
-        ("pin is right:", "pin is rigt:", "side.yaml:6: .* Did you mean 'PIN is right'"),
-        ("constants", "constant", "side.yaml:3: .* Did you mean 'constants'"),
-        ("tries++", "tries +", "side.yaml:9: Cannot read"),
+        ("{pin:", "{pinn:", "side.yaml:2:13: .* Did you mean 'pin'"),
+        ("pin is right:", "pin is rigt:", "side.yaml:6:3: .* Did you mean 'PIN is right'"),
+        ("constants", "constant", "side.yaml:3:1: .* Did you mean 'constants'"),
+        ("tries++", "tries +", "side.yaml:9:22: Cannot read"),
     ],
 )
 def test_slips_in_a_side_file_are_named(right, wrong, cause):
@@ -103,7 +103,7 @@ def test_slips_in_a_side_file_are_named(right, wrong, cause):
 )
 def test_formats_that_are_not_read_are_named(text, name):
     with pytest.raises(ModelError, match=name):
-        sniff_diagram(text, "model")
+        ModelReader().read_text(text)
 
 
 def jumble(pieces, glue, most):

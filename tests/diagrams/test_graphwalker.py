@@ -5,7 +5,8 @@ import json
 import pytest
 
 from fewest.core.errors import ModelError
-from fewest.formats.diagrams.reading import read_diagram
+from fewest.formats.diagrams.reading import read_graphwalker
+from fewest.formats.registry import Source
 from tests.diagrams.support import run
 
 
@@ -21,9 +22,10 @@ def model(name, edges, start=None, shared=None, **more):
 
 def read(*files):
     (text, name), *others = [
-        (json.dumps({"models": models}, indent=1), f"{n}.json") for n, models in enumerate(files)
+        Source(json.dumps({"models": models}, indent=1), f"{n}.json")
+        for n, models in enumerate(files)
     ]
-    return read_diagram(text, name, "graphwalker", others)
+    return read_graphwalker(text, name, *others)
 
 
 HUB = {"sharedState": "hub"}

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from fewest.formats.diagrams.dot import write_dot
 from fewest.formats.diagrams.mermaid_writer import write_mermaid
-from fewest.formats.machines.yaml_reader import read_machine
 from fewest.formats.model_yaml import read_yaml
 from fewest.machines.build import MachineDeclaration, TransitionDeclaration, build_machine
 from tests.diagrams.support import content, read
@@ -52,7 +51,7 @@ def with_texts(state, event, output):
 
 
 def test_mermaid_reads_back():
-    machine = read_machine(MACHINE, None)
+    machine = read_yaml(MACHINE, None)
     again = read(write_mermaid(machine), "mermaid")
     assert content(again) == content(machine)
     assert again.name == machine.name
@@ -79,7 +78,7 @@ def test_any_text_is_drawn_as_it_is_by_graphviz(state):
 
 def test_dot_takes_attributes_by_name():
     dot = write_dot(
-        read_machine(MACHINE, None),
+        read_yaml(MACHINE, None),
         node_attributes=lambda state: {"id": f"state-{state}"},
         edge_attributes=lambda transition: {"class": transition},
     )

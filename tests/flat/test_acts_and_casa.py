@@ -55,12 +55,12 @@ def test_relations_and_test_sets(tests):
 @pytest.mark.parametrize(
     ("rest", "message"),
     [
-        ("[Constrain]", "m:8: [Constrain] is not a section. Did you mean 'Constraint'?"),
-        ("pay (enum) : x", "m:8: 'pay' is already a parameter"),
+        ("[Constrain]", "m:8:1: [Constrain] is not a section. Did you mean 'Constraint'?"),
+        ("pay (enum) : x", "m:8:1: 'pay' is already a parameter"),
         ("size (int) : 1, big", "takes only whole numbers"),
         ("size (int) : 1, 01", "has the value '01' twice"),
         ("size (float) : 1", "'float' is not a type"),
-        ('[Constraint]\npay = "cach"', "m:9: 'cach' is not a value of pay. Did you mean 'cash'?"),
+        ('[Constraint]\npay = "cach"', "m:9:7: 'cach' is not a value of pay. Did you mean 'cash'?"),
         ("[Constraint]\nitem > 1", "'item' is not a parameter. Did you mean 'items'?"),
         ("[Constraint]\npay > 1", "Only numbers have an order"),
         ("[Constraint]\nitems", "items is not a condition"),
@@ -85,10 +85,10 @@ def test_casa():
 @pytest.mark.parametrize(
     ("sizes", "clauses", "message"),
     [
-        ("2\n3\n2 2", "0", "m:3: Expected the number of values of p2"),
-        ("2\n1\n2 2", "0", "m:3: Expected nothing after the last parameter"),
-        ("2\n1\n2", "1\n1\n- 2", "c:3: There is no value 2"),
-        ("2\n1\n2", "2\n1\n- 1", "c:3: Expected the length of a clause"),
+        ("2\n3\n2 2", "0", "m:3:3: Expected the number of values of p2"),
+        ("2\n1\n2 2", "0", "m:3:3: Expected nothing after the last parameter"),
+        ("2\n1\n2", "1\n1\n- 2", "c:3:3: There is no value 2"),
+        ("2\n1\n2", "2\n1\n- 1", "c:3:3: Expected the length of a clause"),
         ("2\n1\n999999999999", "0", "more than 300,000 values"),
     ],
 )

@@ -106,7 +106,7 @@ def test_relations_and_tests():
 
 @pytest.mark.parametrize("text", ["A: x, ~y", "A: x (2), y", "A: x | y", "A: x\n$R: y"])
 def test_what_acts_lacks_is_refused(text):
-    with pytest.raises(ModelError, match=r"m:\d: ACTS's text format cannot express"):
+    with pytest.raises(ModelError, match=r"m:\d:1: ACTS's text format cannot express"):
         write_acts(read_pict(text, "m"))
 
 

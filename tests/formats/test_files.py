@@ -36,7 +36,7 @@ def test_an_encoding_can_be_named():
 
 @pytest.mark.parametrize("data", [b"\x81\x90\xff", b"a\0b\0", b"\x89PNG\r\n\x1a\n\0\0"])
 def test_what_is_not_text_is_refused(data):
-    with pytest.raises(FewestError, match=r"m: This is not text.*--encoding"):
+    with pytest.raises(FewestError, match=r"m: This is not text.*with encoding"):
         decode(data, "m")
 
 

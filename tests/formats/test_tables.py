@@ -159,7 +159,10 @@ def test_a_workbook_is_read_as_it_is_shown():
         (b"OS,Disk size\nlinux,1,5\n", "s:2: This row has 3 cells, but the header has 2"),
         (b'OS,Disk size\nlinux,"1\nmac,2\n', "s:2: A double quote opens"),
         # From 3.13 on, Python names the comma itself, on its own line.
-        (b'[{"OS": "a",\n}]', "s:2: Invalid JSON.*no comma after the last|s:1: .*trailing comma"),
+        (
+            b'[{"OS": "a",\n}]',
+            "s:2:1: Invalid JSON.*no comma after the last|s:1:12: .*trailing comma",
+        ),
         (b'[{"OS": "a", "OS": "b"}]', "Duplicate key 'OS'"),
         (b'{"OS": "a"}', "a list of tests"),
         (b'[{"OS": "a"}, 1]', "Test 2 must map"),

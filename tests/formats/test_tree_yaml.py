@@ -59,7 +59,7 @@ def test_a_root_that_is_a_list_is_a_parameter():
 def test_errors_give_file_line_and_cause(text, line, message):
     with pytest.raises(ModelError, match=message) as caught:
         read_yaml(text, "m.yaml")
-    assert str(caught.value).startswith(f"m.yaml:{line}: ")
+    assert str(caught.value).startswith(f"m.yaml:{line}:")
 
 
 def test_a_contradiction_lists_the_rules_that_conflict():
@@ -67,7 +67,7 @@ def test_a_contradiction_lists_the_rules_that_conflict():
     with pytest.raises(ContradictionError) as caught:
         every_case(read_yaml(text, "m.yaml"))
     assert str(caught.value) == (
-        "m.yaml:3: No test is possible, because of these 2 rules together:\n"
+        "m.yaml:3:3: No test is possible, because of these 2 rules together:\n"
         "  a req x (line 3)\n  x mex b (line 5)"
     )
 

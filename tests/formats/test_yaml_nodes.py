@@ -50,15 +50,15 @@ def test_aliases_and_merges():
     ("text", "message"),
     [
         ("# nothing\n", "m: The file is empty"),
-        ("a: 1\nb: 2\na: 3", "m:3: Duplicate key 'a'; it is also on line 1"),
-        ("a: 1\n---\nb: 2", "m:3: A second YAML document"),
-        ("a:\n\tb: 1", "m:2: .*not tabs"),
-        ('c:\n  - "A b".c req d', "m:2: .*single quotes"),
-        ("a: !!python/name:os.getcwd", "m:1: .*as a tag"),
-        ("a: !x && y", "m:1: .*[Qq]uote"),
-        ("a: &a [*a]", "m:1: The alias"),
-        ("[a]: 1", "m:1: A key must be plain text"),
-        ("a: 1\nb: \x01", "m:2: Invalid YAML"),
+        ("a: 1\nb: 2\na: 3", "m:3:1: Duplicate key 'a'; it is also on line 1"),
+        ("a: 1\n---\nb: 2", "m:3:1: A second YAML document"),
+        ("a:\n\tb: 1", "m:2:1: .*not tabs"),
+        ('c:\n  - "A b".c req d', "m:2:10: .*single quotes"),
+        ("a: !!python/name:os.getcwd", "m:1:4: .*as a tag"),
+        ("a: !x && y", "m:1:8: .*[Qq]uote"),
+        ("a: &a [*a]", "m:1:8: The alias"),
+        ("[a]: 1", "m:1:1: A key must be plain text"),
+        ("a: 1\nb: \x01", "m:2:4: Invalid YAML"),
         pytest.param(BOMB, "Aliases expand past the limit", id="bomb"),
         pytest.param(ALIAS_TOWER, "nesting", id="deep aliases"),
         pytest.param("[" * 20_000, "nesting", id="deep flow"),
@@ -83,7 +83,7 @@ def test_any_text_gives_nodes_or_an_error_that_names_the_file(text):
 
 def test_fields_forgive_case_and_suggest_a_spelling():
     assert list(as_fields(parse_yaml("Tree: a", "m"), "A model", ["tree"])) == ["tree"]
-    with pytest.raises(ModelError, match=r"m:1: .* unknown key 'tre'.* Did you mean 'tree'"):
+    with pytest.raises(ModelError, match=r"m:1:1: .* unknown key 'tre'.* Did you mean 'tree'"):
         as_fields(parse_yaml("tre: a", "m"), "A model", ["tree"])
     with pytest.raises(ModelError, match="needs the key 'tree'"):
         as_fields(parse_yaml("{}", "m"), "A model", ["tree"], ["tree"])

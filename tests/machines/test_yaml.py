@@ -3,8 +3,8 @@ from fractions import Fraction
 import pytest
 
 from fewest import FewestError
-from fewest.formats.machines.yaml_reader import read_machine
 from fewest.formats.machines.yaml_writer import write_machine
+from fewest.formats.model_yaml import read_yaml
 from tests.machines.sketches import sketch
 from tests.support import PUBLISHED
 
@@ -13,7 +13,7 @@ def machine_with(field, head=""):
     text = (
         f"start: a\ntransitions:\n  t1:\n    from: a\n    to: b\n    input: Put(x)\n    {field}\n"
     )
-    return read_machine(text + head, "m.yaml")
+    return read_yaml(text + head, "m.yaml")
 
 
 @pytest.mark.parametrize(
@@ -77,13 +77,13 @@ def test_words_that_yaml_would_convert_stay_as_typed():
 def test_a_bad_machine_gets_one_message_with_its_line(field, head, line, cause):
     with pytest.raises(FewestError) as raised:
         machine_with(field, head)
-    assert str(raised.value).startswith(f"m.yaml:{line}: ")
+    assert str(raised.value).startswith(f"m.yaml:{line}:")
     assert cause in str(raised.value)
     assert len(str(raised.value)) < 300
 
 
 def assert_reads_back(machine):
-    again = read_machine(write_machine(machine), None)
+    again = read_yaml(write_machine(machine), None)
     for part in (
         "start",
         "exits",
@@ -114,10 +114,10 @@ def test_every_study_reads_back_the_same():
     files = list(PUBLISHED.glob("regression/*/*.yaml"))
     assert files
     for file in files:
-        assert_reads_back(read_machine(file.read_text(), str(file)))
+        assert_reads_back(read_yaml(file.read_text(), str(file)))
 
 
 def test_an_initial_value_follows_the_constant_that_it_names():
     machine = sketch("a b | Go() | left > 0", constants={"Limit": 3}, initial={"left": "Limit"})
-    again = read_machine(write_machine(machine), None)
+    again = read_yaml(write_machine(machine), None)
     assert again.with_constants({"Limit": 5}).start_values == {"left": 5}

@@ -190,7 +190,7 @@ def test_a_change_is_reported_per_requirement(tmp_path):
     [
         (
             ("[leave]", "[laeve]"),
-            r"shop.yaml:\d+: Requirement R2 lists 'laeve'.*Did you mean 'leave'",
+            r"shop.yaml:\d+:\d+: Requirement R2 lists 'laeve'.*Did you mean 'leave'",
         ),
         (("[leave]", "[]"), "Requirement R2 needs at least one function or transition"),
         (("summing: [add]", "pay: [add]"), "Function pay has the name of a transition"),

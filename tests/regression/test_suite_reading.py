@@ -57,7 +57,7 @@ def test_every_form(text):
         ('{"tests": [{"id": "a"}]}', "Test a needs a list of 'steps'"),
         ('{"tests": [{"steps": [{"inputs": {}}]}]}', "needs a 'transition' or an 'event'"),
         ('{"format": 1, "test": []}', "has one under 'tests'"),
-        ('{"tests": [', "suite.txt:1: Invalid JSON"),
+        ('{"tests": [', "suite.txt:1:12: Invalid JSON"),
     ],
 )
 def test_bad_suites(text, message):

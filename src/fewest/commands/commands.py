@@ -173,9 +173,6 @@ def convert(
     """The model as text in another format."""
     target = by_name(WRITABLE, format, "convert writes")
     loaded = Inputs(from_format, with_files, encoding).model(model)
-    if target.trees_only and not isinstance(loaded, TreeModel):
-        cause = f"The {target.name} format cannot express a state machine."
-        raise UsageError(cause, Location(loaded.file))
     return target.write(loaded)
 
 

@@ -6,10 +6,13 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
 from fewest.core.errors import FewestError, LimitError, Location, UsageError, did_you_mean
+from fewest.core.option_names import option
 
 FilePath = str | os.PathLike[str]
 # Text may come in pieces, so that a large result is never held whole.
@@ -17,6 +20,8 @@ Content = str | bytes | Iterable[str]
 
 # Ten times a suite of 20,000 long tests, and far above any model.
 MAX_FILE_BYTES = 512 * 2**20
+# `read(n)` sets n bytes aside before it reads any, so a file is read in pieces of this size.
+_CHUNK_BYTES = 2**18
 
 _EMPTY_FILES = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -44,7 +49,10 @@ def read_bytes(path: FilePath) -> bytes:
         with open(path, "rb") as file:
             too_large = os.fstat(file.fileno()).st_size > MAX_FILE_BYTES
             # A pipe or device has no size, so the read is bounded as well.
-            data = b"" if too_large else file.read(MAX_FILE_BYTES + 1)
+            chunks = iter(partial(file.read, _CHUNK_BYTES), b"")
+            data = (
+                b"" if too_large else b"".join(islice(chunks, MAX_FILE_BYTES // _CHUNK_BYTES + 1))
+            )
     except FileNotFoundError:
         raise FewestError(f"There is no such file.{_nearest_file(Path(path))}", location) from None
     except OSError as error:
@@ -69,7 +77,7 @@ def decode(
     if text is None or "\0" in text:
         raise FewestError(
             f"This is not text in {encoding or 'UTF-8, Windows-1252, or UTF-16 with its mark'}. "
-            "If it is text, name its encoding with --encoding.",
+            f"If it is text, name its encoding with {option('encoding')}.",
             Location(file),
         )
     text = text.removeprefix("\ufeff")

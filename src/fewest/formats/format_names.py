@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Protocol, TypeVar
 
 from fewest.core.errors import Location, UsageError, did_you_mean
+from fewest.core.option_names import option
 from fewest.formats.files import FilePath
 
 
@@ -42,7 +43,9 @@ def for_writing(formats: Sequence[F], name: str | None, path: FilePath, purpose:
         return by_name(formats, name, purpose)
     if found := by_extension(formats, path):
         return found
-    cause = f"The extension is not that of a format that {purpose}. Name one with -f."
+    cause = (
+        f"The extension is not that of a format that {purpose}. Name one with {option('format')}."
+    )
     raise UsageError(f"{cause} {_choices(formats)}", Location(os.fspath(path)))
 
 

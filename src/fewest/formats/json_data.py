@@ -14,8 +14,9 @@ def parse_json(
     error: type[FewestError] = ModelError,
     *,
     numbers_as_text: bool = False,
+    unique_keys: bool = True,
 ) -> Any:
-    """The data in `text`, which may hold no duplicate key. Faults are raised as `error`."""
+    """The data in `text`. Faults are raised as `error`."""
 
     def without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         entries = dict(pairs)
@@ -29,15 +30,18 @@ def parse_json(
     number = str if numbers_as_text else None
     try:
         return json.loads(
-            text, object_pairs_hook=without_duplicates, parse_int=number, parse_float=number
+            text,
+            object_pairs_hook=without_duplicates if unique_keys else None,
+            parse_int=number,
+            parse_float=number,
         )
     except json.JSONDecodeError as fault:
-        cause = f"Invalid JSON at column {fault.colno}: {fault.msg.removesuffix(' at')}."
+        cause = f"Invalid JSON: {fault.msg.removesuffix(' at')}."
         if text.startswith(("//", "/*", "#"), fault.pos):
             cause += " JSON allows no comments."
         elif text[: fault.pos].rstrip().endswith(",") and text.startswith(("]", "}"), fault.pos):
             cause += " JSON allows no comma after the last item."
-        raise error(cause, Location(file, fault.lineno)) from None
+        raise error(cause, Location(file, fault.lineno, fault.colno)) from None
     except RecursionError:
         raise LimitError("The JSON is nested too deeply.", Location(file)) from None
     except ValueError:

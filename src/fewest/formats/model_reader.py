@@ -80,10 +80,8 @@ class ModelReader:
             require_model_extension(path)
         main = Source(read_text(path, self.encoding), path)
         form, further = self._format(main), self._further_files
-        nearby = [form.companion_of(each) for each in (path, newer) if each]
-        if form.name == "casa":
-            nearby = [] if further else nearby[:1]
-        found = [each for each in nearby if each and os.path.exists(each)][:1]
+        nearby = form.companion_paths(path, newer, has_further=bool(further))
+        found = [each for each in nearby if os.path.exists(each)][:1]
         return form.read(main, self._sources([*found, *further]))
 
     def _from_revision(self, given: str, path: str) -> Model:
@@ -101,8 +99,9 @@ class ModelReader:
         if main is None:
             cause = f"This file does not exist in '{name}'. If it was renamed, say {name}:OLD_PATH."
             raise UsageError(cause, Location(old_path))
-        form = self._format(main)
-        files = _distinct(filter(None, [form.companion_of(old_path), *self._further_files]))
+        form, further = self._format(main), self._further_files
+        nearby = form.companion_paths(old_path, None, has_further=bool(further))
+        files = _distinct([*nearby, *further])
         return form.read(main, list(filter(None, map(source, files))))
 
     def _format(self, main: Source) -> ModelFormat:

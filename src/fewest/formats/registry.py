@@ -1,13 +1,17 @@
-"""The formats that models come in. A reader or writer is imported only when it is used."""
+"""The formats that models come in. To add one, write its module and give it a row here.
+
+A row names its functions as text, so that a reader or writer is imported only when it is used.
+"""
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from fewest.core.errors import Location, ModelError, UsageError
+from fewest.core.option_names import option
 from fewest.formats.format_names import by_extension, by_name
 
 if TYPE_CHECKING:
@@ -16,8 +20,9 @@ if TYPE_CHECKING:
 
 Model: TypeAlias = "TreeModel | Machine"
 
-_SIDE_FILE = ".fewest.yaml"
-_DIAGRAM_READER = "diagrams.reading:read_diagram"
+# The kinds of model, by the names of their classes, and what messages call them.
+TREE, MACHINE = "TreeModel", "Machine"
+_NOUNS = {TREE: "a tree", MACHINE: "a state machine"}
 
 
 class Source(NamedTuple):
@@ -25,79 +30,197 @@ class Source(NamedTuple):
     file: str | None
 
 
-@dataclass(frozen=True)
-class ModelFormat:
-    """`reader` and `writer` name functions in this package.
+class Sniffer:
+    """Recognises a text in which all of `patterns` occur. Of two that do, the lower rank wins."""
 
-    `companion` is the extension of a file that belongs to the model if it lies beside it.
+    def __init__(self, rank: int, *patterns: str) -> None:
+        self.rank = rank
+        self._patterns = patterns
+
+    def recognises(self, text: str) -> bool:
+        return all(re.search(pattern, text) for pattern in self._patterns)
+
+
+_NEVER = Sniffer(0, "(?!)")
+
+
+class Companion(NamedTuple):
+    """A file that belongs to a model if it lies beside it, with the same stem and `extension`.
+
+    An `exclusive` one is the model's only further file, and means nothing to another version.
+    """
+
+    extension: str
+    exclusive: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFormat:
+    """A row of the registry.
+
+    Every reader is called as `reader(text, file, *further)`, with a `Source` for each further
+    file of the model. Every writer takes a model and returns text.
     """
 
     name: str
     extensions: Sequence[str]
-    reader: str | None
-    writer: str | None = None
-    companion: str | None = None
-    trees_only: bool = False
+    _: KW_ONLY
+    reader: str | None = None
+    sniffer: Sniffer = _NEVER
+    # A writer for each kind of model that the format can express.
+    writers: Mapping[str, str] = field(default_factory=dict)
+    companion: Companion | None = None
+    # Whether files of formats that outrank this one may have its extensions too.
+    shares_extensions: bool = False
 
-    def read(self, main: Source, companions: Sequence[Source]) -> Model:
-        reader = resolve_name(f"fewest.formats.{self.reader}")
-        most = len(companions) if self.reader == _DIAGRAM_READER else int(bool(self.companion))
-        if len(companions) > most:
-            cause = f"A model in {self.name} format takes no further file by --with."
-            raise UsageError(cause, Location(companions[most].file))
-        rest = (self.name, companions) if self.reader == _DIAGRAM_READER else companions
-        model: Model = reader(main.text, main.file, *rest)
+    def read(self, main: Source, further: Sequence[Source] = ()) -> Model:
+        most = 0 if self.companion is None else 1 if self.companion.exclusive else len(further)
+        if len(further) > most:
+            cause = (
+                f"A model in {self.name} format takes no further file by {option('with_files')}."
+            )
+            raise UsageError(cause, Location(further[most].file))
+        model: Model = resolve_name(f"fewest.formats.{self.reader}")(*main, *further)
         return model
 
     def write(self, model: Model) -> str:
-        text: str = resolve_name(f"fewest.formats.{self.writer}")(model)
+        kind = type(model).__name__
+        if kind not in self.writers:
+            cause = f"The {self.name} format cannot express {_NOUNS[kind]}."
+            raise UsageError(cause, Location(model.file))
+        text: str = resolve_name(f"fewest.formats.{self.writers[kind]}")(model)
         return text
 
-    def companion_of(self, path: str) -> str | None:
-        return self.companion and os.path.splitext(path)[0] + self.companion
+    def companion_paths(self, path: str, newer: str | None, *, has_further: bool) -> list[str]:
+        """Where to look for the companion of `path`: beside it, then beside its newer version."""
+        if self.companion is None or (self.companion.exclusive and has_further):
+            return []
+        models = [path, newer] if newer and not self.companion.exclusive else [path]
+        return [os.path.splitext(each)[0] + self.companion.extension for each in models]
 
+
+def _whole_line(pattern: str) -> str:
+    return rf"(?im)^[ \t]*{pattern}[ \t]*$"
+
+
+_XML = r"\A\s*<"
+_JSON = r"\A\s*\{"
+SIDE_FILE = Companion(".fewest.yaml")
 
 MODEL_FORMATS = (
-    ModelFormat("yaml", [".yaml", ".yml"], "model_yaml:read_yaml", "model_yaml:write_yaml"),
-    ModelFormat("json", [".json"], "model_yaml:read_json"),
     ModelFormat(
-        "pict", [".pict"], "flat.pict:read_pict", "flat.pict_writer:write_pict", trees_only=True
+        "yaml",
+        [".yaml", ".yml"],
+        reader="model_yaml:read_yaml",
+        sniffer=Sniffer(80, _whole_line(r"(tree|transitions):[ \t]*([#{\[].*)?")),
+        writers={
+            TREE: "trees.yaml_writer:write_tree_yaml",
+            MACHINE: "machines.yaml_writer:write_machine",
+        },
     ),
     ModelFormat(
-        "acts", [".acts"], "flat.acts:read_acts", "flat.acts_writer:write_acts", trees_only=True
+        "json",
+        [".json"],
+        reader="model_yaml:read_json",
+        sniffer=Sniffer(40, _JSON + r'\s*"'),
+        shares_extensions=True,
     ),
-    ModelFormat("casa", [".citmodel"], "flat.casa:read_casa", companion=".constraints"),
-    ModelFormat("uvl", [".uvl"], "features.uvl:read_uvl"),
-    ModelFormat("dimacs", [".cnf", ".dimacs"], "features.dimacs:read_dimacs"),
+    ModelFormat(
+        "pict",
+        [".pict"],
+        reader="flat.pict:read_pict",
+        # Nothing marks a PICT model, so it is whatever no other format recognises.
+        sniffer=Sniffer(100),
+        writers={TREE: "flat.pict_writer:write_pict"},
+    ),
+    ModelFormat(
+        "acts",
+        [".acts"],
+        reader="flat.acts:read_acts",
+        sniffer=Sniffer(50, _whole_line(r"\[(system|parameter)\][ \t]*(--.*)?")),
+        writers={TREE: "flat.acts_writer:write_acts"},
+    ),
+    ModelFormat(
+        "casa",
+        [".citmodel"],
+        reader="flat.casa:read_casa",
+        sniffer=Sniffer(90, r"\A\s*\d[\d\s]*\Z"),
+        # Its constraints number the values of one model.
+        companion=Companion(".constraints", exclusive=True),
+    ),
+    ModelFormat(
+        "uvl",
+        [".uvl"],
+        reader="features.uvl:read_uvl",
+        sniffer=Sniffer(70, _whole_line(r"features[ \t]*(//.*)?")),
+    ),
+    ModelFormat(
+        "dimacs",
+        [".cnf", ".dimacs"],
+        reader="features.dimacs:read_dimacs",
+        sniffer=Sniffer(60, _whole_line(r"p +cnf +\d+ +\d+")),
+    ),
     ModelFormat(
         "mermaid",
         [".mmd", ".mermaid", ".md", ".markdown"],
-        _DIAGRAM_READER,
-        "diagrams.mermaid_writer:write_mermaid",
-        _SIDE_FILE,
+        reader="diagrams.reading:read_mermaid",
+        sniffer=Sniffer(30, r"(?im)^[ \t>]*stateDiagram(-v2)?[ \t;]*\r?$"),
+        writers=dict.fromkeys([TREE, MACHINE], "diagrams.mermaid_writer:write_mermaid"),
+        companion=SIDE_FILE,
     ),
     ModelFormat(
         "plantuml",
         [".puml", ".plantuml", ".pu", ".iuml", ".wsd"],
-        _DIAGRAM_READER,
-        None,
-        _SIDE_FILE,
+        reader="diagrams.reading:read_plantuml",
+        sniffer=Sniffer(20, r"(?im)^[ \t]*(@startuml\b|(```|~~~)[`~ \t]*(plantuml|puml)\b)"),
+        companion=SIDE_FILE,
     ),
-    ModelFormat("scxml", [".scxml"], _DIAGRAM_READER, None, _SIDE_FILE),
-    ModelFormat("graphwalker", [], _DIAGRAM_READER, None, _SIDE_FILE),
-    ModelFormat("dot", [".dot", ".gv"], None, "diagrams.dot:write_dot"),
-    ModelFormat("pytest", [".py"], None, "exports.pytest_skeleton:write_skeleton"),
+    ModelFormat(
+        "scxml",
+        [".scxml"],
+        reader="diagrams.reading:read_scxml",
+        sniffer=Sniffer(10, _XML, r"<(\w+:)?scxml[\s>]"),
+        companion=SIDE_FILE,
+    ),
+    ModelFormat(
+        "graphwalker",
+        [],
+        reader="diagrams.reading:read_graphwalker",
+        sniffer=Sniffer(10, _JSON, r'"models"\s*:\s*\[', r'"(vertices|edges)"\s*:'),
+        companion=SIDE_FILE,
+    ),
+    ModelFormat(
+        "dot", [".dot", ".gv"], writers=dict.fromkeys([TREE, MACHINE], "diagrams.dot:write_dot")
+    ),
+    ModelFormat(
+        "pytest",
+        [".py"],
+        writers=dict.fromkeys([TREE, MACHINE], "exports.pytest_skeleton:write_skeleton"),
+    ),
 )
 READABLE = tuple(each for each in MODEL_FORMATS if each.reader)
-WRITABLE = tuple(each for each in MODEL_FORMATS if each.writer)
+WRITABLE = tuple(each for each in MODEL_FORMATS if each.writers)
 
-# What only a file of each format has on a line of its own. PICT has nothing of the kind.
-_TELLING_LINES = {
-    "acts": r"\[(system|parameter)\][ \t]*(--.*)?",
-    "dimacs": r"p +cnf +\d+ +\d+",
-    "uvl": r"features[ \t]*(//.*)?",
-    "yaml": r"(tree|transitions):[ \t]*([#{\[].*)?",
-}
+# Other tools' formats that would otherwise be misread: a name, advice, and how to recognise each.
+_UNSUPPORTED = [
+    (
+        "yEd GraphML",
+        "GraphWalker's 'convert' command can save it as JSON",
+        Sniffer(0, _XML, r"<graphml[\s>]"),
+    ),
+    (
+        "an XState machine",
+        "Draw it in Mermaid, PlantUML or SCXML",
+        Sniffer(
+            0, _JSON, r'"states"\s*:\s*\{', r'"(initial|type)"\s*:\s*"', r'\A(?!(?s:.*)"tree"\s*:)'
+        ),
+    ),
+    (
+        "a Sismic statechart",
+        "Draw it in Mermaid, PlantUML or SCXML",
+        Sniffer(0, r"(?m)^statechart[ \t]*:", r"(?m)^[ \t]+root state[ \t]*:", r"\A(?!(?s:.*)```)"),
+    ),
+]
 _NOT_MODELS = (".csv", ".tsv", ".xlsx", ".xls", ".html", ".dot", ".gv", ".constraints", ".py")
 
 
@@ -109,22 +232,32 @@ def require_model_extension(file: str) -> None:
     """Catch a suite or a report in the model's place, as when two arguments are swapped."""
     extension = os.path.splitext(file)[1].lower()
     if extension in _NOT_MODELS:
-        cause = f"Expected a model here, not a {extension} file. If it is one, use --from FORMAT."
-        raise ModelError(cause, Location(file))
+        advice = f"If it is one, use {option('from_format', 'FORMAT')}."
+        raise ModelError(f"Expected a model here, not a {extension} file. {advice}", Location(file))
+
+
+def refuse_unsupported(source: Source) -> None:
+    for name, advice, sniffer in _UNSUPPORTED:
+        if sniffer.recognises(source.text):
+            cause = f"This is {name}, which Fewest does not read. {advice}."
+            raise ModelError(cause, Location(source.file))
 
 
 def format_of(source: Source) -> ModelFormat:
     """By extension, and by content where formats share the extension or it is unknown."""
     usual = by_extension(READABLE, source.file or "")
-    if usual and usual.name != "json":
+    if usual is None:
+        return format_by_content(source)
+    if not usual.shares_extensions:
         return usual
-    from fewest.formats.diagrams.reading import sniff_diagram
+    return min(usual, format_by_content(source), key=_rank)
 
-    if diagram := sniff_diagram(source.text, source.file):
-        return format_named(diagram)
-    if usual or re.match(r'\s*\{\s*"', source.text):
-        return format_named("json")
-    for name, line in _TELLING_LINES.items():
-        if re.search(rf"^[ \t]*{line}[ \t]*$", source.text, re.IGNORECASE | re.MULTILINE):
-            return format_named(name)
-    return format_named("casa" if re.fullmatch(r"\s*\d[\d\s]*", source.text) else "pict")
+
+def format_by_content(source: Source) -> ModelFormat:
+    refuse_unsupported(source)
+    ranked = sorted(READABLE, key=_rank)
+    return next(each for each in ranked if each.sniffer.recognises(source.text))
+
+
+def _rank(form: ModelFormat) -> int:
+    return form.sniffer.rank

@@ -12,18 +12,26 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from fewest.core.errors import NOWHERE, LimitError, Location, ModelError, did_you_mean
+from fewest.formats.source_text import location_in
 
 # A level of a tree takes one or two levels of nesting, and real models use under 30. Readers may
 # recurse this deep within Python's own limit.
 MAX_DEPTH = 250
-# Nodes that aliases may add. An alias bomb makes billions from a few lines.
+# Items of one list in Python data, where a generator may never end.
 MAX_PYTHON_ITEMS = 200_000
+# Nodes that aliases may add. An alias bomb makes billions from a few lines.
 MAX_ALIASED_NODES = 200_000
+
+_TEXT_TAGS = (None, "tag:yaml.org,2002:str")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Scalar:
-    """`value` is the Python object that `text` names, or the text itself in a file."""
+    """`value` is the Python object that `text` names, or the text itself in a file.
+
+    If `location` has a column, `text[i]` stands `i` columns to the right of it. Text with escapes
+    or on several lines has none.
+    """
 
     text: str
     location: Location = NOWHERE
@@ -65,23 +73,24 @@ class Leaf:
     name: str | None = None
 
 
-def parse_yaml(text: str, file: str | None) -> YamlNode:
-    """The one document in `text`."""
+def parse_yaml(text: str, file: str | None, *, columns: bool = True) -> YamlNode:
+    """The one document in `text`. Pass `columns=False` if they are not those of the file."""
     import yaml
 
     # PyYAML's composers recurse, and the C one crashes on deep nesting. Its parsers do not.
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
-        return _Composer(file).compose(yaml.parse(text, loader))
+        return _Composer(file, columns).compose(yaml.parse(text, loader))
     except yaml.MarkedYAMLError as error:
-        raise _syntax_error(error, text, file) from None
+        raise _syntax_error(error, text, file, columns) from None
     except yaml.reader.ReaderError as error:
         character = re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]", text)
-        line = text.count("\n", 0, character.start()) + 1 if character else None
-        raise ModelError(f"Invalid YAML: {error.reason}.", Location(file, line)) from None
+        place = location_in(text, character.start(), file) if character else Location(file)
+        place = place if columns else Location(file, place.line)
+        raise ModelError(f"Invalid YAML: {error.reason}.", place) from None
 
 
-def _syntax_error(error: Any, text: str, file: str | None) -> ModelError:
+def _syntax_error(error: Any, text: str, file: str | None, columns: bool) -> ModelError:
     line = error.problem_mark.line + 1
     cause = f"Invalid YAML: {error.problem}"
     if error.context and error.context_mark and error.context_mark.line + 1 != line:
@@ -93,11 +102,27 @@ def _syntax_error(error: Any, text: str, file: str | None) -> ModelError:
         cause += ". Put single quotes around the whole value"
     elif "mapping values are not allowed" in error.problem:
         cause += ". Check the indentation, and quote a value that holds ': '"
-    return ModelError(f"{cause}.", Location(file, line))
+    column = error.problem_mark.column + 1 if columns else None
+    return ModelError(f"{cause}.", Location(file, line, column))
+
+
+def _column_of(event: Any) -> int | None:
+    """Where a node starts. For a scalar it is where its text does, if that is there verbatim."""
+    start, end, text = event.start_mark, event.end_mark, getattr(event, "value", None)
+    column: int = start.column + 1
+    if text is None or event.tag not in _TEXT_TAGS:
+        return column
+    if start.line != end.line:
+        return None
+    if not event.style:
+        # Counted from the end, as an anchor or a tag may stand before it.
+        return int(end.column) - len(text) + 1
+    has_no_escape = end.column - start.column == len(text) + len('""')
+    return column + 1 if has_no_escape and event.style in "\"'" else None
 
 
 @dataclass(slots=True)
-class _Part:
+class _SizedNode:
     """A node, with the size and height that it has once its aliases are written out."""
 
     node: YamlNode
@@ -110,16 +135,19 @@ class _Part:
 class _Composer:
     """Builds nodes from the parser's events, without recursion."""
 
-    def __init__(self, file: str | None) -> None:
+    def __init__(self, file: str | None, columns: bool) -> None:
         self.file = file
-        self.documents = _Part(ListNode())
+        self.columns = columns
+        self.documents = _SizedNode(ListNode())
         self.open = [self.documents]
-        self.anchors: dict[str, _Part] = {}
+        self.anchors: dict[str, _SizedNode] = {}
         self.aliased_nodes = 0
 
     def compose(self, events: Iterator[Any]) -> YamlNode:
         for event in events:
-            self._take(type(event).__name__, event, Location(self.file, event.start_mark.line + 1))
+            column = _column_of(event) if self.columns else None
+            location = Location(self.file, event.start_mark.line + 1, column)
+            self._take(type(event).__name__, event, location)
         documents = [node for node in self.documents.children if not is_empty(node)]
         if not documents:
             raise ModelError("The file is empty.", Location(self.file))
@@ -132,22 +160,22 @@ class _Composer:
             self._attach(self._aliased(event.anchor, location))
         elif kind in ("SequenceEndEvent", "MappingEndEvent"):
             self._close(self.open.pop())
-        elif getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
+        elif getattr(event, "tag", None) not in _TEXT_TAGS:
             tag = event.tag.replace("tag:yaml.org,2002:", "!!")
             cause = f"YAML reads '{tag}' as a tag, which is not supported. Quote the whole value."
             raise ModelError(cause, location)
         elif kind == "ScalarEvent":
             scalar = Scalar(event.value, location, event.value, bool(event.style))
             if event.anchor:
-                self.anchors[event.anchor] = _Part(scalar)
+                self.anchors[event.anchor] = _SizedNode(scalar)
             self.open[-1].children.append(scalar)
             self.open[-1].size += 1
         elif kind in ("SequenceStartEvent", "MappingStartEvent"):
             _require_shallow(len(self.open), location)
             shape = ListNode if kind == "SequenceStartEvent" else MapNode
-            self.open.append(_Part(shape(location=location), height=1, anchor=event.anchor))
+            self.open.append(_SizedNode(shape(location=location), height=1, anchor=event.anchor))
 
-    def _aliased(self, name: str, location: Location) -> _Part:
+    def _aliased(self, name: str, location: Location) -> _SizedNode:
         part = self.anchors.get(name)
         if part is None:
             cause = (
@@ -161,7 +189,7 @@ class _Composer:
         _require_shallow(len(self.open) - 1 + part.height, location)
         return part
 
-    def _close(self, part: _Part) -> None:
+    def _close(self, part: _SizedNode) -> None:
         if isinstance(part.node, MapNode):
             part.node.entries = _entries(part.children[::2], part.children[1::2])
         elif isinstance(part.node, ListNode):
@@ -170,7 +198,7 @@ class _Composer:
             self.anchors[part.anchor] = part
         self._attach(part)
 
-    def _attach(self, part: _Part) -> None:
+    def _attach(self, part: _SizedNode) -> None:
         parent = self.open[-1]
         parent.children.append(part.node)
         parent.size += part.size

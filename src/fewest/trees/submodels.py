@@ -1,6 +1,7 @@
-"""PICT's way with sub-models: the rows of each become the values of one compound parameter.
+"""Covers sub-models as PICT does: the rows of each become the values of one compound parameter.
 
-That keeps the distinct configurations of a sub-model few, and combines each with the rest.
+That keeps the distinct configurations of a sub-model few, and combines each with the rest. Every
+valid row of the compound model expands to a valid row of the original.
 """
 
 from collections.abc import Sequence
@@ -119,20 +120,20 @@ def compound(
 ) -> tuple[Compounds, list[Row]]:
     """The model with each focus made one parameter, and the seeds in its terms."""
     model = goals.model
-    # Each anchor is filled in by one sub-model after another, so their configurations fit together
-    # in at least those rows. One anchor must be free of invalid values.
-    anchors = [list(seed) for seed in seeds]
+    # Rules may link sub-models, so rows chosen apart might never fit together. Each sub-model in
+    # turn therefore fills in the same seed rows, of which one must be free of invalid values.
+    shared_rows = [list(seed) for seed in seeds]
     if all(goals.is_negative(goals.oracle.complete(seed) or seed) for seed in seeds):
-        anchors.append([FREE] * len(model.parameters))
+        shared_rows.append([FREE] * len(model.parameters))
     parts: list[tuple[Sequence[int], Sequence[Configuration]]] = []
     for focus in model.focuses:
         members = sorted(model.parameter_of[node].index for node in focus.parameters)
         alone = Goals(model)
         alone.groups = [Group(members, min(focus.strength, len(members)))]
-        rows = cover_goals(alone, budget, seed=seed, seeds=anchors).rows
-        for anchor, row in zip(anchors, rows, strict=False):
+        rows = cover_goals(alone, budget, seed=seed, seeds=shared_rows).rows
+        for shared_row, row in zip(shared_rows, rows, strict=False):
             for member in members:
-                anchor[member] = row[member]
+                shared_row[member] = row[member]
         parts.append((members, sorted({tuple(row[p] for p in members) for row in rows})))
     grouped = {member for members, _ in parts for member in members}
     parts += (
@@ -141,4 +142,4 @@ def compound(
         if parameter.index not in grouped
     )
     compounds = Compounds(model, parts)
-    return compounds, [compounds.compress(anchor) for anchor in anchors[: len(seeds)]]
+    return compounds, [compounds.compress(shared_row) for shared_row in shared_rows[: len(seeds)]]

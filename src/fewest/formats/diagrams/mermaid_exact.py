@@ -87,7 +87,7 @@ def _declarations(block: TextBlock) -> YamlNode:
         line.removeprefix(DECLARATION).strip() if line.startswith(DECLARATION) else ""
         for _, line in block.numbered()
     )
-    return parse_yaml(padding + "\n".join(lines), block.location.file)
+    return parse_yaml(padding + "\n".join(lines), block.location.file, columns=False)
 
 
 def _flat_statements(block: TextBlock) -> tuple[dict[str, str], list[TransitionStatement]]:

@@ -3,6 +3,7 @@
 import re
 
 from fewest.core.errors import LimitError, Location, ModelError
+from fewest.formats.source_text import SourceText
 from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.formulas import Formula, Not, Rule, any_of
 from fewest.trees.model import TreeModel
@@ -22,13 +23,15 @@ _Line = tuple[str, Location]
 def read_dimacs(text: str, file: str | None) -> TreeModel:
     names: dict[int, _Line] = {}
     body: list[_Line] = []
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+    for number, written in enumerate(text.split("\n"), 1):
+        line = written.strip()
+        column = len(written) - len(written.lstrip()) + 1
         if line == "%":  # ends the clauses in the SATLIB collection
             break
         if named := _NAME.fullmatch(line):
-            names[int(named[1])] = (named[2], Location(file, number))
+            names[int(named[1])] = (named[2], Location(file, number, column + named.start(2)))
         elif line and line[0] not in "cC":
-            body.append((line, Location(file, number)))
+            body.append((line, Location(file, number, column)))
     first_line, location = body[0] if body else ("", Location(file))
     header = _HEADER.fullmatch(first_line)
     if not header or not int(header[1]):
@@ -68,16 +71,23 @@ def _clauses(lines: list[_Line], features: list[Node]) -> list[Rule]:
         clause.clear()
 
     for line, location in lines:
-        for word in line.split():
+        for index, word in enumerate(line.split()):
             if not _LITERAL.fullmatch(word):
-                raise ModelError(f"'{excerpt(word)}' is not a literal.", location)
+                raise ModelError(
+                    f"'{excerpt(word)}' is not a literal.", _place(line, index, location)
+                )
             if (literal := int(word)) == 0:
                 close(location)
             elif literal in literals:
                 clause.append(literals[literal])
             else:
                 cause = f"There is no variable {abs(literal)}: the header declares {len(features)}."
-                raise ModelError(cause, location)
+                raise ModelError(cause, _place(line, index, location))
     if clause:
         close(lines[-1][1])
     return rules
+
+
+def _place(line: str, index: int, location: Location) -> Location:
+    """Where word number `index` of a line starts."""
+    return SourceText(line, location).at([*re.finditer(r"\S+", line)][index].start())

@@ -8,6 +8,7 @@ import re
 from fewest.core.errors import Location, ModelError, did_you_mean
 from fewest.formats.features.uvl_constraints import NAME, UvlRules, unquoted
 from fewest.formats.features.uvl_lines import UvlLine, items_of, outline
+from fewest.formats.source_text import SourceText
 from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.formulas import Between, Formula, Rule, any_of, implies
 from fewest.trees.model import TreeModel
@@ -43,10 +44,10 @@ def read_uvl(text: str, file: str | None) -> TreeModel:
         waiting = [line]
         while waiting:
             line = waiting.pop()
-            written.append((line.text, line.location))
+            written.append(line.source)
             waiting += reversed(line.children)
     reader = UvlRules(hierarchy.features, hierarchy.attributes, hierarchy.parents)
-    rules = hierarchy.rules + [reader.rule(text, location) for text, location in written]
+    rules = hierarchy.rules + [reader.rule(source) for source in written]
     features = list(hierarchy.features.values())
     return TreeModel(Node("", NodeKind.AND, features), rules, file=file, covers=hierarchy.covers())
 
@@ -76,7 +77,7 @@ class _Hierarchy:
         self.attributes: dict[str, dict[str, str]] = {}
         self.rules: list[Rule] = []
         # Constraints given as attributes, which may name features that come later.
-        self.constraints: list[tuple[str, Location]] = []
+        self.constraints: list[SourceText] = []
 
     def covers(self) -> dict[str, list[Node]]:
         inner = set(self.parents.values())
@@ -97,23 +98,25 @@ class _Hierarchy:
             earlier = self.features[name].location.line
             raise ModelError(f"'{name}' is already a feature, at line {earlier}.", line.location)
         node = self.features[name] = feature(name, line.location)
-        self.attributes[name] = self._attributes(attributes, line.location) if attributes else {}
+        self.attributes[name] = self._attributes(attributes) if attributes else {}
         for group in line.children:
             self._add_group(node, group)
         return node
 
-    def _attributes(self, bracketed: str, location: Location) -> dict[str, str]:
+    def _attributes(self, bracketed: SourceText) -> dict[str, str]:
         attributes = {}
         for item in items_of(bracketed):
-            if not (written := _ATTRIBUTE.fullmatch(item)):
-                raise ModelError(f"'{excerpt(item)}' is not an attribute.", location)
+            if not (written := _ATTRIBUTE.fullmatch(item.text)):
+                raise ModelError(f"'{excerpt(item.text)}' is not an attribute.", item.location)
             key, value = written["key"], written["value"]
             if key == "constraint":
-                self.constraints.append((value, location))
+                self.constraints.append(item.slice(written.start("value")))
             elif key == "constraints":
                 if not (value.startswith("[") and value.endswith("]")):
-                    raise ModelError("'constraints' needs a list in square brackets.", location)
-                self.constraints += ((text, location) for text in items_of(value))
+                    raise ModelError(
+                        "'constraints' needs a list in square brackets.", item.location
+                    )
+                self.constraints += items_of(item.slice(written.start("value")))
             else:
                 attributes["abstract" if key.lower() == "abstract" else unquoted(key)] = value
         return attributes
@@ -142,7 +145,7 @@ class _Hierarchy:
             add_rule(Between(0, high, members), f"{parent.name} takes at most {high} of its group")
 
 
-def _declaration(line: UvlLine) -> tuple[str, str | None]:
+def _declaration(line: UvlLine) -> tuple[str, SourceText | None]:
     """A feature's name and its bracketed attributes."""
     written = _FEATURE.fullmatch(line.text)
     if line.text in _GROUPS or _CARDINALITY.fullmatch(line.text):
@@ -157,7 +160,8 @@ def _declaration(line: UvlLine) -> tuple[str, str | None]:
     elif written["copies"]:
         cause = "Feature cardinalities are not supported; those of groups are."
     else:
-        return unquoted(written["name"]), written["attributes"]
+        start = written.start("attributes")
+        return unquoted(written["name"]), line.source.slice(start) if start >= 0 else None
     raise ModelError(cause, line.location)
 
 

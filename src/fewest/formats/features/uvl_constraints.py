@@ -80,9 +80,15 @@ class UvlRules(RuleBuilder):
 
     def run(self, token: str) -> list[str | Formula]:
         pieces: list[str | Formula] = []
-        for connective, marks, name in _PIECE.findall(token):
-            piece = connective or self._selected(name)
-            pieces.append(negation(piece) if marks.count("!") % 2 else piece)
+        start = self.offset
+        for found in _PIECE.finditer(token):
+            connective, marks, name = found.groups("")
+            self.offset = start + found.end() - len(name)
+            if connective:
+                pieces.append(connective)
+            else:
+                selected = self._selected(name)
+                pieces.append(negation(selected) if marks.count("!") % 2 else selected)
         return pieces
 
     def formula(self, *parts: Any) -> Any:

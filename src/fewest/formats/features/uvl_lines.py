@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from fewest.core.errors import LimitError, Location, ModelError
+from fewest.formats.source_text import SourceText, joined, lines_of, location_in
 from fewest.trees.nodes import MAX_DEPTH
 
 # A level of features takes two levels of indentation: the group's and the feature's.
@@ -18,15 +19,22 @@ _PUNCTUATION = re.compile(rf"{_QUOTED}|([][(){{}},])")
 
 @dataclass(slots=True)
 class UvlLine:
-    text: str
-    location: Location
+    source: SourceText
     indent: int
     children: list["UvlLine"] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return self.source.text
+
+    @property
+    def location(self) -> Location:
+        return self.source.location
 
 
 def outline(text: str, file: str | None) -> list[UvlLine]:
     """The outermost lines, each with those indented beneath it."""
-    path = [UvlLine("", Location(file), -1)]
+    path = [UvlLine(SourceText("", Location(file)), -1)]
     for line in _lines(text, file):
         while path[-1].indent >= line.indent:
             path.pop()
@@ -40,15 +48,16 @@ def outline(text: str, file: str | None) -> list[UvlLine]:
     return path[0].children
 
 
-def items_of(bracketed: str) -> list[str]:
+def items_of(bracketed: SourceText) -> list[SourceText]:
     """What the commas divide between the first and the last character of `bracketed`."""
     items, start, depth = [], 1, 0
-    for mark in _PUNCTUATION.finditer(bracketed, 1, len(bracketed) - 1):
+    end = len(bracketed.text) - 1
+    for mark in _PUNCTUATION.finditer(bracketed.text, 1, end):
         depth += _depth_change(mark[1])
         if mark[1] == "," and depth == 0:
-            items.append(bracketed[start : mark.start()])
+            items.append(bracketed.stripped(start, mark.start()))
             start = mark.end()
-    return [item.strip() for item in (*items, bracketed[start:-1]) if item.strip()]
+    return [item for item in (*items, bracketed.stripped(start, end)) if item.text]
 
 
 def _depth_change(mark: str | None) -> int:
@@ -58,21 +67,25 @@ def _depth_change(mark: str | None) -> int:
 def _lines(text: str, file: str | None) -> Iterator[UvlLine]:
     def blanked(found: re.Match[str]) -> str:
         if found[2] == "":
-            line = text.count("\n", 0, found.start()) + 1
-            raise ModelError("This comment is never closed.", Location(file, line))
+            place = location_in(text, found.start(), file)
+            raise ModelError("This comment is never closed.", place)
         return found[1] or "\n" * found[0].count("\n")
 
-    pieces: list[str] = []
-    depth = first = 0
-    for number, piece in enumerate(_COMMENTS.sub(blanked, text).split("\n"), 1):
-        if not piece.strip():
+    lines = lines_of(text, file)
+    if "/*" in text or "//" in text:
+        lines = joined(lines, "\n").sub(_COMMENTS, blanked).split("\n")
+    pieces: list[SourceText] = []
+    depth = indent = 0
+    for line in lines:
+        if not line.text.strip():
             continue
-        first = first if pieces else number
-        pieces.append(piece)
-        depth += sum(map(_depth_change, _PUNCTUATION.findall(piece)))
+        if not pieces:
+            spaced = line.text.expandtabs()
+            indent = len(spaced) - len(spaced.lstrip())
+        pieces.append(line.stripped())
+        depth += sum(map(_depth_change, _PUNCTUATION.findall(line.text)))
         if depth <= 0:
-            indent = len(pieces[0].expandtabs()) - len(pieces[0].expandtabs().lstrip())
-            yield UvlLine(" ".join(map(str.strip, pieces)), Location(file, first), indent)
+            yield UvlLine(joined(pieces, " ") if len(pieces) > 1 else pieces[0], indent)
             pieces, depth = [], 0
     if pieces:
-        raise ModelError("A bracket on this line is never closed.", Location(file, first))
+        raise ModelError("A bracket on this line is never closed.", pieces[0].location)

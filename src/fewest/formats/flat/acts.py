@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from fewest.core.errors import Location, ModelError, did_you_mean
 from fewest.formats.flat.acts_constraints import ActsRules
+from fewest.formats.source_text import SourceText, lines_of
 from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.model import Focus, IncludedTest, TreeModel
 from fewest.trees.nodes import Node, NodeKind
@@ -22,26 +23,24 @@ _DECLARATION = re.compile(r"(?P<name>[^:(]+)(?:\((?P<type>[^)]*)\)\s*)?:(?P<valu
 _RELATION = re.compile(r"(?:[^:(]*:)?\s*\((?P<names>.*),\s*(?P<strength>[0-9]{1,9})\s*\)")
 _LABEL = re.compile(r"\A\w+\s*:")
 
-_Line = tuple[str, Location]
-
 
 def read_acts(text: str, file: str | None) -> TreeModel:
     sections = _sections(text, file)
     parameters: dict[str, Node] = {}
-    for line, location in sections["Parameter"]:
-        node = parse_parameter(line, location)
+    for line in sections["Parameter"]:
+        node = parse_parameter(line)
         if earlier := parameters.get(node.name):
             cause = f"'{node.name}' is already a parameter, at line {earlier.location.line}."
-            raise ModelError(cause, location)
+            raise ModelError(cause, line.location)
         parameters[node.name] = node
     if not parameters:
         raise ModelError("Expected a [Parameter] section with parameters in it.", Location(file))
     reader = ActsRules(parameters.values())
     return TreeModel(
         Node("", NodeKind.AND, list(parameters.values())),
-        [reader.rule(_LABEL.sub("", line), where) for line, where in sections["Constraint"]],
+        [reader.rule(line.sub(_LABEL, lambda _: "").stripped()) for line in sections["Constraint"]],
         file=file,
-        focuses=[_relation(line, location, reader) for line, location in sections["Relation"]],
+        focuses=[_relation(line, reader) for line in sections["Relation"]],
         included=list(_tests(sections["Test Set"], reader)),
     )
 
@@ -50,38 +49,44 @@ def without_comment(line: str) -> str:
     return _COMMENT.sub(lambda found: found[1] or "", line.strip()).strip()
 
 
-def _sections(text: str, file: str | None) -> dict[str, list[_Line]]:
+def _sections(text: str, file: str | None) -> dict[str, list[SourceText]]:
     if text.lstrip().startswith("<"):
         raise ModelError("This is ACTS's XML form. Save the model as text.", Location(file))
-    sections: dict[str, list[_Line]] = {name: [] for name in _SECTIONS}
+    sections: dict[str, list[SourceText]] = {name: [] for name in _SECTIONS}
     by_letters = {name.lower().replace(" ", ""): lines for name, lines in sections.items()}
     # Whatever stands above the first heading is a title, like the system's name.
     current = sections["System"]
-    for number, line in enumerate(map(without_comment, text.split("\n")), 1):
-        if heading := _HEADING.fullmatch(line):
+    for whole in map(SourceText.stripped, lines_of(text, file)):
+        # A comment runs to the end of its line.
+        line = whole.slice(0, len(without_comment(whole.text)))
+        if heading := _HEADING.fullmatch(line.text):
             letters = "".join(heading[1].lower().split()).removesuffix("s")
             if letters not in by_letters:
-                cause = f"{line} is not a section.{did_you_mean(heading[1], _SECTIONS)}"
-                raise ModelError(cause, Location(file, number))
+                cause = f"{line.text} is not a section.{did_you_mean(heading[1], _SECTIONS)}"
+                raise ModelError(cause, line.location)
             current = by_letters[letters]
-        elif line:
-            current.append((line, Location(file, number)))
+        elif line.text:
+            current.append(line)
     return sections
 
 
-def _cells(text: str) -> list[str]:
+def _cells(line: SourceText) -> list[SourceText]:
     """What the commas divide, less the quotes around each."""
-    cells = (cell.strip() for cell in text.split(","))
-    return [cell[1:-1] if re.fullmatch('"[^"]+"', cell) else cell for cell in cells]
+    cells = map(SourceText.stripped, line.split(","))
+    return [
+        cell.slice(1, len(cell.text) - 1) if re.fullmatch('"[^"]+"', cell.text) else cell
+        for cell in cells
+    ]
 
 
-def parse_parameter(line: str, location: Location) -> Node:
-    written = _DECLARATION.fullmatch(line)
+def parse_parameter(line: SourceText) -> Node:
+    written, location = _DECLARATION.fullmatch(line.text), line.location
     if not written:
-        cause = f"'{excerpt(line)}' is not a parameter, which is written 'name (enum) : a, b'."
+        cause = f"'{excerpt(line.text)}' is not a parameter, which is written 'name (enum) : a, b'."
         raise ModelError(cause, location)
     name = written["name"].strip()
-    names = [cell for cell in _cells(written["values"]) if cell]
+    cells = [cell for cell in _cells(line.slice(written.start("values"))) if cell.text]
+    names = [cell.text for cell in cells]
     if not names:
         raise ModelError(f"'{name}' has no values.", location)
     fitting: list[type] = [str]
@@ -92,44 +97,48 @@ def parse_parameter(line: str, location: Location) -> Node:
     word = (written["type"] or "").strip().lower()
     kind = _TYPES.get(word) if word else fitting[-1]
     if kind is None:
-        raise ModelError(f"'{word}' is not a type: use enum, int or boolean.", location)
+        place = line.stripped(*written.span("type")).location
+        raise ModelError(f"'{word}' is not a type: use enum, int or boolean.", place)
     if kind not in fitting:
         wanted = "whole numbers" if kind is int else "true and false"
         raise ModelError(f"'{name}' has the type {word}, which takes only {wanted}.", location)
     leaves: dict[object, Node] = {}
-    for value in names:
+    for value, place, _ in cells:
         data = value.lower() == "true" if kind is bool else kind(value)
         if data in leaves:
-            raise ModelError(f"'{name}' has the value '{value}' twice.", location)
-        leaves[data] = Node(value, location=location, data=data)
+            raise ModelError(f"'{name}' has the value '{value}' twice.", place)
+        leaves[data] = Node(value, location=place, data=data)
     return Node(name, NodeKind.XOR, list(leaves.values()), location=location)
 
 
-def _relation(line: str, location: Location, reader: ActsRules) -> Focus:
-    written = _RELATION.fullmatch(line)
+def _relation(line: SourceText, reader: ActsRules) -> Focus:
+    written = _RELATION.fullmatch(line.text)
     if not written or not int(written["strength"]):
-        cause = f"'{excerpt(line)}' is not a relation, which is written 'R1 : (a, b, c, 3)'."
-        raise ModelError(cause, location)
-    names = _cells(written["names"])
-    nodes = [reader.parameters.require(name, "a parameter", location) for name in names]
+        cause = f"'{excerpt(line.text)}' is not a relation, which is written 'R1 : (a, b, c, 3)'."
+        raise ModelError(cause, line.location)
+    nodes = _parameters(_cells(line.slice(*written.span("names"))), reader)
     return Focus(list(dict.fromkeys(nodes)), int(written["strength"]))
 
 
-def _tests(lines: list[_Line], reader: ActsRules) -> Iterator[IncludedTest]:
+def _parameters(cells: list[SourceText], reader: ActsRules) -> list[Node]:
+    return [reader.parameters.require(cell.text, "a parameter", cell.location) for cell in cells]
+
+
+def _tests(lines: list[SourceText], reader: ActsRules) -> Iterator[IncludedTest]:
     columns = list(reader.values)
-    for index, (line, location) in enumerate(lines):
-        cells = _cells(line.rstrip(", \t"))
-        if index == 0 and _is_header(cells, reader):
-            columns = [reader.parameters.require(cell, "a parameter", location) for cell in cells]
+    for index, line in enumerate(lines):
+        cells, location = _cells(line.slice(0, len(line.text.rstrip(", \t")))), line.location
+        if index == 0 and _is_header([cell.text for cell in cells], reader):
+            columns = _parameters(cells, reader)
             if len(set(columns)) < len(columns):
                 raise ModelError("The header names a parameter twice.", location)
             continue
         if len(cells) != len(columns):
             raise ModelError(f"Expected {len(columns)} values, but found {len(cells)}.", location)
         values = [
-            reader.value_of(column, cell, location)
+            reader.value_of(column, cell.text, cell.location)
             for column, cell in zip(columns, cells, strict=True)
-            if cell not in ("", ANY_VALUE)
+            if cell.text not in ("", ANY_VALUE)
         ]
         yield IncludedTest(values, location, binding=False)
 

@@ -57,6 +57,7 @@ class _Word:
     """A name or a literal, whose meaning depends on what it is compared with."""
 
     text: str
+    location: Location
     parameter: Node | None = None
 
     @property
@@ -83,10 +84,10 @@ class ActsRules(RuleBuilder):
         return any_of([*map(negation, conditions), consequence])
 
     def name(self, token: str) -> _Word:
-        return _Word(token, self.parameters.find(token, exactly=True))
+        return _Word(token, self.here, self.parameters.find(token, exactly=True))
 
     def literal(self, token: str) -> _Word:
-        return _Word(token)
+        return _Word(token, self.here)
 
     def condition(self, part: Any) -> Formula:
         if isinstance(part, _Word):
@@ -130,7 +131,7 @@ class ActsRules(RuleBuilder):
         """The parameter that a word stands for; None for a literal."""
         if word.parameter or word.text[0] in '"0123456789':
             return word.parameter
-        return self.parameters.require(word.text, "a parameter", self.location)
+        return self.parameters.require(word.text, "a parameter", word.location)
 
     def _named_value(self, subject: _Word, other: _Word) -> Formula | None:
         """The value in `parameter = value`, quoted or not. None if the words are no such pair."""
@@ -143,7 +144,7 @@ class ActsRules(RuleBuilder):
             return value or FALSE
         if value or kind is int or self.parameters.find(other.text):
             return value
-        return self.value_of(parameter, other.content, self.location)
+        return self.value_of(parameter, other.content, other.location)
 
 
 def _operand_of(parameter: Node) -> Operand:

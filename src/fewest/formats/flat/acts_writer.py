@@ -18,7 +18,7 @@ _OPERATORS = {"+": "+", "-": "-", "*": "*", "quot": "/", "rem": "%"}
 
 
 def write_acts(model: TreeModel) -> str:
-    return _Writer(flatten(model)).text()
+    return _ActsWriter(flatten(model)).text()
 
 
 def _identifier(name: str) -> str:
@@ -40,7 +40,7 @@ def _type_of(parameter: Parameter) -> str:
     return "int" if all(map(_is_integer, parameter.labels)) else "enum"
 
 
-class _Writer(RuleWriter):
+class _ActsWriter(RuleWriter):
     target = "ACTS's text format"
     conjunction = " && "
     disjunction = " || "

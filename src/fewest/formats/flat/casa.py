@@ -1,8 +1,10 @@
 """CASA's pair of files: sizes in a `.citmodel`, clauses in a `.constraints`."""
 
 import re
+from dataclasses import replace
 
 from fewest.core.errors import LimitError, Location, ModelError
+from fewest.formats.registry import Source
 from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.formulas import Not, Rule, any_of
 from fewest.trees.model import TreeModel
@@ -17,9 +19,9 @@ class _Words:
     def __init__(self, text: str, file: str | None) -> None:
         self.location = Location(file)
         self._words = (
-            (word, Location(file, number))
+            (word[0], Location(file, number, word.start() + 1))
             for number, line in enumerate(text.split("\n"), 1)
-            for word in re.findall(r"[-+]|[^-+\s]+", line)
+            for word in re.finditer(r"[-+]|[^-+\s]+", line)
         )
 
     def take(self, what: str, pattern: str) -> str:
@@ -39,8 +41,8 @@ class _Words:
         self.take(f"nothing after {after}", "")
 
 
-def read_casa(text: str, file: str | None, constraints: tuple[str, str] | None = None) -> TreeModel:
-    """`constraints` is the text and the name of the second file, if there is one.
+def read_casa(text: str, file: str | None, constraints: Source | None = None) -> TreeModel:
+    """`constraints` is the second file, if there is one.
 
     Parameters are named `p0`, `p1`..., and the values of each `0`, `1`...
     """
@@ -77,6 +79,6 @@ def _clauses(words: _Words, values: list[Node]) -> list[Rule]:
             terms.append((wanted, values[index]))
         formula = any_of(value if wanted else Not(value) for wanted, value in terms)
         text = " or ".join(f"{'' if wanted else 'not '}{value.path}" for wanted, value in terms)
-        rules.append(Rule(formula, text or "an empty clause", words.location))
+        rules.append(Rule(formula, text or "an empty clause", replace(words.location, column=None)))
     words.finish("the last clause")
     return rules

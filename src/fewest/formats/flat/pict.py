@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fewest.core.errors import Location, ModelError, did_you_mean
-from fewest.formats.flat.pict_constraints import ConstraintError, read_constraints
+from fewest.formats.flat.pict_constraints import read_constraints
 from fewest.formats.flat.pict_parameters import ParameterList, PictDialect, whole_part
+from fewest.formats.source_text import SourceText, lines_of
 from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.formulas import Rule
 from fewest.trees.model import Focus, TreeModel
@@ -76,71 +77,54 @@ def parse_pict(
     text: str, file: str | None, dialect: PictDialect, *, skip_unknown: bool = False
 ) -> PictModel:
     """With `skip_unknown`, whatever names an unknown parameter only draws a warning."""
-    lines = [
-        (line, Location(file, number))
-        for number, line in enumerate(text.split("\n"), 1)
-        if line.strip() and not line.lstrip().startswith("#")
-    ]
-    begins = (n for n, (line, _) in enumerate(lines) if BEGINS_CONSTRAINT.match(line.strip()))
+    lines = [line for line in lines_of(text, file) if line.text.lstrip()[:1] not in ("", "#")]
+    begins = (n for n, line in enumerate(lines) if BEGINS_CONSTRAINT.match(line.text.strip()))
     first_constraint = next(begins, len(lines))
     warnings: list[str] = []
     parameters = ParameterList(dialect, warnings)
     sub_models: list[SubModel | None] = []
-    for line, location in lines[:first_constraint]:
-        if written := _SUB_MODEL.fullmatch(line.strip()):
-            sub_models.append(_sub_model(written, location, parameters, skip_unknown))
+    for line in map(SourceText.stripped, lines[:first_constraint]):
+        if written := _SUB_MODEL.fullmatch(line.text):
+            sub_models.append(_sub_model(line, written, parameters, skip_unknown))
         elif sub_models:
             raise ModelError(
-                f"'{excerpt(line.strip())}' is not a sub-model or a constraint. "
+                f"'{excerpt(line.text)}' is not a sub-model or a constraint. "
                 "Parameters come first, and a sub-model is written '{ A, B } @ 2'.",
-                location,
+                line.location,
             )
         else:
-            parameters.add(line.strip(), location)
+            parameters.add(line.text, line.location)
     if all(node.result for node in parameters.nodes):
         raise ModelError("The model has no parameters to combine.", Location(file))
-    rules = _rules(lines[first_constraint:], parameters, skip_unknown)
+    rules = read_constraints(lines[first_constraint:], parameters, skip_unknown=skip_unknown)
     root = Node("", NodeKind.AND, parameters.nodes)
     return PictModel(root, [sub for sub in sub_models if sub], rules, warnings, file, dialect)
 
 
-def _rules(
-    lines: Sequence[tuple[str, Location]], parameters: ParameterList, skip_unknown: bool
-) -> list[Rule]:
-    try:
-        return read_constraints(lines, parameters, skip_unknown=skip_unknown)
-    except ConstraintError as error:
-        line, location = lines[0]
-        if error.location == location and line.lstrip().upper().startswith(("NOT", "IS")):
-            # PICT takes such a line for a parameter, so its status is that of a bad model.
-            raise ModelError(error.cause, location) from None
-        raise
-
-
 def _sub_model(
-    written: re.Match[str], location: Location, parameters: ParameterList, skip_unknown: bool
+    line: SourceText, written: re.Match[str], parameters: ParameterList, skip_unknown: bool
 ) -> SubModel | None:
-    members, rest = written["members"].strip(), written["rest"].strip()
-    if not members:
-        raise ModelError("This sub-model names no parameters.", location)
+    members = line.stripped(*written.span("members"))
+    rest, rest_location, _ = line.stripped(*written.span("rest"))
+    if not members.text:
+        raise ModelError("This sub-model names no parameters.", line.location)
     # Members may be listed with commas whatever separates the values.
-    names = [name.strip() for name in members.split(",")]
-    if not all(map(parameters.find, names)) and "," not in members:
-        names = [name.strip() for name in members.split(parameters.dialect.separator)]
+    has_commas = "," in members.text or parameters.find(members.text)
     nodes = []
-    for name in names:
+    for member in members.split("," if has_commas else parameters.dialect.separator):
+        name, location, _ = member.stripped()
         if column := parameters.find(name):
             nodes.append(column.parameter)
             continue
         hint = did_you_mean(name, (node.name for node in parameters.nodes))
-        error = ModelError(f"There is no parameter '{name}'.{hint}", location)
+        cause = f"There is no parameter '{name}'.{hint}"
         if not skip_unknown:
-            raise error
-        parameters.warnings.append(f"{error} The sub-model is skipped.")
+            raise ModelError(cause, location)
+        parameters.warnings.append(f"{location}: {cause} The sub-model is skipped.")
         return None
     strength = whole_part(rest[1:]) if rest.startswith("@") else None
     if rest and (strength is None or strength < 1):
         cause = f"A sub-model ends with '@' and a strength of 1 or more, not '{excerpt(rest)}'."
-        raise ModelError(cause, location)
+        raise ModelError(cause, rest_location)
     combined = [node for node in dict.fromkeys(nodes) if not node.result]
     return SubModel(combined, strength) if combined else None

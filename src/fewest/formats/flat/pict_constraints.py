@@ -4,11 +4,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from itertools import accumulate
 from typing import Any, cast
 
-from fewest.core.errors import Location, ModelError, did_you_mean
+from fewest.core.errors import ModelError, did_you_mean
 from fewest.formats.flat.pict_parameters import UNSIGNED_NUMBER, ParameterList, c_number
+from fewest.formats.source_text import SourceText, joined
 from fewest.formats.trees.rule_grammar import (
     ARITHMETIC,
     Operand,
@@ -73,51 +73,47 @@ class UnknownParameterError(ConstraintError):
 
 
 def read_constraints(
-    lines: Sequence[tuple[str, Location]], parameters: ParameterList, *, skip_unknown: bool
+    lines: Sequence[SourceText], parameters: ParameterList, *, skip_unknown: bool
 ) -> list[Rule]:
     """The rules in the lines that end a model. Warnings join those of `parameters`."""
-    builder = _Builder(parameters)
+    builder = PictRules(parameters)
     rules = []
-    for text, location in _statements(lines, parameters.warnings):
+    for statement in _statements(joined(lines), parameters.warnings):
         try:
-            rules.append(builder.rule(text, location))
-        except UnknownParameterError as error:
-            if not skip_unknown:
-                raise
-            parameters.warnings.append(f"{error} The constraint is skipped.")
+            rules.append(builder.rule(statement))
+        except ConstraintError as error:
+            if skip_unknown and isinstance(error, UnknownParameterError):
+                skipped = f"{error.cause} The constraint is skipped."
+                parameters.warnings.append(f"{statement.location}: {skipped}")
+                continue
+            first, location, _ = lines[0]
+            opens_like_name = first.lstrip().upper().startswith(("NOT", "IS"))
+            if opens_like_name and statement.location.line == location.line:
+                # PICT takes such a line for a parameter, so its status is that of a bad model.
+                raise ModelError(error.cause, error.location) from None
+            raise
     return rules
 
 
-def _statements(
-    lines: Sequence[tuple[str, Location]], warnings: list[str]
-) -> Iterator[tuple[str, Location]]:
-    text = "".join(line for line, _ in lines)
-    ends = list(accumulate(len(line) for line, _ in lines))
-
-    def location_at(position: int) -> Location:
-        return lines[bisect_right(ends, position)][1]
-
-    def statement(start: int, end: int) -> tuple[str, Location]:
-        body = text[start:end].lstrip()
-        return body, location_at(end - len(body))
-
+def _statements(source: SourceText, warnings: list[str]) -> Iterator[SourceText]:
+    line_starts = [offset for offset, _ in source.jumps]
     start = 0
-    for piece in _PIECES.finditer(text):
+    for piece in _PIECES.finditer(source.text):
         if piece[0] == ";":
-            yield statement(start, piece.end())
+            yield source.stripped(start, piece.end())
             start = piece.end()
-        elif (location := location_at(piece.start())) != location_at(piece.end() - 1):
-            joined = excerpt(piece[0])
-            warnings.append(f"{location}: Lines are joined without a space, which gives {joined}.")
-    if text[start:].strip():
-        yield statement(start, len(text))
+        elif bisect_right(line_starts, piece.start()) != bisect_right(line_starts, piece.end() - 1):
+            cause = f"Lines are joined without a space, which gives {excerpt(piece[0])}."
+            warnings.append(f"{source.at(piece.start())}: {cause}")
+    if source.text[start:].strip():
+        yield source.stripped(start)
 
 
 def _unquoted(token: str) -> str:
     return re.sub(r"\\(.)", r"\1", token[1:-1])
 
 
-class _Builder(RuleBuilder):
+class PictRules(RuleBuilder):
     grammar = _GRAMMAR
     error_type = ConstraintError
 
@@ -125,7 +121,7 @@ class _Builder(RuleBuilder):
         self.parameters = parameters
         self.fold = parameters.dialect.fold
 
-    def syntax_error(self, text: str, position: int | None) -> ModelError:
+    def syntax_error(self, text: str, position: int) -> ModelError:
         rest = text[position:].strip()
         error = super().syntax_error(text, position)
         if not rest:
@@ -143,7 +139,7 @@ class _Builder(RuleBuilder):
         if column := self.parameters.find(name):
             return column
         hint = did_you_mean(name, (node.name for node in self.parameters.nodes))
-        raise UnknownParameterError(f"There is no parameter '{name}'.{hint}", self.location)
+        raise UnknownParameterError(f"There is no parameter '{name}'.{hint}", self.here)
 
     def parameter(self, token: str) -> Operand:
         column = self._column(_unquoted(token))
@@ -207,5 +203,5 @@ class _Builder(RuleBuilder):
             if FALSE in (formula, negation(formula)) or size == len(subject.term.table):
                 holds = formula != FALSE and not isinstance(formula, Not)
                 verdict = f"{text} is always {str(holds).lower()}."
-                self.parameters.warnings.append(f"{self.location}: {verdict}")
+                self.parameters.warnings.append(f"{self.source.location}: {verdict}")
         return formula

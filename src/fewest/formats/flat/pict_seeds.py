@@ -51,7 +51,9 @@ def read_seeds(text: str, file: str, model: PictModel) -> tuple[list[IncludedTes
 def _spellings(parameter: Node, dialect: PictDialect) -> dict[str, Node]:
     """The values by each of their names. What PICT would print wins over a looser spelling."""
     bare = [(name, value) for value in parameter.children for name in (value.name, *value.aliases)]
-    printed = [(dialect.negative_marker * value.invalid + name, value) for name, value in bare]
+    printed = [
+        (dialect.negative_marker + name if value.invalid else name, value) for name, value in bare
+    ]
     spellings: dict[str, Node] = {}
     for names in (printed, bare):
         for spell in (str, dialect.fold):

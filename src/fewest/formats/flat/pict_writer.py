@@ -28,7 +28,7 @@ _BREAKS_A_CELL = re.compile(r"[\t\n\r]")
 
 
 def write_pict(model: TreeModel) -> str:
-    return _Writer(flatten(model)).text()
+    return _PictWriter(flatten(model)).text()
 
 
 def _escaped(text: str, closer: str) -> str:
@@ -41,7 +41,7 @@ def _has_two_types(written: Sequence[str]) -> bool:
     return {value.negative for value in values if c_number(value.names[0]) is None} == {True}
 
 
-class _Writer(RuleWriter):
+class _PictWriter(RuleWriter):
     target = "PICT"
     conjunction = " AND "
     disjunction = " OR "
@@ -133,7 +133,7 @@ class _Writer(RuleWriter):
         wanted = WrittenValue(names, parameter.is_invalid(index), int(weight))
         if parameter.node.result:
             wanted = WrittenValue((names[0].removeprefix("~"), *names[1:]), names[0][:1] == "~")
-        plain = "~" * wanted.negative + " | ".join(wanted.names)
+        plain = ("~" if wanted.negative else "") + " | ".join(wanted.names)
         # A weight of 1, written out, protects a name such as `f(2)`.
         for text in (plain, f"{plain} ({wanted.weight})"):
             intact = "," not in text and not _BREAKS_A_CELL.search(text)

@@ -16,7 +16,6 @@ from fewest.formats.yaml_nodes import (
     as_list,
     as_text,
     is_empty,
-    parse_yaml,
 )
 from fewest.machines.build import (
     Declared,
@@ -32,10 +31,6 @@ KEYS = (
     *("states", "requirements", "functions"),
 )
 TRANSITION_KEYS = ("id", "from", "to", "input", "guard", "action", "output", "fixed")
-
-
-def read_machine(text: str, file: str | None) -> Machine:
-    return machine_from_nodes(parse_yaml(text, file))
 
 
 def machine_from_nodes(root: YamlNode) -> Machine:

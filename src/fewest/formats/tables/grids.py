@@ -14,6 +14,11 @@ GridRow = tuple[int | None, Sequence[str]]
 # Rows that may stand above a header, not counting empty ones.
 MAX_TITLE_ROWS = 50
 
+_NAMES_SHOWN = 6
+# How much of a row is searched for a misspelt name, which is slow.
+_HINT_CELLS = 20
+_HINT_CHARACTERS = 200
+
 
 class ExpectedColumns:
     """The column names that a caller expects, matched in any case and spacing."""
@@ -102,9 +107,11 @@ def _require_distinct(header: Sequence[str], names: ExpectedColumns, location: L
 
 def _no_header(first: GridRow, names: ExpectedColumns, file: str | None) -> SuiteError:
     line, cells = first
-    shown = ", ".join(islice(names.exact, 6)) + (", ..." if len(names.exact) > 6 else "")
+    shown = ", ".join(islice(names.exact, _NAMES_SHOWN))
+    if len(names.exact) > _NAMES_SHOWN:
+        shown += ", ..."
     cause = f"No row is a header: none names an expected column ({shown})."
-    for cell in cells[:20]:
-        if hint := did_you_mean(cell.strip()[:200], names.exact):
+    for cell in cells[:_HINT_CELLS]:
+        if hint := did_you_mean(cell.strip()[:_HINT_CHARACTERS], names.exact):
             return SuiteError(f"{cause} This row has '{cell.strip()}'.{hint}", Location(file, line))
     return SuiteError(cause, Location(file, line))

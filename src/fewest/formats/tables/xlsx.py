@@ -33,6 +33,8 @@ _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4
 _PLAIN_NUMBER_FORMAT = re.compile(r"(0+)(?:\.(0+))?(%?)")
 _ROWS_THAT_SET_WIDTHS = 200
 _WIDEST_COLUMN = 60
+_COLUMN_MARGIN = 3
+_CELLS_CACHED = 4096
 
 
 def xlsx_bytes(table: Table) -> bytes:
@@ -47,18 +49,19 @@ def xlsx_bytes(table: Table) -> bytes:
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet("Tests")
     sheet.freeze_panes = "A2"
-    # A reader goes through the whole sheet an extra time if its size is not recorded.
+    # A reader goes through the whole sheet an extra time if its size is not recorded. A
+    # write-only sheet has no such method, but openpyxl's writer calls one if it is there.
     corner = f"{get_column_letter(max(len(table.header), 1))}{len(rows)}"
     sheet.calculate_dimension = lambda: f"A1:{corner}"
     for number, column in enumerate(zip(*rows[:_ROWS_THAT_SET_WIDTHS], strict=False), start=1):
-        width = min(max(map(len, column)), _WIDEST_COLUMN) + 3
+        width = min(max(map(len, column)), _WIDEST_COLUMN) + _COLUMN_MARGIN
         sheet.column_dimensions[get_column_letter(number)].width = width
     header = [_text_cell(sheet, name) for name in table.header]
     for cell in header:
         cell.font = Font(name="Calibri", size=11, bold=True)
     sheet.append(header)
     # Each cell is written as it is appended, so one object serves every use of a value.
-    cell_for = lru_cache(maxsize=4096)(partial(_text_cell, sheet))
+    cell_for = lru_cache(maxsize=_CELLS_CACHED)(partial(_text_cell, sheet))
     for row in rows[1:]:
         sheet.append([cell_for(text) if text else None for text in row])
     return _saved(workbook)

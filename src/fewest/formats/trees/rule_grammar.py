@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from fewest.core.errors import LimitError, Location, ModelError, errors_at
 from fewest.core.wording import shortened
+from fewest.formats.source_text import SourceText
 from fewest.trees.arithmetic import compare
 from fewest.trees.formulas import (
     And,
@@ -114,36 +115,47 @@ class RuleBuilder:
     error_type: type[ModelError] = ModelError
     division: Operator = "/"
     remainder: Operator = "%"
-    location = Location()
+    # The rule being read, and the offset in it of the part being built.
+    source = SourceText("")
+    offset = 0
 
-    def rule(self, text: str, location: Location) -> Rule:
-        formula = self.condition(self.parse(text, location))
-        check_nesting(formula, location)
-        return Rule(formula, text.strip(), location)
+    @property
+    def here(self) -> Location:
+        return self.source.at(self.offset)
 
-    def parse(self, text: str, location: Location) -> Any:
+    def rule(self, source: SourceText) -> Rule:
+        formula = self.condition(self.parse(source))
+        check_nesting(formula, source.location)
+        return Rule(formula, source.text.strip(), source.location)
+
+    def parse(self, source: SourceText) -> Any:
         from lark import Token, UnexpectedInput
 
-        self.location = location
-        _check_parentheses(text, location)
+        self.source, text = source, source.text
+        _check_parentheses(text, source.location)
         try:
             tree = _parser(self.grammar).parse(text)
         except UnexpectedInput as error:
             ended = getattr(getattr(error, "token", None), "type", None) == "$END"
-            raise self.syntax_error(text, len(text) if ended else error.pos_in_stream) from None
+            self.offset = len(text.rstrip()) if ended else error.pos_in_stream or 0
+            raise self.syntax_error(text, self.offset) from None
         # Built from left to right, children first, so that no depth of nesting needs recursion.
         branches, waiting = [], [tree]
         while waiting:
             branches.append(waiting.pop())
             waiting += (child for child in branches[-1].children if not isinstance(child, Token))
         built: dict[int, Any] = {}
-        with errors_at(location):
+        starts: dict[int, int] = {}
+        with errors_at(source.location):
             for branch in reversed(branches):
+                first = branch.children[0]
+                start = (first.start_pos or 0) if isinstance(first, Token) else starts[id(first)]
+                self.offset = starts[id(branch)] = start
                 parts = [str(c) if isinstance(c, Token) else built[id(c)] for c in branch.children]
                 built[id(branch)] = getattr(self, branch.data)(*parts)
         return built[id(tree)]
 
-    def syntax_error(self, text: str, position: int | None) -> ModelError:
+    def syntax_error(self, text: str, position: int) -> ModelError:
         before, rest = text[:position].strip(), text[position:].strip()
         if not rest:
             return self.error(f"This rule ends too soon: {excerpt(before)}")
@@ -151,7 +163,7 @@ class RuleBuilder:
         return self.error(f"Cannot read '{excerpt(rest)}'{place}.")
 
     def error(self, cause: str) -> ModelError:
-        return self.error_type(cause, self.location)
+        return self.error_type(cause, self.here)
 
     def condition(self, part: Any) -> Formula:
         if not isinstance(part, _FORMULAS):

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from math import ceil, floor
 from typing import Any, cast
 
 from fewest.core.errors import Location, ModelError
 from fewest.core.numbers import parse_number
+from fewest.formats.source_text import SourceText, warning_at
 from fewest.formats.trees.rule_grammar import Operand, RuleBuilder, comparison_named, excerpt
 from fewest.trees import arithmetic
 from fewest.trees.formulas import (
@@ -115,6 +116,7 @@ class _Name:
     """A node, a parameter, a value or a number: only what stands around it can tell."""
 
     text: str
+    location: Location
 
     @property
     def segments(self) -> list[str]:
@@ -136,21 +138,26 @@ class TreeRules(RuleBuilder):
         self.names = names
         self.warnings: dict[str, None] = {}
 
-    def rule(self, text: str, location: Location) -> Rule:
-        self.location = location
-        formula = self._plain_rule(text) or self.condition(self.parse(text, location))
+    def rule(self, source: SourceText) -> Rule:
+        self.source, self.offset = source, 0
+        text, location = source.text, source.location
+        formula = self._plain_rule(source) or self.condition(self.parse(source))
         check_nesting(formula, location)
         return Rule(formula, " ".join(text.strip().splitlines()), location)
 
-    def term(self, text: str, location: Location) -> Term:
-        term = self.operand(self.parse(text, location)).term
-        check_nesting(term, location)
+    def term(self, source: SourceText) -> Term:
+        term = self.operand(self.parse(source)).term
+        check_nesting(term, source.location)
         return term
 
-    def _plain_rule(self, text: str) -> Formula | None:
+    def _plain_rule(self, source: SourceText) -> Formula | None:
         """`A`, `A req B` or `A mex B`, where the names need no quotes whatever they hold."""
-        pieces = _RELATION.split(text)
-        names = [_Name(piece.strip()) for piece in pieces[::2]]
+        pieces = _RELATION.split(source.text)
+        starts = accumulate(map(len, pieces), initial=0)
+        names = [
+            _Name(piece.strip(), source.at(start + len(piece) - len(piece.lstrip())))
+            for piece, start in list(zip(pieces, starts, strict=False))[::2]
+        ]
         if len(names) > 2 or not all(self.names.matches(name.segments) for name in names):
             return None
         sides = self.conditions(names)
@@ -158,10 +165,10 @@ class TreeRules(RuleBuilder):
             return sides[0]
         return self.implication(*sides) if pieces[1] == "req" else self.exclusion(*sides)
 
-    def parse(self, text: str, location: Location) -> Any:
-        return super().parse(_RUN.sub(self._protected, text), location)
+    def parse(self, source: SourceText) -> Any:
+        return super().parse(source.sub(_RUN, self._protected))
 
-    def syntax_error(self, text: str, position: int | None) -> ModelError:
+    def syntax_error(self, text: str, position: int) -> ModelError:
         error = super().syntax_error(text, position)
         if re.match(r"\s*if\b.*\bthen\b", text, re.IGNORECASE | re.DOTALL):
             return self.error(f"{error.cause} Write 'if A then B' as 'A -> B'.")
@@ -176,7 +183,7 @@ class TreeRules(RuleBuilder):
         return ".".join(map(quoted, segments)) if self.names.matches(segments) else text
 
     def _warn(self, message: str) -> None:
-        self.warnings[str(ModelError(message, self.location))] = None
+        self.warnings[warning_at(self.source.location, message)] = None
 
     def condition(self, part: Any) -> Formula:
         if not isinstance(part, _Name):
@@ -184,7 +191,7 @@ class TreeRules(RuleBuilder):
         constant = _CONSTANTS.get(part.text.casefold())
         if constant and not self.names.matches(part.segments):
             return constant
-        node = self.names.node(part.segments, self.location)
+        node = self.names.node(part.segments, part.location)
         parameter = self.names.model.parameter_of.get(node)
         labels = {label.casefold(): label for label in parameter.labels} if parameter else {}
         if (yes := _SWITCHES.get(frozenset(labels))) and not self.names.model.deciding_values(node):
@@ -201,7 +208,7 @@ class TreeRules(RuleBuilder):
             return super().operand(part)
         if (number := parse_number(part.text)) is not None:
             return Operand(number, True, part.text)
-        parameter = self.names.parameter(part.segments, self.location)
+        parameter = self.names.parameter(part.segments, part.location)
         numbers = numbers_of(parameter)
         if all(number is None for number in numbers.table):
             raise self.error(f"A number is needed here, and no value of {parameter.column} is one.")
@@ -213,7 +220,7 @@ class TreeRules(RuleBuilder):
         return Operand(numbers, True, part.text)
 
     def name(self, text: str) -> _Name:
-        return _Name(text)
+        return _Name(text, self.here)
 
     def items(self, *items: Any) -> Sequence[Any]:
         return items
@@ -254,7 +261,7 @@ class TreeRules(RuleBuilder):
         named = []
         for own, other in ((left, right), (right, left)):
             if parameter := self._parameter(own):
-                if value := self.names.value_if_any(parameter, other.segments, self.location):
+                if value := self.names.value_if_any(parameter, other.segments, other.location):
                     return value if comparison == "=" else _another_value(parameter, value)
                 named.append((parameter, other))
         if len(named) == 2:
@@ -265,7 +272,7 @@ class TreeRules(RuleBuilder):
         number = parse_number(other.text)
         numbers = set(numbers_of(parameter).table) - {None}
         if number is None or not numbers:
-            raise self.names.no_such_value(parameter, other.segments, self.location)
+            raise self.names.no_such_value(parameter, other.segments, other.location)
         if number not in numbers:
             self._warn(f"No value of {parameter.column} equals {other.text}.")
         return Compare(comparison, meanings_of(parameter), number)
@@ -273,7 +280,7 @@ class TreeRules(RuleBuilder):
     def _parameter(self, name: _Name) -> Parameter | None:
         if parse_number(name.text) is not None:
             return None
-        return self.names.parameter_if_any(name.segments, self.location)
+        return self.names.parameter_if_any(name.segments, name.location)
 
     def _counted(self, count: _Count, comparison: Comparison, other: Any) -> Formula:
         bound = self.operand(other).term
@@ -312,7 +319,7 @@ class TreeRules(RuleBuilder):
     def signed(self, sign: str, part: Any) -> Any:
         # A value may be called `-1`, so a signed number stays a name.
         if isinstance(part, _Name) and parse_number(sign + part.text) is not None:
-            return _Name(sign + part.text)
+            return _Name(sign + part.text, self.here)
         return super().signed(sign, part)
 
 

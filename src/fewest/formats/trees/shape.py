@@ -5,14 +5,13 @@ from collections import Counter
 
 from fewest.core.errors import Location, ModelError
 from fewest.core.wording import shortened
-from fewest.formats import yaml_nodes
-from fewest.formats.yaml_nodes import MapNode, Scalar, as_list, is_empty, name_of
+from fewest.formats.yaml_nodes import MapNode, Scalar, YamlNode, as_list, is_empty, name_of
 from fewest.trees.nodes import Node, NodeKind
 
 _RULE = re.compile(r"\s(req|mex|->|=>|<->|[<>!=]?=|[<>])\s")
 
 
-def read_shape(body: yaml_nodes.YamlNode) -> Node:
+def read_shape(body: YamlNode) -> Node:
     """The root of the tree that `body` describes."""
     root = _named(Scalar("", body.location, ""), body)
     if not root.children:
@@ -20,7 +19,7 @@ def read_shape(body: yaml_nodes.YamlNode) -> Node:
     return root
 
 
-def _named(key: Scalar, body: yaml_nodes.YamlNode | None) -> Node:
+def _named(key: Scalar, body: YamlNode | None) -> Node:
     if isinstance(body, MapNode) and body.entries:
         for entry in body.entries:
             _refuse_stray_key(*entry)
@@ -37,7 +36,7 @@ def _named(key: Scalar, body: yaml_nodes.YamlNode | None) -> Node:
     return Node(key.text, kind, children, location=key.location, data=key.value)
 
 
-def _refuse_stray_key(key: Scalar, body: yaml_nodes.YamlNode) -> None:
+def _refuse_stray_key(key: Scalar, body: YamlNode) -> None:
     """Rules or a strength that are indented too far would pass for a parameter, and do nothing."""
     if key.quoted:
         return
@@ -53,7 +52,7 @@ def _refuse_stray_key(key: Scalar, body: yaml_nodes.YamlNode) -> None:
         )
 
 
-def _require_brackets(key: Scalar, items: list[yaml_nodes.YamlNode]) -> None:
+def _require_brackets(key: Scalar, items: list[YamlNode]) -> None:
     """YAML takes `OS: linux, mac` for one value, which would leave the choice untested."""
     match items:
         case [Scalar(text, location, quoted=False)] if "," in text and location.line:
@@ -65,7 +64,7 @@ def _require_brackets(key: Scalar, items: list[yaml_nodes.YamlNode]) -> None:
             )
 
 
-def _alternatives(items: list[yaml_nodes.YamlNode]) -> list[Node]:
+def _alternatives(items: list[YamlNode]) -> list[Node]:
     nodes = [_alternative(item) for item in items]
     # Distinct Python objects may well print alike.
     uses = Counter(node.name for node in nodes)
@@ -78,7 +77,7 @@ def _alternatives(items: list[yaml_nodes.YamlNode]) -> list[Node]:
     return nodes
 
 
-def _alternative(item: yaml_nodes.YamlNode) -> Node:
+def _alternative(item: YamlNode) -> Node:
     if isinstance(item, Scalar):
         if item.is_empty and item.location.line:
             raise ModelError('This list item is empty. For empty text, write "".', item.location)

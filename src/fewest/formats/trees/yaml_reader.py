@@ -7,12 +7,13 @@ from dataclasses import replace
 
 from fewest.core.errors import ModelError
 from fewest.core.numbers import parse_number
-from fewest.formats import yaml_nodes
+from fewest.formats.source_text import SourceText, warning_at
 from fewest.formats.trees.rules import TreeRules, segments_of
 from fewest.formats.trees.shape import read_shape
 from fewest.formats.yaml_nodes import (
     MapNode,
     Scalar,
+    YamlNode,
     as_entries,
     as_fields,
     as_list,
@@ -43,12 +44,14 @@ MAX_WEIGHT = 1_000_000
 _LISTED_NAME = re.compile(r'(?:"(?:[^"\\]|\\.)*"|[^,])+', re.DOTALL)
 
 
-def tree_from_nodes(document: yaml_nodes.YamlNode) -> TreeModel:
+def tree_from_nodes(document: YamlNode) -> TreeModel:
     fields = _fields(document)
-    return _Reader(TreeModel(read_shape(fields["tree"]), file=document.location.file)).read(fields)
+    return _TreeReader(TreeModel(read_shape(fields["tree"]), file=document.location.file)).read(
+        fields
+    )
 
 
-def _fields(document: yaml_nodes.YamlNode) -> dict[str, yaml_nodes.YamlNode]:
+def _fields(document: YamlNode) -> dict[str, YamlNode]:
     """Python data may be the tree itself, with its constraints as one more key."""
     if document.location.line is None:
         if not isinstance(document, MapNode):
@@ -65,7 +68,7 @@ def _fields(document: yaml_nodes.YamlNode) -> dict[str, yaml_nodes.YamlNode]:
     return as_fields(document, "A tree model", KEYS, required=["tree"])
 
 
-class _Reader:
+class _TreeReader:
     """Reads what the other keys say of a bare tree."""
 
     def __init__(self, bare: TreeModel) -> None:
@@ -75,7 +78,7 @@ class _Reader:
         self.language = TreeRules(self.names)
         self.warnings: list[str] = []
 
-    def read(self, fields: dict[str, yaml_nodes.YamlNode]) -> TreeModel:
+    def read(self, fields: dict[str, YamlNode]) -> TreeModel:
         self._mark_values(fields)
         for item in as_list(fields.get("results")):
             self._mark_result(item)
@@ -92,18 +95,18 @@ class _Reader:
         self._require_distinct_columns(model)
         return replace(model, warnings=[*self.warnings, *self.language.warnings])
 
-    def _rule(self, item: yaml_nodes.YamlNode) -> Rule:
+    def _rule(self, item: YamlNode) -> Rule:
         text = as_text(item, "A constraint")
         if callable(item.value):
             raise ModelError("A constraint is text, such as 'os = mac -> tls', not a function.")
         if not text.strip():
             raise ModelError("This constraint is empty.", item.location)
-        return self.language.rule(text, item.location)
+        return self.language.rule(SourceText(text, item.location))
 
-    def _node(self, item: yaml_nodes.YamlNode) -> Node:
+    def _node(self, item: YamlNode) -> Node:
         return self.names.node(segments_of(as_text(item, "A name").strip()), item.location)
 
-    def _value(self, item: yaml_nodes.YamlNode) -> Node:
+    def _value(self, item: YamlNode) -> Node:
         segments = segments_of(as_text(item, "A name").strip())
         values = self.names.matches(segments, lambda node: node.is_alternative)
         node = values[0] if len(values) == 1 else self._node(item)
@@ -111,7 +114,7 @@ class _Reader:
             raise ModelError(f"'{node.path}' is not a value: it is in no list.", item.location)
         return node
 
-    def _mark_values(self, fields: dict[str, yaml_nodes.YamlNode]) -> None:
+    def _mark_values(self, fields: dict[str, YamlNode]) -> None:
         for item in as_list(fields.get("invalid")):
             # `Age: [-1, 200]` is short for `Age.-1` and `Age.200`.
             if isinstance(item, MapNode):
@@ -143,7 +146,7 @@ class _Reader:
                 cause = f"'{alias}' already names a value of {parameter.column}."
                 raise ModelError(cause, key.location)
 
-    def _of(self, column: Scalar, item: yaml_nodes.YamlNode) -> Node:
+    def _of(self, column: Scalar, item: YamlNode) -> Node:
         """The value that `item` names in the parameter that `column` names."""
         parameter = self.by_column.get(column.text) or self.names.parameter(
             segments_of(column.text), column.location
@@ -156,7 +159,7 @@ class _Reader:
             return found
         raise self.names.no_such_value(parameter, name, item.location)
 
-    def _mark_result(self, item: yaml_nodes.YamlNode) -> None:
+    def _mark_result(self, item: YamlNode) -> None:
         parameter = self.names.parameter(segments_of(as_text(item, "A result")), item.location)
         if any(value.children for value in parameter.values):
             cause = f"{parameter.column} cannot be a result: its values have parts of their own."
@@ -178,7 +181,7 @@ class _Reader:
             found |= dict.fromkeys(beneath)
         return list(found)
 
-    def _strengths(self, body: yaml_nodes.YamlNode | None) -> int:
+    def _strengths(self, body: YamlNode | None) -> int:
         """Give parameters their own strengths, and return that of the rest."""
         default = self.bare.strength
         if body is None or is_empty(body):
@@ -203,15 +206,15 @@ class _Reader:
                     f"Strength {strength} changes nothing for {key.text}: it applies among the "
                     "parameters that have it, and too few do."
                 )
-                self.warnings.append(str(ModelError(cause, key.location)))
+                self.warnings.append(warning_at(key.location, cause))
         return default
 
-    def _focus(self, key: Scalar, body: yaml_nodes.YamlNode) -> Focus:
+    def _focus(self, key: Scalar, body: YamlNode) -> Focus:
         text = as_text(body, f"The strength of {key.text}").strip().casefold()
         strength = _strength(text.removeprefix("only"), body, least=1)
         return Focus(self._parameters_under(key), strength, exclusive=text.startswith("only"))
 
-    def _included(self, item: yaml_nodes.YamlNode) -> IncludedTest:
+    def _included(self, item: YamlNode) -> IncludedTest:
         values = []
         for column, body in as_entries(item, "An included test"):
             value = self._of(column, body)
@@ -221,14 +224,12 @@ class _Reader:
             values.append(value)
         return IncludedTest(values, item.location)
 
-    def _expectation(self, key: Scalar, body: yaml_nodes.YamlNode) -> Expectation:
+    def _expectation(self, key: Scalar, body: YamlNode) -> Expectation:
         return Expectation(key.text, list(self._cases(key, body)), key.location)
 
-    def _cases(
-        self, key: Scalar, body: yaml_nodes.YamlNode
-    ) -> Iterator[tuple[Formula, Node | Term]]:
+    def _cases(self, key: Scalar, body: YamlNode) -> Iterator[tuple[Formula, Node | Term]]:
         if isinstance(body, Scalar):
-            yield TRUE, self.language.term(body.text, body.location)
+            yield TRUE, self.language.term(SourceText(body.text, body.location))
             return
         entries = as_entries(body, f"The expected result {key.text}")
         for position, (outcome, condition) in enumerate(entries, 1):
@@ -251,7 +252,7 @@ class _Reader:
             seen.add(column)
 
 
-def _strength(text: str, node: yaml_nodes.YamlNode, least: int) -> int:
+def _strength(text: str, node: YamlNode, least: int) -> int:
     number = parse_number(text.strip())
     if not isinstance(number, int) or number < least:
         cause = f"A strength must be a whole number from {least} up, not '{text.strip()}'."

@@ -1,4 +1,9 @@
-"""A model as clauses in DIMACS form, numbered as `arrays.problem.Problem` numbers them."""
+"""Encodes a model in conjunctive normal form (CNF), for SAT solvers and the covering-array engine.
+
+This is the direct encoding: a Boolean variable for each value, of which each parameter has exactly
+one. Variables are numbered as `Problem` numbers them. The rows that satisfy `Encoding.hard` are
+exactly the model's test cases.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -8,12 +13,12 @@ from weakref import WeakKeyDictionary
 from fewest.core.errors import errors_at
 from fewest.engines.covering_arrays.problem import ACCEPT, REJECT, Diagram, Problem, at_most_one
 from fewest.engines.set_cover.holders import members
-from fewest.trees.constraints.compiler import Clause, Constraint, RuleCompiler
+from fewest.trees.constraints.compiler import IS_TRUE, Clause, Constraint, RuleCompiler
 from fewest.trees.constraints.mdd import Decision, decisions_in
 from fewest.trees.model import TreeModel
 from fewest.trees.validity import nesting_rules
 
-# "At most one value" takes a clause for each two values, or a ladder above this many.
+# "At most one value" takes a clause for each two values, or the ladder encoding above this many.
 PAIRWISE_VALUES = 12
 # Clauses give the engine better bounds, but past this size it walks the diagram much faster.
 PLAIN_LITERALS = 2000
@@ -117,7 +122,7 @@ class Encoding:
     def _spelt_out(self, variable: int, mask: int) -> list[int]:
         if variable >= len(self.sizes):
             name = self._offsets[-1] + variable - len(self.sizes) + 1
-            return [name if mask == 0b10 else -name]
+            return [name if mask == IS_TRUE else -name]
         others = ((1 << self.sizes[variable]) - 1) ^ mask
         if others.bit_count() == 1:
             literals = [-self.variable(variable, others.bit_length() - 1)]

@@ -1,7 +1,9 @@
-"""Rules as clauses over sets of values, with a diagram where clauses would be too many.
+"""Compiles rules into clauses over sets of values, or diagrams where clauses would be too many.
 
 In order of preference a formula becomes: the clauses that it plainly is; the clauses read off its
-decision diagram; that diagram itself; or a clause over new variables that name its parts.
+decision diagram; that diagram itself; or a clause over new variables that name its parts (Tseitin's
+transformation). The parameters' values fix every new variable, so the solutions of the constraints
+and of the formula match one-to-one.
 """
 
 from collections.abc import Sequence
@@ -14,12 +16,13 @@ from fewest.trees.constraints.translation import CONSTANT, FormulaTranslator, Li
 from fewest.trees.formulas import And, Between, Compare, Formula, Iff, Not, Or, any_of, negation
 from fewest.trees.model import TreeModel
 
-# Steps of work, about a microsecond each. A formula can be taken apart when its diagram is too
-# large, so it gives up early; a comparison or a count cannot.
+# Budgets for one diagram, in steps of about a microsecond. A Boolean formula whose diagram is too
+# large can be split instead, so its budget is small. A comparison or a count cannot be split.
 FORMULA_STEPS = 100_000
 ARITHMETIC_STEPS = 4_000_000
+# The budget for reading clauses off a finished diagram.
 CLAUSE_STEPS = 100_000
-# Diagrams are built by recursion on their parameters.
+# A formula over more parameters is split, as each one takes a level of recursion.
 FORMULA_PARAMETERS = 120
 # The search works far better on plain clauses, so they may well outnumber a diagram's edges.
 FEW_CLAUSES = 1000
@@ -29,7 +32,10 @@ LOOSE_CLAUSES = 20
 # "At most one of these" takes a clause for each two, up to this many operands.
 PAIRWISE_OPERANDS = 300
 
-# Some variable named has one of the values in its mask.
+# The masks of a Tseitin variable's two values.
+_IS_FALSE, IS_TRUE = 0b01, 0b10
+
+# Maps variables to masks of values. It holds if any of those variables has a value in its mask.
 Clause: TypeAlias = dict[int, int]
 
 
@@ -42,7 +48,7 @@ class Constraint(NamedTuple):
 
 
 class RuleCompiler:
-    """Its variables are the parameters and then, with values false and true, names of formulas."""
+    """Variables are numbered with the parameters first, then the Boolean Tseitin variables."""
 
     def __init__(self, model: TreeModel) -> None:
         self.translator = FormulaTranslator(model)
@@ -143,11 +149,11 @@ class RuleCompiler:
         if id(formula) not in self._names:
             variable = len(self.sizes)
             self.sizes.append(2)
-            self.full[variable] = 0b11
+            self.full[variable] = _IS_FALSE | IS_TRUE
             # The formula is kept so that no other can come to have its id.
-            self._names[id(formula)] = formula, (variable, 0b10)
-            self._require({variable: 0b01}, [formula])
-            self._require({variable: 0b10}, [negation(formula)])
+            self._names[id(formula)] = formula, (variable, IS_TRUE)
+            self._require({variable: _IS_FALSE}, [formula])
+            self._require({variable: IS_TRUE}, [negation(formula)])
         return self._names[id(formula)][1]
 
 

@@ -1,7 +1,9 @@
-"""The exact number of test cases, without listing them.
+"""Counts the test cases exactly, without listing them.
 
-The search fixes a variable, simplifies, splits what is left into parts that share no variable, and
-multiplies their counts. It remembers the count of every part that it has met.
+This is model counting (#SAT) with component caching, as in Thurley's sharpSAT (2006). The search
+fixes a variable, propagates, splits what is left into components that share no variable, and
+multiplies their counts. It remembers the count of every component that it has met. Variables are
+fixed in the order of a tree decomposition, so that components fall apart early.
 """
 
 from collections import Counter, defaultdict
@@ -18,12 +20,16 @@ from fewest.trees.model import TreeModel
 
 # Visits to a constraint's variables; a few seconds' worth.
 MAX_WORK = 15_000_000
+# Splitting into components costs about this many visits to each variable of each constraint.
+_VISITS_TO_SPLIT = 3
+# The decomposition stops at bags of this many variables, as branching on more would never end.
+MAX_TREE_WIDTH = 200
 
 # The mask of the values that each variable has left.
 Domains: TypeAlias = dict[int, int]
 
 
-class _Open(NamedTuple):
+class _OpenConstraint(NamedTuple):
     """A constraint that is not yet decided, and the variables that may still decide it."""
 
     literals: tuple[tuple[int, int], ...]
@@ -31,10 +37,10 @@ class _Open(NamedTuple):
     variables: frozenset[int]
 
 
-def _open(literals: Iterable[tuple[int, int]], diagram: Decision | None) -> _Open:
+def _open(literals: Iterable[tuple[int, int]], diagram: Decision | None) -> _OpenConstraint:
     clause = dict(literals)
     below = diagram.order[diagram.level :] if diagram else ()
-    return _Open(tuple(clause.items()), diagram, frozenset(chain(clause, below)))
+    return _OpenConstraint(tuple(clause.items()), diagram, frozenset(chain(clause, below)))
 
 
 class _OutOfWorkError(Exception):
@@ -46,19 +52,19 @@ def count_test_cases(model: TreeModel, work: int = MAX_WORK) -> int | None:
     encoding = encode(model)
     hidden = {parameter.index for parameter in model.parameters if parameter.node.result}
     if hidden:
-        # A name for a subformula follows from the parameters, but these may include results.
+        # Tseitin variables may depend on results, so they must not multiply the count either.
         hidden.update(range(len(encoding.sizes), len(encoding.domain_sizes)))
     domains = {variable: (1 << size) - 1 for variable, size in enumerate(encoding.domain_sizes)}
     constraints = [
         _open(sorted(clause.items()), diagram) for clause, diagram, _ in encoding.constraints
     ]
     try:
-        return _Counter(hidden, work).count(list(dict.fromkeys(constraints)), domains)
+        return _ModelCounter(hidden, work).count(list(dict.fromkeys(constraints)), domains)
     except (_OutOfWorkError, RecursionError):
         return None
 
 
-class _Counter:
+class _ModelCounter:
     """Solutions that differ only in `hidden` variables count as one."""
 
     def __init__(self, hidden: set[int], work: int) -> None:
@@ -67,17 +73,17 @@ class _Counter:
         self.known: dict[object, int] = {}
         self.levels: dict[int, int] = {}
 
-    def count(self, constraints: list[_Open], domains: Domains) -> int:
+    def count(self, constraints: list[_OpenConstraint], domains: Domains) -> int:
         remaining = self._simplified(constraints, domains, None)
-        self.levels = separator_levels(item.variables for item in remaining or ())
-        return self._count_parts(remaining, domains)
+        self.levels = _separator_levels(item.variables for item in remaining or ())
+        return self._count_components(remaining, domains)
 
-    def _count_parts(self, remaining: list[_Open] | None, domains: Domains) -> int:
+    def _count_components(self, remaining: list[_OpenConstraint] | None, domains: Domains) -> int:
         if remaining is None:
             return 0
         total = 1
-        for part, variables in self._parts(remaining):
-            total *= self._count_part(
+        for part, variables in self._components(remaining):
+            total *= self._count_component(
                 part, {variable: domains.pop(variable) for variable in variables}
             )
             if not total:
@@ -86,7 +92,7 @@ class _Counter:
             total *= 1 if variable in self.hidden else mask.bit_count()
         return total
 
-    def _count_part(self, constraints: list[_Open], domains: Domains) -> int:
+    def _count_component(self, constraints: list[_OpenConstraint], domains: Domains) -> int:
         literals, diagram, variables = constraints[0]
         if len(constraints) == 1 and self.hidden.isdisjoint(variables):
             failing = domains | {variable: domains[variable] & ~mask for variable, mask in literals}
@@ -98,7 +104,7 @@ class _Counter:
             for mask in _alike_values(variable, domains[variable], constraints):
                 narrowed = domains | {variable: mask}
                 remaining = self._simplified(constraints, narrowed, {variable})
-                total += self._count_parts(remaining, narrowed)
+                total += self._count_components(remaining, narrowed)
                 if total and variable in self.hidden:
                     break
             self.known[key] = total
@@ -116,8 +122,8 @@ class _Counter:
             rejected[decision] = sum(rejected[child] for child in ways) // len(ways)
         return rejected[diagram]
 
-    def _choose(self, constraints: list[_Open], domains: Domains) -> int:
-        """Of the variables that separate soonest, the one that most constraints wait for."""
+    def _choose(self, constraints: list[_OpenConstraint], domains: Domains) -> int:
+        """Of the variables nearest the decomposition's centre, the one in most open constraints."""
         waiting = Counter([variable for item in constraints for variable, _ in item.literals])
         waiting.update(item.diagram.parameter for item in constraints if item.diagram)
         candidates: Iterable[int] = waiting
@@ -127,9 +133,9 @@ class _Counter:
         return min(candidates, key=lambda v: (self.levels.get(v, 0), -waiting[v], v))
 
     def _simplified(
-        self, constraints: list[_Open], domains: Domains, changed: set[int] | None
-    ) -> list[_Open] | None:
-        """What stays open once `domains` is narrowed by all that is forced; None on a conflict."""
+        self, constraints: list[_OpenConstraint], domains: Domains, changed: set[int] | None
+    ) -> list[_OpenConstraint] | None:
+        """Unit propagation: narrows `domains`, and returns what stays open; None on a conflict."""
         while changed is None or changed:
             self._spend(len(constraints))
             narrowed: set[int] = set()
@@ -157,18 +163,20 @@ class _Counter:
             constraints, changed = remaining, narrowed
         return constraints
 
-    def _parts(self, constraints: list[_Open]) -> list[tuple[list[_Open], set[int]]]:
+    def _components(
+        self, constraints: list[_OpenConstraint]
+    ) -> list[tuple[list[_OpenConstraint], set[int]]]:
         """The constraints in groups that share no variable, the smallest first."""
         at = defaultdict(list)
         for item in constraints:
             for variable in item.variables:
                 at[variable].append(item)
-        self._spend(3 * sum(map(len, at.values())))
+        self._spend(_VISITS_TO_SPLIT * sum(map(len, at.values())))
         parts = []
         while at:
             start = next(reversed(at))
             variables, waiting = {start}, [start]
-            part: dict[int, _Open] = {}
+            part: dict[int, _OpenConstraint] = {}
             while waiting:
                 for item in at.pop(waiting.pop()):
                     if id(item) not in part:
@@ -189,7 +197,7 @@ def _size(domains: Domains) -> int:
 
 
 def _advanced(diagram: Mdd, domains: Domains) -> Mdd:
-    """The diagram past every first decision that has only one way left to go."""
+    """The diagram, less its top decisions where all remaining values lead to one child."""
     while isinstance(diagram, Decision):
         ways = {diagram.children[value] for value in members(domains[diagram.parameter])}
         if len(ways) > 1:
@@ -198,7 +206,7 @@ def _advanced(diagram: Mdd, domains: Domains) -> Mdd:
     return diagram
 
 
-def _alike_values(variable: int, domain: int, constraints: list[_Open]) -> Iterator[int]:
+def _alike_values(variable: int, domain: int, constraints: list[_OpenConstraint]) -> Iterator[int]:
     """The domain in classes of values that every constraint treats alike."""
     masks: set[int] = set()
     for item in constraints:
@@ -212,16 +220,12 @@ def _alike_values(variable: int, domain: int, constraints: list[_Open]) -> Itera
     return iter(classes)
 
 
-# No search gets through a separator this wide unless values force each other, so none is sought.
-WIDEST = 200
-
-
-def separator_levels(scopes: Iterable[Set[int]]) -> dict[int, int]:
+def _separator_levels(scopes: Iterable[Set[int]]) -> dict[int, int]:
     """Level 0 for the variables that cut the constraints in half, 1 for those that cut the halves.
 
     These are the bags of a tree decomposition, taken from its centre outwards.
     """
-    bags, joined = _decomposition(scope for scope in scopes if len(scope) <= WIDEST)
+    bags, joined = _decomposition(scope for scope in scopes if len(scope) <= MAX_TREE_WIDTH)
     levels: dict[int, int] = {}
     taken: set[int] = set()
     pieces = [(variable, 0) for variable, bag in bags.items() if bags.keys().isdisjoint(bag)]
@@ -235,9 +239,10 @@ def separator_levels(scopes: Iterable[Set[int]]) -> dict[int, int]:
 
 
 def _decomposition(scopes: Iterable[Set[int]]) -> tuple[dict[int, set[int]], dict[int, list[int]]]:
-    """Remove the variable with the fewest neighbours, over and over, joining those to each other.
+    """A tree decomposition, by the minimum-degree heuristic.
 
-    Returns the neighbours that each had then, and a forest that links each to the next to go.
+    It eliminates the variable with the fewest neighbours, joins those to each other, and repeats.
+    Returns each variable's bag, which is its neighbours at that time, and the forest over the bags.
     """
     neighbours: defaultdict[int, set[int]] = defaultdict(set)
     for scope in scopes:
@@ -246,7 +251,7 @@ def _decomposition(scopes: Iterable[Set[int]]) -> tuple[dict[int, set[int]], dic
     queue = [(len(around), variable) for variable, around in neighbours.items()]
     heapify(queue)
     bags: dict[int, set[int]] = {}
-    while queue and queue[0][0] <= WIDEST:
+    while queue and queue[0][0] <= MAX_TREE_WIDTH:
         degree, variable = heappop(queue)
         if variable not in bags and degree == len(neighbours[variable]):
             bag = bags[variable] = neighbours.pop(variable) - {variable}
@@ -266,7 +271,7 @@ def _decomposition(scopes: Iterable[Set[int]]) -> tuple[dict[int, set[int]], dic
 
 
 def _centre(start: int, joined: dict[int, list[int]], taken: Set[int]) -> int:
-    """The vertex whose removal leaves no piece with over half of the tree around `start`."""
+    """The centroid of the tree around `start`: its removal leaves no piece of over half."""
     above = {start: start}
     found = [start]
     for vertex in found:

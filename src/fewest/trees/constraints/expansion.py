@@ -1,4 +1,7 @@
-"""Formulas without arithmetic or counting, for languages that have neither."""
+"""Rewrites comparisons and counts as plain clauses, for formats that have no arithmetic.
+
+The clauses are read off the formula's decision diagram, and hold in exactly the same rows.
+"""
 
 from fewest.core.errors import LimitError
 from fewest.trees.constraints.compiler import ARITHMETIC_STEPS

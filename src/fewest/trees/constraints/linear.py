@@ -1,4 +1,9 @@
-"""MddBuilder for comparisons of sums, whose size does not depend on how many sums there are."""
+"""Decision diagrams for linear constraints, such as `2 * a + b <= 100`.
+
+A diagram with a node for each partial sum would be huge. So, as in the interval construction of
+Abío et al. (2012), each node is stored with the range of partial sums that it is right for. The
+result is the reduced diagram, and each of its nodes is built once.
+"""
 
 from bisect import bisect_right
 from dataclasses import dataclass
@@ -89,23 +94,21 @@ def compared_with_zero(diagrams: MddBuilder, total: Sum, comparison: Comparison)
 
 
 def within(diagrams: MddBuilder, total: Sum, low: float, high: float, inside: bool = True) -> Mdd:
-    """Accepts where a sum of whole numbers is defined and lies inside (or outside) the bounds.
-
-    Each diagram is stored with the range of partial sums that it is right for, so that it is built
-    once, however many sums lead to it.
-    """
+    """Accepts where a sum of whole numbers is defined and lies inside (or outside) the bounds."""
     steps = sorted((diagrams.level_of[p], table) for p, table in total.addends.items())
-    # Whole numbers stand in for the infinities, which large sums could not be mixed with.
+    # No partial sum reaches `far`. It stands in for infinity, as huge ints overflow a float.
     far = 1 + abs(total.constant) + sum(max(abs(a or 0) for a in table) for _, table in steps)
     first, last = int(max(low, -far)), int(min(high, far))
     if first > last:
         return 0
+    # An end of a range moves by under `far` on its way up, so this one stays out of reach.
+    endless = 3 * far
     starts: list[list[int]] = [[] for _ in steps]
     ranges: list[list[tuple[int, int, Mdd]]] = [[] for _ in steps]
-    starts.append([-3 * far, first, last + 1])
+    starts.append([-endless, first, last + 1])
     outside = int(not inside)
     ranges.append(
-        [(-3 * far, first - 1, outside), (first, last, int(inside)), (last + 1, 3 * far, outside)]
+        [(-endless, first - 1, outside), (first, last, int(inside)), (last + 1, endless, outside)]
     )
 
     def build(step: int, so_far: int) -> tuple[int, int, Mdd]:
@@ -113,7 +116,7 @@ def within(diagrams: MddBuilder, total: Sum, low: float, high: float, inside: bo
         if place and so_far <= ranges[step][place - 1][1]:
             return ranges[step][place - 1]
         level, table = steps[step]
-        start, end = -3 * far, 3 * far
+        start, end = -endless, endless
         children: list[Mdd] = []
         child: Mdd
         child_start, child_end, child = 1, 0, 0

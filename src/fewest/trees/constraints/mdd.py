@@ -1,4 +1,9 @@
-"""Reduced, ordered decision diagrams over parameters with any number of values."""
+"""Multi-valued decision diagrams (MDDs), reduced and ordered, as in Bryant (1986).
+
+A diagram is a function of some parameters: start at its top and follow the child that each
+parameter's value picks, down to the result. Within one builder, equal functions are the same
+object, and no decision has all of its children equal.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -8,7 +13,7 @@ from typing import Any, TypeAlias
 
 from fewest.trees.formulas import Scalar
 
-# Each parameter named is within a set of its values, given as a bitmask.
+# Maps parameters to masks of values. It holds if each of them has a value in its mask.
 Cube: TypeAlias = dict[int, int]
 
 

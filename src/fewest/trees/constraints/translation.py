@@ -1,4 +1,8 @@
-"""A formula as a set of one parameter's values, or else as a decision diagram."""
+"""Translates a formula into a literal if it concerns one parameter, else into a decision diagram.
+
+Diagrams are built bottom-up with Bryant's `apply`. Either form accepts exactly the rows in which
+the formula holds.
+"""
 
 from functools import partial, reduce
 from itertools import chain
@@ -33,7 +37,7 @@ from fewest.trees.nodes import Node
 # A parameter, and the mask of those of its values under which the literal holds.
 Literal: TypeAlias = tuple[int, int]
 
-# Truth is a literal of a parameter that has one value.
+# A stand-in parameter with one value: the literal (CONSTANT, 1) is true, and (CONSTANT, 0) false.
 CONSTANT = -1
 
 

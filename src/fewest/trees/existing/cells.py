@@ -20,6 +20,7 @@ UNKNOWN = -3
 _MEANS_BLANK = {"", ABSENT, "absent", "-", "\N{EN DASH}", "\N{EM DASH}", "n/a"}
 _SELECTED = ("1", "yes", "y", "x", "+", "on", "selected")
 _NOT_SELECTED = ("0", "no", "n", "-", "off", "")
+# How alike, by difflib's ratio, an unknown cell must be to a value to pass for a typo of it.
 _TYPO_LIKENESS = 0.8
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([,.'\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 

@@ -18,7 +18,10 @@ from fewest.trees.existing.cells import CellReader
 from fewest.trees.model import TreeModel
 from fewest.trees.parameters import Parameter
 
+# A column is taken for a misspelt parameter if its name is this alike, by difflib's ratio, and
+# this share of its distinct cells are values of that parameter.
 _MISSPELLING_LIKENESS = 0.6
+_MISSPELLING_SHARE = 0.5
 # Values that the user's own columns hold too, so that they say nothing of whose a column is.
 _COMMON_VALUES = {"true", "false", "yes", "no", "on", "off", "y", "n"}
 
@@ -51,7 +54,7 @@ def match_columns(model: TreeModel, table: ReadTable, readers: Sequence[CellRead
         for each in model.expectations
         for position in by_name.find(each.column)[1][:1]
     }
-    matcher = _Matcher(model, table, readers)
+    matcher = _ColumnMatcher(model, table, readers)
     positions = [i for i in range(len(table.header)) if i not in expectations.values()]
     parameters = matcher.claim(positions)
     own = sorted(set(positions) - set(parameters.values()))
@@ -63,7 +66,7 @@ def match_columns(model: TreeModel, table: ReadTable, readers: Sequence[CellRead
     return Columns(parameters, expectations, own, warnings)
 
 
-class _Matcher:
+class _ColumnMatcher:
     def __init__(self, model: TreeModel, table: ReadTable, readers: Sequence[CellReader]) -> None:
         self._table = table
         self._readers = readers
@@ -111,8 +114,8 @@ class _Matcher:
         """Warnings if the column may be a renamed parameter's. A misspelt one is an error."""
         name, texts = self._table.header[position], self._texts(position)
         by_name = {folded(p.column): p for p in unplaced if same_digits(p.column, name)}
-        for near in get_close_matches(folded(name), by_name, 3, _MISSPELLING_LIKENESS):
-            if self._share_known(position, by_name[near]) >= 0.5:
+        for near in get_close_matches(folded(name), by_name, cutoff=_MISSPELLING_LIKENESS):
+            if self._share_known(position, by_name[near]) >= _MISSPELLING_SHARE:
                 raise SuiteError(
                     f"The column '{name}' is not a parameter. Did you mean "
                     f"'{by_name[near].column}'? If not, give the column a less similar name.",
