@@ -5,9 +5,9 @@ from random import Random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewest.engines.set_cover import presolve as kernel
+from fewest.engines.set_cover import presolve
 from fewest.engines.set_cover.exact import minimum_cover
-from fewest.engines.set_cover.greedy import greedy_choices, greedy_cover
+from fewest.engines.set_cover.greedy import greedy_choices, greedy_cover, greedy_max_coverage
 from fewest.engines.set_cover.holders import holders_of, mask_of, members
 from fewest.engines.set_cover.local_search import shrink_cover
 from fewest.engines.set_cover.matrix import Matrix
@@ -77,7 +77,7 @@ def test_a_spent_budget_gives_a_cover_and_claims_no_proof():
 
 
 def test_an_instance_too_large_to_shrink_is_still_covered(monkeypatch):
-    monkeypatch.setattr(kernel, "WORK", 4)
+    monkeypatch.setattr(presolve, "WORK", 4)
     sets = random_sets(2, count=14, items=14, size=4)
     cover = minimum_cover(holders_of(sets))
     assert union(sets, cover.chosen) == union(sets, range(len(sets)))
@@ -105,3 +105,12 @@ def test_the_search_finds_a_planted_cover_that_the_greedy_rule_misses():
     chosen = shrink_cover(matrix, start, floor=0, effort=1)
     assert len(chosen) <= len(planted) < len(start)
     assert union(sets, chosen) == set(range(120))
+
+
+@given(families.filter(bool), st.integers(1, 3))
+def test_greedy_maximum_coverage_keeps_its_guarantee(sets, size):
+    indices = range(len(sets))
+    chosen = list(greedy_max_coverage([indices] * size, sets.__getitem__, lambda index: index))
+    best = max(len(union(sets, some)) for some in combinations(indices, min(size, len(sets))))
+    assert len(union(sets, chosen)) >= (1 - (1 - Fraction(1, size)) ** size) * best
+    assert chosen[0] == max(indices, key=lambda index: (len(sets[index]), index))

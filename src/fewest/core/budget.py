@@ -37,8 +37,8 @@ class UndecidedError(LimitError):
 class _Shared:
     """What a budget has in common with its parts."""
 
+    grace_seconds: float
     cancelled: bool = False
-    grace_seconds: float = GRACE_SECONDS
 
 
 class Budget:
@@ -69,7 +69,7 @@ class Budget:
         self.used = 0
         # Seconds that are set aside for what must follow the present stage.
         self.reserved = 0.0
-        self._shared = _Shared()
+        self._shared = _Shared(GRACE_SECONDS)
 
     def cancel(self) -> None:
         """Stop the search soon, with the best result so far. Any thread may call this."""

@@ -36,6 +36,8 @@ VARIABLES_PER_WORK = 8
 # A question that is not settled in this many conflicts is passed over, at this cost.
 QUESTION_CONFLICTS = 500
 UNDECIDED_WORK = 25_000
+# Rows become sets of values through a table of flags, so many bytes of it at a time.
+CHUNK_BYTES = 1 << 20
 
 
 class Counts(NamedTuple):
@@ -73,6 +75,8 @@ def confirm_complete(
         _fault(f"the suite meets {required:,} goals that were counted as {claimed.required:,}")
     if given:
         return claimed
+    if claimed.impossible and not (goals.oracle.encoding.constraints or goals.model.invalid_values):
+        _fault(f"{claimed.impossible:,} tuples were called impossible in a model without rules")
     if claimed.unknown:
         refuted = min(claimed.impossible, tallies[-1].refuted)
         return Counts(claimed.required, refuted, claimed.unknown + claimed.impossible - refuted)
@@ -191,13 +195,17 @@ class _Audit:
         for (columns, is_full_strength), values in self._plan.items():
             first = self._offsets[columns[-1] + 1] if columns else 0
             later = values >> first << first
+            wanted = later.bit_count()
             met_before, met_added = before.met(columns), added.met(columns)
             for key in product(*(self._counted[p] for p in columns)):
                 open_before = later & ~met_before[key] if key in met_before else later
                 missing = open_before & ~met_added[key] if key in met_added else open_before
                 if is_full_strength:
-                    tally.new += (open_before ^ missing).bit_count()
-                    tally.missing += missing.bit_count()
+                    lacking = missing.bit_count()
+                    tally.new += (
+                        wanted if open_before is later else open_before.bit_count()
+                    ) - lacking
+                    tally.missing += lacking
                 if missing:
                     yield _Gap(tuple(zip(columns, key, strict=True)), missing, is_full_strength)
 
@@ -248,11 +256,18 @@ class _Rows:
     """Rows, which may be partial, by column and as sets of values."""
 
     def __init__(self, rows: Sequence[Row], offsets: Sequence[int]) -> None:
+        import numpy as np
+
         self._columns = list(zip(*rows, strict=True))
-        self.masks = [
-            mask_of([first + v for first, v in zip(offsets, row, strict=False) if v != FREE])
-            for row in rows
-        ]
+        self.masks: list[int] = []
+        step = CHUNK_BYTES // offsets[-1] + 1
+        for start in range(0, len(rows), step):
+            cells = np.array(rows[start : start + step], np.int32)
+            row, column = np.nonzero(cells != FREE)
+            flags = np.zeros((len(cells), offsets[-1]), np.bool_)
+            flags[row, (cells + offsets[:-1])[row, column]] = True
+            packed = np.packbits(flags, axis=1, bitorder="little")
+            self.masks += (int.from_bytes(octets, "little") for octets in packed)
 
     def met(self, columns: tuple[int, ...]) -> dict[tuple[int, ...], int]:
         """For the values that rows have in these columns, the union of those rows."""

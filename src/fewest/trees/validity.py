@@ -1,4 +1,6 @@
-"""Which rows are test cases, by direct evaluation. This shares nothing with the search.
+"""Which rows are test cases, by evaluating the rules as written: no clauses, and no engine.
+
+The clauses that the search uses start from the same `nesting_rules`, and share nothing else.
 
 A set of rows is an integer whose bit i stands for row i, so a rule is evaluated once for all.
 """

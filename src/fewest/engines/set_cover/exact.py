@@ -1,4 +1,9 @@
-"""The smallest cover, proved where a fixed amount of work can prove it."""
+"""Minimum set cover, proved where a fixed amount of work can prove it.
+
+Presolve settles most instances. For the rest, the greedy rule and a local search find a cover, and
+an integer program over the rarest items bounds it from below. However early the budget ends, the
+result is a cover, no larger than the greedy one, and its bound is a true one.
+"""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -9,10 +14,12 @@ from fewest.core.progress import report_progress
 from fewest.engines.set_cover.greedy import greedy_choices, greedy_cover
 from fewest.engines.set_cover.highs import solve_cover
 from fewest.engines.set_cover.holders import Holders, mask_of, members
-from fewest.engines.set_cover.presolve import kernel
+from fewest.engines.set_cover.presolve import presolve
 
 # HiGHS cannot be stopped inside its first linear program, so that must be small.
 PROOF_ENTRIES = 30_000
+# The share of the effort that goes to finding the cheapest among the smallest covers.
+COST_EFFORT = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +39,12 @@ def minimum_cover(
 ) -> Cover:
     """The fewest sets that hold every item; where that is proved, the cheapest as few."""
     report_progress("Choosing the fewest tests")
-    taken, left = kernel(list(holders), costs)
+    taken, left = presolve(list(holders), costs)
     chosen, bound = _solve(left, costs, effort) if left else ([], 0)
     cover = Cover(members(taken | mask_of(chosen)), taken.bit_count() + bound)
     if cover.optimal or len(left) == len(holders) == sum(holders.values()):
         return cover
-    # A search that is cut short must not lose to the plain rule, whose weights were others.
+    # Presolve changes the greedy rule's weights, so on the whole instance the rule may do better.
     return Cover(min(cover.chosen, sorted(greedy_cover(holders)), key=len), cover.lower_bound)
 
 
@@ -57,7 +64,7 @@ def _solve(left: list[int], costs: Sequence[int] | None, effort: float) -> tuple
         if len(found) < len(chosen) and all(mask & found_mask for mask in left):
             chosen = found
     if costs and len(provable) == len(left) and len(chosen) <= bound:
-        chosen, _ = solve_cover(left, chosen, effort / 2, costs)
+        chosen, _ = solve_cover(left, chosen, effort * COST_EFFORT, costs)
     return chosen, bound
 
 

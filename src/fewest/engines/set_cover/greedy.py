@@ -1,6 +1,12 @@
-"""Rampone's greedy rule, as Chen (2009) uses it to reduce suites."""
+"""The greedy rules: take the set that adds most, again and again.
 
-from typing import TYPE_CHECKING
+`greedy_cover` weighs rare items more. This is Rampone's rule, as Chen (2009) uses it to reduce
+suites, and gives a cover that need not be the smallest. `greedy_max_coverage` is the plain rule for
+maximum coverage: its first k sets hold at least 1 - 1/e of the items that the best k do.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from fewest.engines.set_cover.holders import Holders
 
@@ -9,6 +15,29 @@ if TYPE_CHECKING:
 
 # Floats add whole numbers exactly, in any order, while the sum stays under twice this.
 _EXACT = 2.0**52
+
+_Set = TypeVar("_Set")
+
+
+def greedy_max_coverage(
+    rounds: Iterable[Iterable[_Set]],
+    items_of: Callable[[_Set], Iterable[Hashable]],
+    tie_break: Callable[[_Set], Any],
+) -> Iterator[_Set]:
+    """From the candidates of each round, the one with most items that no earlier choice has.
+
+    Among those it is the first with the highest `tie_break`. A round is read only once the choice
+    before it has been taken, so both may depend on that choice.
+    """
+    covered: set[Hashable] = set()
+
+    def worth(candidate: _Set) -> tuple[int, Any]:
+        return sum(item not in covered for item in items_of(candidate)), tie_break(candidate)
+
+    for candidates in rounds:
+        best = max(candidates, key=worth)
+        covered.update(items_of(best))
+        yield best
 
 
 def greedy_cover(holders: Holders) -> list[int]:

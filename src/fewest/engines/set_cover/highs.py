@@ -1,4 +1,7 @@
-"""Set cover as an integer program for HiGHS, under a limit on work rather than time."""
+"""Set cover as an integer program, which HiGHS solves by branch and bound.
+
+It stops at a limit on work, or when the budget does, with the best cover and bound so far.
+"""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,7 @@
-"""A set-cover instance, as the sets that hold each item."""
+"""A set-cover instance, as the rows of its incidence matrix.
+
+An item's *holders* are the sets that contain it. They are kept as a bitmask, a Python integer.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping

@@ -1,4 +1,9 @@
-"""Shrinking a set-cover instance in ways that keep a best cover."""
+"""Presolve: shrinks a set-cover instance by the classic reductions, until none applies.
+
+A set that alone holds some item is taken. An item that is covered whenever another is, is dropped
+(row dominance). So is a set whose items all lie in one that costs no more (column dominance).
+The sets taken, with a best cover of what remains, are a best cover of the whole.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -17,7 +22,7 @@ def _take_forced(masks: Sequence[int]) -> tuple[int, list[int]]:
     return forced, sorted((mask for mask in masks if not mask & forced), key=int.bit_count)
 
 
-def kernel(masks: Sequence[int], costs: Sequence[int] | None) -> tuple[int, list[int]]:
+def presolve(masks: Sequence[int], costs: Sequence[int] | None) -> tuple[int, list[int]]:
     """Sets that some best cover takes, and the instance that remains to be solved."""
     taken, left = _take_forced(masks)
     work = 0
@@ -25,7 +30,9 @@ def kernel(masks: Sequence[int], costs: Sequence[int] | None) -> tuple[int, list
         work += sum(mask.bit_count() for mask in left)
         if not left or work > WORK:
             break
-        forced, smaller = _take_forced(_without_lesser_sets(_without_implied_items(left), costs))
+        forced, smaller = _take_forced(
+            _without_dominated_sets(_without_dominated_items(left), costs)
+        )
         taken |= forced
         if smaller == left:
             break
@@ -33,7 +40,7 @@ def kernel(masks: Sequence[int], costs: Sequence[int] | None) -> tuple[int, list
     return taken, left
 
 
-def _without_implied_items(masks: list[int]) -> list[int]:
+def _without_dominated_items(masks: list[int]) -> list[int]:
     """Drop each item that is covered whenever a rarer one is."""
     columns = {index: mask_of(items) for index, items in contents_of(masks).items()}
     implied: set[int] = set()
@@ -46,8 +53,8 @@ def _without_implied_items(masks: list[int]) -> list[int]:
     return needed
 
 
-def _without_lesser_sets(masks: list[int], costs: Sequence[int] | None) -> list[int]:
-    """Drop each set whose items all lie in another that costs no more. The earliest twin stays."""
+def _without_dominated_sets(masks: list[int], costs: Sequence[int] | None) -> list[int]:
+    """Drop each set whose items all lie in another that costs no more. Of equals, one stays."""
     contents = contents_of(masks)
     by_cost: dict[int, list[int]] = {}
     for index in contents:

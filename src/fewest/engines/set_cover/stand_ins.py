@@ -1,4 +1,7 @@
-"""Which kept sets do the work of each dropped one."""
+"""Explains why a set was dropped, by naming its *stand-ins*: kept sets that hold all its items.
+
+They are a hitting set of those items' holders, found greedily: few, but not always the fewest.
+"""
 
 from collections.abc import Iterable
 
@@ -16,13 +19,13 @@ def stand_ins(holders: Holders, chosen: Iterable[int], count: int) -> dict[int, 
     keepers = [mask & kept_mask for mask in masks]
     contents = contents_of(mask & ~kept_mask for mask in masks)
     return {
-        index: _meeting([keepers[item] for item in contents.get(index, ())])
+        index: _hitting_set([keepers[item] for item in contents.get(index, ())])
         for index in range(count)
         if index not in is_kept
     }
 
 
-def _meeting(masks: list[int]) -> list[int]:
+def _hitting_set(masks: list[int]) -> list[int]:
     """A few sets that meet every mask. The masks come rarest first."""
     found = []
     while masks:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from fewest.engines.set_cover.exact import minimum_cover
+from fewest.engines.set_cover.greedy import greedy_max_coverage
 from fewest.engines.set_cover.holders import holders_of
 from fewest.machines.goals.data_goals import AnyGoal, DataGoal, data_goals_met
 from fewest.machines.goals.goal import Goal, GoalIndex, Subject
@@ -39,12 +40,8 @@ def needed(met: Sequence[Collection[int]], costs: Sequence[int], limit: int | No
     picks = minimum_cover(holders_of(map(sorted, met)), costs, effort=0.1).chosen
     if limit is None or len(picks) <= limit:
         return picks
-    left = [set(each) for each in met]
-    picks = []
-    for _ in range(limit):
-        picks.append(max(range(len(left)), key=lambda index: (len(left[index]), -costs[index])))
-        left = [each - left[picks[-1]] for each in left]
-    return sorted(picks)
+    rounds = [range(len(met))] * limit
+    return sorted(set(greedy_max_coverage(rounds, met.__getitem__, lambda index: -costs[index])))
 
 
 def by_subject(outcomes: Iterable[Outcome]) -> list[Outcome]:

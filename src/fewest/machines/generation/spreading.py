@@ -1,12 +1,13 @@
 """Picks tests from the suites of a machine's variants, and gives each one a configuration."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from fewest.core.wording import counted
+from fewest.engines.set_cover.greedy import greedy_max_coverage
 from fewest.machines.goals.goal import Subject
 from fewest.machines.language.values import Value
 from fewest.machines.model import Machine
@@ -82,39 +83,32 @@ def spread(
 
 def _picks(variants: Sequence[Variant]) -> list[_Pick]:
     """First a test for each configuration, then more for the goals that are still open."""
-    picks: list[_Pick] = []
-    covered: set[str] = set()
     runs: Counter[str] = Counter()
     load: Counter[tuple[int, int]] = Counter()
 
-    def worth(pick: _Pick) -> tuple[float, ...]:
+    def tie_break(pick: _Pick) -> tuple[float, ...]:
         # When nothing is new, what has been run least is worth most.
-        goals = pick.test.covers
-        rarity = sum(1 / (1 + runs[label]) for label in goals)
-        return (
-            sum(label not in covered for label in goals),
-            -load[pick[:2]],
-            rarity,
-            -len(pick.test.steps),
-        )
+        rarity = sum(1 / (1 + runs[label]) for label in pick.test.covers)
+        return -load[pick[:2]], rarity, -len(pick.test.steps)
 
-    def take(candidates: list[_Pick]) -> None:
-        picks.append(best := max(candidates, key=worth))
-        covered.update(best.test.covers)
-        runs.update(best.test.covers)
-        load[best[:2]] += 1
+    def rounds() -> Iterator[list[_Pick]]:
+        for number, variant in enumerate(variants):
+            for index in range(len(variant.configurations)):
+                if variant.is_required and variant.suite.tests:
+                    yield [_Pick(number, index, test) for test in variant.suite.tests]
+        while candidates := [
+            _Pick(number, min(range(len(v.configurations)), key=lambda at: load[number, at]), test)
+            for number, v in enumerate(variants)
+            for test in v.suite.tests
+            if not all(runs[label] for label in test.covers)
+        ]:
+            yield candidates
 
-    for number, variant in enumerate(variants):
-        for index in range(len(variant.configurations)):
-            if variant.is_required and variant.suite.tests:
-                take([_Pick(number, index, test) for test in variant.suite.tests])
-    while candidates := [
-        _Pick(number, min(range(len(v.configurations)), key=lambda at: load[number, at]), test)
-        for number, v in enumerate(variants)
-        for test in v.suite.tests
-        if not covered.issuperset(test.covers)
-    ]:
-        take(candidates)
+    picks = []
+    for pick in greedy_max_coverage(rounds(), lambda pick: pick.test.covers, tie_break):
+        picks.append(pick)
+        runs.update(pick.test.covers)
+        load[pick[:2]] += 1
     return picks
 
 
