@@ -40,7 +40,7 @@ _NOUNS = {
 
 
 @dataclass(frozen=True)
-class Problem:
+class ModelDefect:
     """`about` names what it concerns. `witness` is the transitions and inputs that lead to it."""
 
     kind: str
@@ -78,7 +78,7 @@ class Problem:
 @dataclass(frozen=True, eq=False)
 class MachineCheck(Result):
     machine: Machine
-    problems: list[Problem]
+    problems: list[ModelDefect]
     change = None
 
     def to_json(self) -> dict[str, Any]:
@@ -133,7 +133,7 @@ def check_machine(machine: Machine, *, effort: float = 1) -> MachineCheck:
     return MachineCheck(machine, sorted(problems, key=lambda each: order.index(each.kind)))
 
 
-def _unreached(symbolic: SymbolicMachine) -> Iterator[Problem]:
+def _unreached(symbolic: SymbolicMachine) -> Iterator[ModelDefect]:
     machine, whole = symbolic.machine, symbolic.system()
     system = TransitionSystem(whole.start, whole.edges, whole.initial)
     goals = cover_goals(machine, "transitions")
@@ -147,10 +147,10 @@ def _unreached(symbolic: SymbolicMachine) -> Iterator[Problem]:
         if goal in planner.impossible:
             dead.add(name)
             message = f"{name} can never fire: {reasons.of(goal, planner.impossible[goal])}."
-            yield Problem("dead-transition", about, message, transition.location)
+            yield ModelDefect("dead-transition", about, message, transition.location)
         elif name not in fired:
             message = f"No run was found in which {name} fires, and no proof that there is none."
-            yield Problem("undecided", about, message, transition.location)
+            yield ModelDefect("undecided", about, message, transition.location)
     alive = [edge for edge in whole.edges if edge.label not in dead]
     live = TransitionSystem(whole.start, alive, whole.initial, whole.exits)
     for state in machine.states:
@@ -158,13 +158,13 @@ def _unreached(symbolic: SymbolicMachine) -> Iterator[Problem]:
         location = mention.location if mention else Location(machine.file)
         if state not in live.from_start:
             message = f"The state {state} cannot be reached{misspelling(machine, state)}."
-            yield Problem("unreachable-state", {"state": state}, message, location)
+            yield ModelDefect("unreachable-state", {"state": state}, message, location)
         elif state not in live.to_exit:
             message = f"No run leads from {state} to an exit, so no test can enter it."
-            yield Problem("no-way-out", {"state": state}, message, location)
+            yield ModelDefect("no-way-out", {"state": state}, message, location)
 
 
-def _probed(symbolic: SymbolicMachine) -> Iterator[Problem]:
+def _probed(symbolic: SymbolicMachine) -> Iterator[ModelDefect]:
     probes = InstrumentedMachine(symbolic)
     goals = {name: Goal(Subject("probe"), in_order(name)) for name in probes.by_label}
     if not goals:
@@ -178,12 +178,12 @@ def _probed(symbolic: SymbolicMachine) -> Iterator[Problem]:
             yield _problem(probe, runs.get(name, ()), finder)
 
 
-def _problem(probe: SafetyCheck, path: Sequence[SymbolicStep], finder: PathFinder) -> Problem:
+def _problem(probe: SafetyCheck, path: Sequence[SymbolicStep], finder: PathFinder) -> ModelDefect:
     location = probe.transition.location
     inputs = choose_inputs(finder.solver, unroll(finder.system.initial, path))
     if not inputs:
         message = f"Whether {probe.claim} could be neither shown nor ruled out."
-        return Problem("undecided", probe.about, message, location)
+        return ModelDefect("undecided", probe.about, message, location)
     transitions = (step.edge.transition for step in path)
     witness = [(each.id, each.event, sent) for each, sent in zip(transitions, inputs, strict=True)]
-    return Problem(probe.kind, probe.about, f"{probe.claim}.", location, witness)
+    return ModelDefect(probe.kind, probe.about, f"{probe.claim}.", location, witness)

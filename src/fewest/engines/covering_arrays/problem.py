@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 
-# One value index per parameter. FREE level_marks a cell without a value.
+# One value index per parameter. FREE marks a cell without a value.
 Row = Sequence[int]
 FREE = -1
 
