@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fewest import load
 from fewest.core.budget import Budget
 from fewest.core.errors import FewestError, Location
 from fewest.machines.interpreter import fire, start
@@ -210,6 +211,24 @@ def test_an_error_points_at_its_cause(marked):
     with pytest.raises(FewestError) as raised:
         check(parse(text, start))
     assert raised.value.location == Location("model", 10, 5 + marked.index("^"))
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        "guard: n > ^nobody",
+        'guard: "  n > ^nobody"',
+        "action: [x = 1 + ^nobody]",
+        "output:\n    - Out(^nobody)",
+    ],
+)
+def test_an_error_in_yaml_points_at_its_cause(part, tmp_path):
+    marked = f"start: a\ntransitions:\n  - from: a\n    to: a\n    input: e(n)\n    {part}\n"
+    (tmp_path / "m.yaml").write_text(marked.replace("^", ""))
+    with pytest.raises(FewestError, match="unknown name") as raised:
+        load(tmp_path / "m.yaml")
+    before, location = marked.partition("^")[0].split("\n"), raised.value.location
+    assert (location.line, location.column) == (len(before), len(before[-1]) + 1)
 
 
 TOKENS = [*"ijrbs()[],;.:=<>+-*/%'\"\n\r\\ 019", "if ", " else ", "not ", " in ", "**", "==", "min"]

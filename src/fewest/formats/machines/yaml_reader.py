@@ -4,7 +4,7 @@ from dataclasses import replace
 from fractions import Fraction
 from textwrap import dedent
 
-from fewest.core.errors import ModelError
+from fewest.core.errors import Location, ModelError
 from fewest.formats.machines.requirements_yaml import read_requirements
 from fewest.formats.yaml_nodes import (
     ListNode,
@@ -24,6 +24,7 @@ from fewest.machines.build import (
     build_machine,
 )
 from fewest.machines.language.parsing import parse_input
+from fewest.machines.language.source import moved
 from fewest.machines.model import Machine
 
 KEYS = (
@@ -103,7 +104,7 @@ def _transition(node: YamlNode, key: Scalar | None) -> TransitionDeclaration:
         output=_block(fields.get("output"), f"The output {of}"),
         fixed=_text(fields.get("fixed"), f"'fixed' {of}") or None,
         location=(key or node).location,
-        part_locations={name: value.location for name, value in fields.items()},
+        part_locations={name: _start_of(value) for name, value in fields.items()},
     )
 
 
@@ -126,6 +127,14 @@ def _name(node: YamlNode, what: str) -> str:
     if name := _text(node, what):
         return name
     raise ModelError(f"{what} is empty.", node.location)
+
+
+def _start_of(node: YamlNode) -> Location:
+    """Where the text that `_text` or `_block` gives starts. Several lines have no one column."""
+    match as_list(node):
+        case [Scalar(text, location)]:
+            return moved(location, len(text) - len(text.lstrip()))
+    return replace(node.location, column=None)
 
 
 def _block(node: YamlNode | None, what: str) -> str:
