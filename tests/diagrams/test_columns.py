@@ -3,7 +3,7 @@
 import pytest
 
 from fewest import FewestError
-from fewest.formats.diagrams.reading import read_diagram
+from fewest.formats.registry import Source, format_named
 
 MERMAID = "stateDiagram-v2\n  [*] --> A\n"
 PLANTUML = "@startuml\n[*] --> A\n{}\n@enduml"
@@ -12,7 +12,7 @@ SCXML = '\n  <scxml initial="é"><state id="é">{}</state></scxml>'
 
 def location_of_error(text, format):
     with pytest.raises(FewestError) as raised:
-        read_diagram(text, "model", format)
+        format_named(format).read(Source(text, "model"), [])
     return raised.value.location.line, raised.value.location.column
 
 
