@@ -23,13 +23,15 @@ class SourceText(NamedTuple):
 
     def at(self, offset: int) -> Location:
         """Where the character at `offset` was written."""
-        passed = bisect_right(self.jumps, offset, key=_OFFSET)
+        passed = bisect_right(self.jumps, offset, key=_OFFSET) if self.jumps else 0
         start, place = self.jumps[passed - 1] if passed else (0, self.location)
         if place.column is None or offset == start:
             return place
         return Location(place.file, place.line, place.column + offset - start)
 
     def slice(self, start: int, end: int | None = None) -> "SourceText":
+        if not self.jumps:
+            return SourceText(self.text[start:end], self.at(start))
         end = len(self.text) if end is None else end
         first = bisect_right(self.jumps, start, key=_OFFSET)
         last = bisect_right(self.jumps, end - 1, first, key=_OFFSET)

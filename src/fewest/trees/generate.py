@@ -177,7 +177,7 @@ def included_rows(goals: Goals, seeds: Sequence[Row]) -> tuple[list[Row], list[s
             error = _impossible_test(goals, test, values)
             if test.binding:
                 raise error
-            warnings.append(f"{error} It is left out.")
+            warnings.append(f"{error.location}: {error.cause} It is left out.")
         elif not any(all(seed[p] == value for p, value in values) for seed in seeds):
             rows[row] = None
     return list(rows), warnings

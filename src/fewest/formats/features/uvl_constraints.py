@@ -6,7 +6,7 @@ from functools import reduce
 from itertools import pairwise
 from typing import Any
 
-from fewest.core.errors import did_you_mean
+from fewest.core.errors import ModelError, did_you_mean
 from fewest.core.numbers import parse_number
 from fewest.formats.trees.rule_grammar import ARITHMETIC, Operand, RuleBuilder, excerpt
 from fewest.trees.formulas import (
@@ -80,15 +80,13 @@ class UvlRules(RuleBuilder):
 
     def run(self, token: str) -> list[str | Formula]:
         pieces: list[str | Formula] = []
-        start = self.offset
-        for found in _PIECE.finditer(token):
-            connective, marks, name = found.groups("")
-            self.offset = start + found.end() - len(name)
-            if connective:
-                pieces.append(connective)
-            else:
-                selected = self._selected(name)
-                pieces.append(negation(selected) if marks.count("!") % 2 else selected)
+        try:
+            for connective, marks, name in _PIECE.findall(token):
+                piece = connective or self._selected(name)
+                pieces.append(negation(piece) if marks.count("!") % 2 else piece)
+        except ModelError as error:
+            self.offset += [*_PIECE.finditer(token)][len(pieces)].start(3)
+            raise self.error(error.cause) from None
         return pieces
 
     def formula(self, *parts: Any) -> Any:

@@ -72,8 +72,11 @@ def _lines(text: str, file: str | None) -> Iterator[UvlLine]:
         return found[1] or "\n" * found[0].count("\n")
 
     lines = lines_of(text, file)
-    if "/*" in text or "//" in text:
+    # Only a block comment can move the text after it, and keeping track of that takes time.
+    if "/*" in text:
         lines = joined(lines, "\n").sub(_COMMENTS, blanked).split("\n")
+    elif "//" in text:
+        lines = lines_of(_COMMENTS.sub(blanked, text), file)
     pieces: list[SourceText] = []
     depth = indent = 0
     for line in lines:

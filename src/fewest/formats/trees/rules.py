@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from math import ceil, floor
 from typing import Any, cast
 
@@ -153,14 +153,11 @@ class TreeRules(RuleBuilder):
     def _plain_rule(self, source: SourceText) -> Formula | None:
         """`A`, `A req B` or `A mex B`, where the names need no quotes whatever they hold."""
         pieces = _RELATION.split(source.text)
-        starts = accumulate(map(len, pieces), initial=0)
-        names = [
-            _Name(piece.strip(), source.at(start + len(piece) - len(piece.lstrip())))
-            for piece, start in list(zip(pieces, starts, strict=False))[::2]
-        ]
-        if len(names) > 2 or not all(self.names.matches(name.segments) for name in names):
+        texts = [piece.strip() for piece in pieces[::2]]
+        if len(texts) > 2 or not all(self.names.matches(segments_of(text)) for text in texts):
             return None
-        sides = self.conditions(names)
+        starts = source.text.index(texts[0]), source.text.rindex(texts[-1])
+        sides = self.conditions(map(_Name, texts, map(source.at, starts)))
         if len(sides) == 1:
             return sides[0]
         return self.implication(*sides) if pieces[1] == "req" else self.exclusion(*sides)
