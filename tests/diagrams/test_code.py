@@ -85,7 +85,7 @@ def test_a_side_file_gives_prose_its_meaning():
         ("{pin:", "{pinn:", "side.yaml:2:13: .* Did you mean 'pin'"),
         ("pin is right:", "pin is rigt:", "side.yaml:6:3: .* Did you mean 'PIN is right'"),
         ("constants", "constant", "side.yaml:3:1: .* Did you mean 'constants'"),
-        ("tries++", "tries +", "side.yaml:9:22: Cannot read"),
+        ("tries++", "tries +", "side.yaml:9:28: Cannot read"),
     ],
 )
 def test_slips_in_a_side_file_are_named(right, wrong, cause):

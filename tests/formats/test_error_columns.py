@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewest.core.errors import FewestError, Location
+from fewest.core.source_text import joined, lines_of
 from fewest.formats.model_reader import ModelReader
-from fewest.formats.source_text import joined, lines_of
 
 TREE = "tree: {OS: [en-US, mac], N: [1, 2]}\n"
 PICT = "OS: linux, mac\nN: 1, 2\n"
@@ -32,6 +32,8 @@ CASES = [
     ("yaml", "tree: {A: [x, y], B: [x, y]}\nconstraints:\n  - A  req  ^x"),
     ("yaml", TREE + "expect: {Twice: 2 * ^M}"),
     ("yaml", "start: a\ntransitions:\n  - {from: a, to: a, ^gaurd: x}"),
+    ("yaml", "start: a\ntransitions:\n  - {from: a, to: a, guard: '  x > 0 and ^y.z'}"),
+    ("yaml", "start: a\ntransitions:\n  - {from: a, to: a, action: [ x = ^y.z ]}"),
     ("json", '{"tree": {"a": [1, 2]},\n  ^}'),
     ("json", '{"tree": {"a": [1, 2], "^a": [3]}}'),
     ("json", '{"tree": {"\\ud83d\\ude00": [1, 2], "b": [1]}, "constraints": ["b = ^x"]}'),

@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from fewest.core.errors import NOWHERE, LimitError, Location, ModelError, did_you_mean
-from fewest.formats.source_text import location_in
+from fewest.core.source_text import location_in
 
 # A level of a tree takes one or two levels of nesting, and real models use under 30. Readers may
 # recurse this deep within Python's own limit.

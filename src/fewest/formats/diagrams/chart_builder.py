@@ -6,6 +6,7 @@ import sys
 from dataclasses import replace
 
 from fewest.core.errors import ModelError
+from fewest.core.source_text import SourceText
 from fewest.formats.diagrams.labels import (
     Label,
     as_branch_label,
@@ -19,7 +20,6 @@ from fewest.formats.diagrams.labels import (
 from fewest.formats.diagrams.nesting import Hierarchy
 from fewest.machines.language.expressions import TRUE, If
 from fewest.machines.language.folding import connect
-from fewest.machines.language.source import SourceText
 from fewest.machines.statecharts.chart import (
     Arrow,
     Chart,

@@ -9,6 +9,7 @@ from typing import Any
 
 from fewest.core.errors import Location, ModelError, did_you_mean
 from fewest.core.option_names import option
+from fewest.core.source_text import SourceText
 from fewest.formats.diagrams.script import parse_code, parse_expression
 from fewest.formats.json_data import parse_json
 from fewest.machines.language.expressions import (
@@ -22,7 +23,6 @@ from fewest.machines.language.expressions import (
     substitute,
     variables_in,
 )
-from fewest.machines.language.source import SourceText
 from fewest.machines.statecharts.chart import Arrow, Chart, Semantics, StateNode, fresh_name
 from fewest.machines.statecharts.chart_code import NULL
 

@@ -9,9 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from fewest.core.errors import LimitError, Location, ModelError
+from fewest.core.source_text import SourceText
 from fewest.formats.diagrams.script import parse_code, parse_expression
 from fewest.machines.language.expressions import Block, Emit, Expression, Variable, operation
-from fewest.machines.language.source import SourceText
 from fewest.machines.statecharts.side_file import SideFile, definition_key
 
 MAX_LINE_LENGTH = 10_000

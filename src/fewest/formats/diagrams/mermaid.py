@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from fewest.core.errors import Location, ModelError
+from fewest.core.source_text import SourceText, moved
 from fewest.formats.diagrams.labels import QUOTED_LINE, check_line
 from fewest.formats.diagrams.markdown_blocks import TextBlock, skip_until
 from fewest.formats.diagrams.statements import (
@@ -14,7 +15,6 @@ from fewest.formats.diagrams.statements import (
     StateStatement,
     TransitionStatement,
 )
-from fewest.machines.language.source import SourceText, moved
 
 HEADER = re.compile(r"stateDiagram(-v2)?\b", re.IGNORECASE)
 

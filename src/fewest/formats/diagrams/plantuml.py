@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fewest.core.errors import Location, ModelError
+from fewest.core.source_text import SourceText
 from fewest.formats.diagrams.labels import QUOTED_LINE, check_line
 from fewest.formats.diagrams.markdown_blocks import TextBlock, skip_until
 from fewest.formats.diagrams.statements import (
@@ -14,7 +15,6 @@ from fewest.formats.diagrams.statements import (
     StateStatement,
     TransitionStatement,
 )
-from fewest.machines.language.source import SourceText
 
 _NAME = r"""(?:[\w.]++|"[^"]+")"""
 _COLOUR = r"(?:\s*#(?:#?\[\w+\])?[\w#/|\\.;-]*+(?::[\w#]++;?[\w.;]*+)*)"

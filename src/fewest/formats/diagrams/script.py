@@ -14,6 +14,7 @@ from lark.exceptions import VisitError
 from lark.visitors import Transformer_NonRecursive, v_args
 
 from fewest.core.errors import LimitError, Location, ModelError
+from fewest.core.source_text import SourceText
 from fewest.machines.language.expressions import (
     FALSE,
     TRUE,
@@ -29,7 +30,6 @@ from fewest.machines.language.expressions import (
     location_of,
     operation,
 )
-from fewest.machines.language.source import SourceText
 from fewest.machines.language.values import MAX_NUMBER, number_literal
 from fewest.machines.statecharts.chart_code import CALL, MAX_TERM_DEPTH, NULL, check_size
 

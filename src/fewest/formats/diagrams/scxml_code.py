@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from fewest.core.errors import ModelError, did_you_mean
+from fewest.core.source_text import SourceText
 from fewest.formats.diagrams.script import parse_code, parse_expression
 from fewest.formats.diagrams.xml_elements import Element
 from fewest.machines.language.expressions import (
@@ -14,7 +15,6 @@ from fewest.machines.language.expressions import (
     Statement,
     Variable,
 )
-from fewest.machines.language.source import SourceText
 from fewest.machines.statecharts.chart_code import NULL, Raise, Send
 
 NAMESPACE = "http://www.w3.org/2005/07/scxml"

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from fewest.core.errors import ModelError
 from fewest.core.names import identifier
+from fewest.core.source_text import SourceText
 from fewest.formats.diagrams.script import parse_code, parse_expression
 from fewest.formats.machines.yaml_reader import read_types, read_values
 from fewest.formats.yaml_nodes import YamlNode, as_entries, as_fields, as_list, as_text
 from fewest.machines.build import Declared
-from fewest.machines.language.source import SourceText
 from fewest.machines.language.values import Kind, Type, parse_type, to_value
 from fewest.machines.statecharts.side_file import Definition, Meaning, SideFile, definition_key
 

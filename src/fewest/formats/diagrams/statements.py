@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fewest.core.errors import Location
-from fewest.machines.language.source import SourceText
+from fewest.core.source_text import SourceText
 
 # A start as a transition's source, an end as its target.
 TERMINAL = "[*]"

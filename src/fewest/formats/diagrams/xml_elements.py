@@ -11,7 +11,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.expatreader import DefusedExpatParser
 
 from fewest.core.errors import LimitError, Location, ModelError
-from fewest.machines.language.source import SourceText
+from fewest.core.source_text import SourceText
 
 MAX_XML_DEPTH = 100
 

@@ -3,7 +3,7 @@
 import re
 
 from fewest.core.errors import LimitError, Location, ModelError
-from fewest.formats.source_text import SourceText
+from fewest.core.source_text import SourceText
 from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.formulas import Formula, Not, Rule, any_of
 from fewest.trees.model import TreeModel

@@ -6,9 +6,9 @@ Each feature becomes a true-or-false parameter, and the hierarchy becomes rules.
 import re
 
 from fewest.core.errors import Location, ModelError, did_you_mean
+from fewest.core.source_text import SourceText
 from fewest.formats.features.uvl_constraints import NAME, UvlRules, unquoted
 from fewest.formats.features.uvl_lines import UvlLine, items_of, outline
-from fewest.formats.source_text import SourceText
 from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.formulas import Between, Formula, Rule, any_of, implies
 from fewest.trees.model import TreeModel

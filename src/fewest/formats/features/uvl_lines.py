@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from fewest.core.errors import LimitError, Location, ModelError
-from fewest.formats.source_text import SourceText, joined, lines_of, location_in
+from fewest.core.source_text import SourceText, joined, lines_of, location_in
 from fewest.trees.nodes import MAX_DEPTH
 
 # A level of features takes two levels of indentation: the group's and the feature's.

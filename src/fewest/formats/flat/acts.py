@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from fewest.core.errors import Location, ModelError, did_you_mean
+from fewest.core.source_text import SourceText, lines_of
 from fewest.formats.flat.acts_constraints import ActsRules
-from fewest.formats.source_text import SourceText, lines_of
 from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.model import Focus, IncludedTest, TreeModel
 from fewest.trees.nodes import Node, NodeKind

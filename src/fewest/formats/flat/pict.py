@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fewest.core.errors import Location, ModelError, did_you_mean
+from fewest.core.source_text import SourceText, lines_of
 from fewest.formats.flat.pict_constraints import read_constraints
 from fewest.formats.flat.pict_parameters import ParameterList, PictDialect, whole_part
-from fewest.formats.source_text import SourceText, lines_of
 from fewest.formats.trees.rule_grammar import excerpt
 from fewest.trees.formulas import Rule
 from fewest.trees.model import Focus, TreeModel

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from typing import Any, cast
 
 from fewest.core.errors import ModelError, did_you_mean
+from fewest.core.source_text import SourceText, joined
 from fewest.formats.flat.pict_parameters import UNSIGNED_NUMBER, ParameterList, c_number
-from fewest.formats.source_text import SourceText, joined
 from fewest.formats.trees.rule_grammar import (
     ARITHMETIC,
     Operand,

@@ -5,6 +5,7 @@ from fractions import Fraction
 from textwrap import dedent
 
 from fewest.core.errors import Location, ModelError
+from fewest.core.source_text import moved
 from fewest.formats.machines.requirements_yaml import read_requirements
 from fewest.formats.yaml_nodes import (
     ListNode,
@@ -24,7 +25,6 @@ from fewest.machines.build import (
     build_machine,
 )
 from fewest.machines.language.parsing import parse_input
-from fewest.machines.language.source import moved
 from fewest.machines.model import Machine
 
 KEYS = (

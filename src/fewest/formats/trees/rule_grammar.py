@@ -8,8 +8,8 @@ from operator import eq
 from typing import TYPE_CHECKING, Any, cast
 
 from fewest.core.errors import LimitError, Location, ModelError, errors_at
+from fewest.core.source_text import SourceText
 from fewest.core.wording import shortened
-from fewest.formats.source_text import SourceText
 from fewest.trees.arithmetic import compare
 from fewest.trees.formulas import (
     And,

@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from fewest.core.errors import Location, ModelError
 from fewest.core.numbers import parse_number
-from fewest.formats.source_text import SourceText, warning_at
+from fewest.core.source_text import SourceText, warning_at
 from fewest.formats.trees.rule_grammar import Operand, RuleBuilder, comparison_named, excerpt
 from fewest.trees import arithmetic
 from fewest.trees.formulas import (

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from fewest.core.errors import ModelError
 from fewest.core.numbers import parse_number
-from fewest.formats.source_text import SourceText, warning_at
+from fewest.core.source_text import SourceText, warning_at
 from fewest.formats.trees.rules import TreeRules, segments_of
 from fewest.formats.trees.shape import read_shape
 from fewest.formats.yaml_nodes import (

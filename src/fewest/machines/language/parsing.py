@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from fewest.core.errors import NOWHERE, LimitError, Location, ModelError, did_you_mean
+from fewest.core.source_text import moved
 from fewest.machines.language.expressions import (
     TRUE,
     Assign,
@@ -25,7 +26,6 @@ from fewest.machines.language.expressions import (
     negation,
 )
 from fewest.machines.language.operators import OPERATORS
-from fewest.machines.language.source import moved
 from fewest.machines.language.values import MAX_NUMBER, number_literal, too_many_digits
 
 MAX_LENGTH = 100_000

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -11,10 +12,19 @@ from fewest.core.errors import NOWHERE, Location
 _OFFSET = itemgetter(0)
 
 
-class SourceText(NamedTuple):
-    """`text` starts at `location`, and runs along that line up to the first of `jumps`.
+def moved(start: Location, columns: int) -> Location:
+    """A place further right. One without a column stays as it is."""
+    if start.column is None:
+        return start
+    return Location(start.file, start.line, start.column + columns)
 
-    A jump is an offset in `text`, with the place from which the text goes on there.
+
+class SourceText(NamedTuple):
+    """`text` starts at `location`, and stands as in the file up to the first of `jumps`.
+
+    A jump is an offset in `text`, with the place from which the text goes on there. A reader
+    leaves the column out where the file spells the text differently, as with escapes. Every place
+    in such a text is known by the text's line alone.
     """
 
     text: str
@@ -25,9 +35,19 @@ class SourceText(NamedTuple):
         """Where the character at `offset` was written."""
         passed = bisect_right(self.jumps, offset, key=_OFFSET) if self.jumps else 0
         start, place = self.jumps[passed - 1] if passed else (0, self.location)
-        if place.column is None or offset == start:
+        if place.line is None or place.column is None or offset == start:
             return place
-        return Location(place.file, place.line, place.column + offset - start)
+        if (last_break := self.text.rfind("\n", start, offset)) < 0:
+            return moved(place, offset - start)
+        line = place.line + self.text.count("\n", start, offset)
+        return Location(place.file, line, offset - last_break)
+
+    def part(self, text: str) -> "SourceText":
+        """A text that was taken from this one. It has a column if it stands there exactly once."""
+        offset = self.text.find(text)
+        if offset < 0 or offset != self.text.rfind(text):
+            return SourceText(text, replace(self.location, column=None))
+        return SourceText(text, self.at(offset))
 
     def slice(self, start: int, end: int | None = None) -> "SourceText":
         if not self.jumps:
@@ -83,7 +103,7 @@ def lines_of(text: str, file: str | None) -> Iterator[SourceText]:
 
 def location_in(text: str, offset: int, file: str | None) -> Location:
     """The line and column of an offset in a whole file."""
-    return Location(file, text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
+    return SourceText(text, Location(file, 1, 1)).at(offset)
 
 
 def warning_at(location: Location, message: str) -> str:
