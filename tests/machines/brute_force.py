@@ -1,18 +1,19 @@
-"""What a finite machine can do, found by trying every input in every situation."""
+"""What a finite machine can do, found by trying every input in every configuration."""
 
 from contextlib import suppress
 
 from fewest.machines.goals.data_goals import DataGoal
 from fewest.machines.interpreter import accepts, enabled, fire, holds, start
 from fewest.machines.language.expressions import Fault
+from tests.machines.sketches import INPUT_VALUES
 
 
 def inputs_for(transition):
-    return [{"n": value} for value in range(3)] if transition.parameters else [{}]
+    return [{name: v} for name in transition.parameters for v in INPUT_VALUES[name]] or [{}]
 
 
 def key(snapshot):
-    return snapshot.state, *snapshot.variables.values()
+    return snapshot.state, *(v for n, v in snapshot.variables.items() if n not in INPUT_VALUES)
 
 
 def reactions(machine, snapshot):
