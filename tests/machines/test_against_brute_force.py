@@ -178,3 +178,17 @@ def test_the_additive_heuristic_counts_the_steps_to_a_fact_or_rules_it_out():
     additive, variables = AdditiveHeuristic(symbolic.system(), Budget()), symbolic.variables
     assert [additive.extra_steps("a", [variables[name]]) for name in "pq"] == [1, 2]
     assert additive.extra_steps("b", [variables["p"]]) is None
+
+
+@few
+@given(data=st.data())
+def test_a_cancelled_search_proves_nothing_false(family, data):
+    old, new = data.draw(versions(family, has_exit=False))
+    budget = Budget()
+    budget.cancel()
+    with budget.applied():
+        assert find_difference(new, old).status == "unknown"
+        symbolic = SymbolicMachine(new, SmtSolver())
+        graph, prover = Graph(new), Prover(PathFinder(symbolic.system(), symbolic.solver))
+        for goal in goals_for(new, None, ["transitions"]):
+            assert not (prover.settle(goal, rounds=1).proved and graph.can_meet(goal))
