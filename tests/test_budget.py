@@ -17,7 +17,8 @@ from fewest.core import budget as budget_module
 from fewest.core.budget import Budget, UndecidedError
 from fewest.engines import sat
 from fewest.engines.set_cover.exact import minimum_cover
-from fewest.engines.set_cover.holders import holders_of
+from fewest.engines.set_cover.highs import solve_cover
+from fewest.engines.set_cover.holders import holders_of, mask_of
 from fewest.machines.language.values import Kind, Type
 from fewest.machines.search import horn
 from fewest.machines.symbolic import solver as smt
@@ -197,6 +198,14 @@ def test_a_set_cover_ends_with_the_budget(stopping):
         cover = minimum_cover(holders_of(sets), effort=FOR_EVER)
     assert {item for index in cover.chosen for item in sets[index]} == set().union(*sets)
     assert not cover.optimal
+
+
+def test_ctrl_c_is_not_lost_inside_highs(monkeypatch):
+    random = Random(0)
+    masks = [mask_of(random.sample(range(150), 5)) for _ in range(400)]
+    monkeypatch.setattr(budget_module.SolverCall, "is_overdue", lambda _: ctrl_c() or False)
+    with pytest.raises(KeyboardInterrupt):
+        solve_cover(masks, range(150), FOR_EVER)
 
 
 FORKING = """

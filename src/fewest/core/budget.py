@@ -170,9 +170,18 @@ class SolverCall:
         if not self._was_overdue and self._budget.stopped:
             if self._late_since is None:
                 self._late_since = monotonic()
-            allowed = max(QUICK_CALL_SECONDS, self._budget._shared.grace_seconds / 2)
-            self._was_overdue = monotonic() - self._late_since > allowed
+            self._was_overdue = monotonic() - self._late_since > self._grace_seconds
         return self._was_overdue
+
+    @property
+    def time_limit(self) -> float:
+        """Seconds until the deadline makes the call overdue, for a solver with its own clock."""
+        left = self._budget.seconds_left
+        return math.inf if left is None else left + self._grace_seconds
+
+    @property
+    def _grace_seconds(self) -> float:
+        return max(QUICK_CALL_SECONDS, self._budget._shared.grace_seconds / 2)
 
     def __enter__(self) -> SolverCall:
         return self

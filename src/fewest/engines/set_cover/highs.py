@@ -4,7 +4,8 @@ It stops at a limit on work, or when the budget does, with the best cover and bo
 """
 
 import math
-from collections.abc import Iterator, Sequence
+import signal
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -40,8 +41,17 @@ def solve_cover(
     Without `costs` the objective is the number of sets. With them it is the total cost, among
     covers of no more sets than `start`.
     """
-    with _highs() as solver, SolverCall(Budget.current()) as call:
-        return _solve(solver, call, masks, start, effort, costs)
+    # HiGHS swallows a KeyboardInterrupt in a callback, so the signal is held back until it returns.
+    ctrl_c = Budget()
+    with ctrl_c.catching_interrupts(), _highs() as solver, SolverCall(Budget.current()) as call:
+        # Its heuristics solve smaller programs, which heed the time limit but ask no callback.
+        solver.setOptionValue("time_limit", call.time_limit)
+        result = _solve(
+            solver, lambda: ctrl_c.cancelled or call.is_overdue(), masks, start, effort, costs
+        )
+    if ctrl_c.cancelled:
+        signal.raise_signal(signal.SIGINT)
+    return result
 
 
 @contextmanager
@@ -62,7 +72,7 @@ def _highs() -> Iterator[Any]:
 
 def _solve(
     solver: Any,
-    call: SolverCall,
+    must_stop: Callable[[], bool],
     masks: Sequence[int],
     start: Sequence[int],
     effort: float,
@@ -70,11 +80,7 @@ def _solve(
 ) -> tuple[list[int], int]:
     import highspy
 
-    def stop_when_overdue(event: Any) -> None:
-        if call.is_overdue():
-            event.interrupt()
-
-    solver.cbSimplexInterrupt.subscribe(stop_when_overdue)
+    solver.cbSimplexInterrupt.subscribe(lambda event: event.interrupt(must_stop()))
     contents = contents_of(masks)
     for _ in masks:
         solver.addRow(1, highspy.kHighsInf, 0, [], [])
@@ -101,7 +107,7 @@ def _solve(
     def stop_when_spent(event: Any) -> None:
         nonlocal checks_left
         checks_left -= 1
-        if checks_left < 0 or call.is_overdue():
+        if checks_left < 0 or must_stop():
             event.interrupt()
 
     solver.cbMipInterrupt.subscribe(stop_when_spent)
