@@ -51,7 +51,7 @@ class SourceText(NamedTuple):
 
     def slice(self, start: int, end: int | None = None) -> "SourceText":
         if not self.jumps:
-            return SourceText(self.text[start:end], self.at(start))
+            return SourceText(self.text[start:end], self.at(start) if start else self.location)
         end = len(self.text) if end is None else end
         first = bisect_right(self.jumps, start, key=_OFFSET)
         last = bisect_right(self.jumps, end - 1, first, key=_OFFSET)
@@ -62,6 +62,8 @@ class SourceText(NamedTuple):
         """A slice, without the white space around it."""
         piece = self.text[start:end]
         rest = piece.lstrip()
+        if rest.rstrip() == self.text and not start:
+            return self
         start += len(piece) - len(rest)
         return self.slice(start, start + len(rest.rstrip()))
 

@@ -57,7 +57,7 @@ class _Word:
     """A name or a literal, whose meaning depends on what it is compared with."""
 
     text: str
-    location: Location
+    offset: int
     parameter: Node | None = None
 
     @property
@@ -84,10 +84,10 @@ class ActsRules(RuleBuilder):
         return any_of([*map(negation, conditions), consequence])
 
     def name(self, token: str) -> _Word:
-        return _Word(token, self.here, self.parameters.find(token, exactly=True))
+        return _Word(token, self.offset, self.parameters.find(token, exactly=True))
 
     def literal(self, token: str) -> _Word:
-        return _Word(token, self.here)
+        return _Word(token, self.offset)
 
     def condition(self, part: Any) -> Formula:
         if isinstance(part, _Word):
@@ -131,7 +131,7 @@ class ActsRules(RuleBuilder):
         """The parameter that a word stands for; None for a literal."""
         if word.parameter or word.text[0] in '"0123456789':
             return word.parameter
-        return self.parameters.require(word.text, "a parameter", word.location)
+        return self.parameters.require(word.text, "a parameter", self.source.at(word.offset))
 
     def _named_value(self, subject: _Word, other: _Word) -> Formula | None:
         """The value in `parameter = value`, quoted or not. None if the words are no such pair."""
@@ -144,7 +144,7 @@ class ActsRules(RuleBuilder):
             return value or FALSE
         if value or kind is int or self.parameters.find(other.text):
             return value
-        return self.value_of(parameter, other.content, other.location)
+        return self.value_of(parameter, other.content, self.source.at(other.offset))
 
 
 def _operand_of(parameter: Node) -> Operand:
