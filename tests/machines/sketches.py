@@ -50,7 +50,7 @@ class Family(NamedTuple):
     shown: list
     # For each input parameter, the conditions and the actions that read it.
     inputs: dict
-    # Whether Z3's Horn engine has the theory. If not, an impossible goal may stay unknown.
+    # Whether every impossible goal must be proved so. If not, it may stay unknown.
     provable: bool = True
 
     def __repr__(self):
@@ -71,6 +71,7 @@ FAMILIES = {
         ["if c < 20: c += 2", "c = min(c + 3, 21)", "c = max(c - 4, -4)", "c = (c + 6) % 14"],
         ["c", "c > 10"],
         {"n": (compared(["n", "c - n"], ["1", "9"]), ["if c < 20: c += 2 * n", "c = n"])},
+        provable=False,
     ),
     "reals": Family(
         {"r": "real 0..2", "n": "int 0..2", "w": "real 0..1"},

@@ -17,7 +17,6 @@ from fewest.machines.replay import fails_on
 from fewest.machines.search import planner
 from fewest.machines.search.difference import find_difference
 from fewest.machines.search.heuristics import AdditiveHeuristic
-from fewest.machines.search.horn import ask_horn
 from fewest.machines.search.path_finder import PathFinder
 from fewest.machines.search.prover import Prover
 from fewest.machines.symbolic.constraints import decide_by_bounds
@@ -25,7 +24,7 @@ from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.terms import Substitution, TermNode, make, unknown
 from tests.machines.brute_force import Graph, can_differ, inputs_for, key
-from tests.machines.sketches import FAMILIES, machines, sketch, versions
+from tests.machines.sketches import FAMILIES, finite, machines, sketch, versions
 
 # A machine takes far longer than most examples. `--hypothesis-profile=thorough` draws many more.
 few = settings(max_examples=settings.default.max_examples // 8)
@@ -72,12 +71,47 @@ def test_horn_clauses_and_invariants_never_contradict_exhaustive_search(family, 
         assert not (prover.is_plainly_impossible(goal) and graph.can_meet(goal))
     for goal in data.draw(st.lists(st.sampled_from(goals), min_size=3, max_size=3, unique=True)):
         monitors = finder.monitors([goal])
-        answer = ask_horn(finder, monitors, prover.facts, 8_000)
+        answer = prover.ask_horn(monitors, 8_000)
         assert not (answer is False and graph.can_meet(goal))
         # Elsewhere products and quotients of unknowns are approximated, and runs may be spurious.
         if answer and family in (FAMILIES["integers"], FAMILIES["counters"]):
             assert graph.can_meet(goal)
             assert answer is True or finder.follow(monitors, answer).progress & monitors.all
+
+
+def test_horn_clauses_on_strings_rule_out_no_run_that_exists():
+    body = [
+        "a a | SetM(m) | | mode = Busy",
+        "a b | PutS(s) | | if len(t) < 2: t += 'a'",
+        "b c | SetM(m) | mode != Off | mode = Busy | Show(t)",
+        "c z | PutM(m) | | | Show(mode)",
+        "b a | Set() | len(t) <= 2 | on = not on",
+        "a c | Put() | t == 'ab' | if len(t) < 2: t += 'a'",
+        "b z | SetM(m) | on | on = m == Off",
+        "c z | PutM(m) | m == mode or len(t) <= 1 | mode = m | if on: Show(t)",
+        "b c | Set() | | if len(t) < 2: t += 'a'",
+    ]
+    machine = finite(FAMILIES["text"], body, has_exit=True)
+    graph = Graph(machine)
+    for goal in goals_for(machine, None, ["def-use"]):
+        if goal.subject.earlier == "t2" and goal.subject.later in ("t3", "t8", "t9"):
+            assert graph.can_meet(goal)
+            assert horn_answer(machine, goal) is not False
+
+
+def test_a_proof_that_needs_no_strings_stands_in_a_machine_that_has_them():
+    machine = sketch(
+        "a a | Put(name) | len(name) > 2 | x += 1; y += 1",
+        "a b | Go() | x > y",
+        variables={"name": "str"},
+    )
+    assert horn_answer(machine, goals_for(machine, None, ["transitions"])[1]) is False
+
+
+def horn_answer(machine, goal):
+    symbolic = SymbolicMachine(machine, SmtSolver())
+    finder = PathFinder(symbolic.system(), symbolic.solver)
+    return Prover(finder).ask_horn(finder.monitors([goal]), 8_000)
 
 
 @few

@@ -9,6 +9,7 @@ A run that it returns has been executed symbolically, and a proof holds for runs
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
@@ -20,7 +21,8 @@ from fewest.machines.search.best_first import BestFirstSearch, SearchLimits, Sea
 from fewest.machines.search.monitors import Monitors, milestones_of
 from fewest.machines.search.path_finder import PathFinder, SearchResult
 from fewest.machines.symbolic.invariants import Invariants
-from fewest.machines.symbolic.system import ControlLocation, GuardedEdge
+from fewest.machines.symbolic.linear import WithoutStrings
+from fewest.machines.symbolic.system import ControlLocation, GuardedEdge, SymbolicStep
 from fewest.machines.symbolic.terms import Term, TermNode, conjoin, conjuncts, unknowns_in
 
 # For each round of attempts: work for the search, and for the Horn engine.
@@ -76,17 +78,54 @@ class Prover:
         if is_large and round_number == 0:
             return result
 
-        from fewest.machines.search.horn import ask_horn
-
         answer = None
         if (focus := self._cone_of_influence(goal)) is not None:
-            answer = ask_horn(finder, monitors, self.facts, work, focus)
+            answer = self.ask_horn(monitors, work, focus)
         if answer is not False and not (is_large and round_number == 1):
-            answer = ask_horn(finder, monitors, self.facts, work)
+            answer = self.ask_horn(monitors, work)
         end = finder.follow(monitors, answer) if isinstance(answer, list) else None
         if end and end.progress & monitors.all:
             return finder.finish(monitors, end, searching)
         return SearchResult(None, answer is False and not finder.system.partial, result.stranded)
+
+    def ask_horn(
+        self, monitors: Monitors, work: int, focus: set[TermNode] | None = None
+    ) -> list[SymbolicStep] | bool | None:
+        """The Horn engine's answer, in which False is a proof that no run meets the goal.
+
+        With strings, Spacer can rule out a run that exists. So that answer stands only if it also
+        holds with the operations on strings abstracted away.
+        """
+        from fewest.machines.search.horn import ask_horn
+
+        answer = ask_horn(self.finder, monitors, self.facts, work, focus)
+        if answer is False and (abstract := self._without_strings):
+            again = ask_horn(abstract, abstract.monitors(monitors.goals), self.facts, work, focus)
+            return False if again is False else None
+        return answer
+
+    @cached_property
+    def _without_strings(self) -> PathFinder | None:
+        """None if the system and its data goals have no operations on strings."""
+        finder, abstracted = self.finder, WithoutStrings()
+        system, ways = finder.system, finder.goal_edges
+        terms = [each for edge in system.edges for each in (edge.condition, *edge.updates.values())]
+        terms += (condition for way in ways.values() for _, condition in way)
+        if not any(isinstance(term, TermNode) and term.textual for term in terms):
+            return None
+        edges = {
+            edge: replace(
+                edge,
+                condition=abstracted(edge.condition),
+                updates={variable: abstracted(term) for variable, term in edge.updates.items()},
+            )
+            for edge in system.edges
+        }
+        goal_edges = {
+            goal: [(edges[edge], abstracted(condition)) for edge, condition in way if edge in edges]
+            for goal, way in ways.items()
+        }
+        return PathFinder(replace(system, edges=list(edges.values())), finder.solver, goal_edges)
 
     def _search(self, monitors: Monitors, work: int, *, both_ways: bool) -> SearchResult:
         """The direction that has found more runs in this system goes first."""

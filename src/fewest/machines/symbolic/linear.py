@@ -1,7 +1,8 @@
-"""Linearisation: rids terms of products and quotients of unknowns, which the Horn engine lacks.
+"""Abstractions that bring terms within linear arithmetic, where the Horn engine is at home.
 
-A product with an unknown of few values is split into cases, which is exact. Any other becomes a
-new unknown, which over-approximates: what is impossible afterwards was impossible before.
+A product with an unknown of few values is split into cases, which is exact. Any other product or
+quotient of unknowns, and any operation on strings, becomes a new unknown. That over-approximates:
+what is impossible afterwards was impossible before.
 """
 
 from fewest.machines.language.operators import DIVISIONS
@@ -34,6 +35,19 @@ class Linearising(Substitution):
                     )
                 return result
         return unknown("result", term.key, Type(term.kind))
+
+
+class WithoutStrings(Substitution):
+    """Text is still compared, but `len(name)` or `name + 'a'` may have any value."""
+
+    def __init__(self) -> None:
+        super().__init__({})
+
+    def rebuild(self, node: TermNode) -> Term:
+        term = self.from_operands(node) if node.textual else node
+        if isinstance(term, TermNode) and term.textual:
+            return unknown("text result", term.key, Type(term.kind))
+        return term
 
 
 def _few_values(each: TermNode) -> range:
