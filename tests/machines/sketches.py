@@ -82,6 +82,7 @@ FAMILIES = {
             "n": (compared(["n", "n / 2"], ["r", "0.5"]), ["r = n / 4", "r += n / 2"]),
             "w": (compared(["w"], ["0.5"]), ["r = int(2 * w)", "on = w > 0.5"]),
         },
+        provable=False,
     ),
     "text": Family(
         {"mode": INPUT_VALUES["m"], "m": INPUT_VALUES["m"], "t": "str", "s": "str"},
