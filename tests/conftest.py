@@ -2,7 +2,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 import fewest
 
@@ -15,6 +15,8 @@ settings.register_profile(
     deadline=None,
     max_examples=50,
     suppress_health_check=list(HealthCheck),
+    # Explaining a failure traces every line, which takes minutes here.
+    phases=set(Phase) - {Phase.explain},
 )
 # For `pytest --hypothesis-profile=thorough`: other examples on every run, and many more.
 settings.register_profile(

@@ -75,7 +75,7 @@ def stopping(request):
 @pytest.mark.parametrize("name", ["effort", "time"])
 @pytest.mark.parametrize("value", [-1, float("nan"), float("inf"), "3", True])
 def test_a_bad_amount_is_refused(name, value):
-    with pytest.raises(fewest.UsageError, match=f"{name} must be a number of 0 or more"):
+    with pytest.raises(fewest.UsageError, match=f"{name} must be a number from 0 to"):
         Budget(**{name: value})
 
 

@@ -4,28 +4,64 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fewest.commands.commands import check, convert, diff, generate, load, reduce, save
-    from fewest.core.errors import FewestError, LimitError, ModelError, SuiteError, UsageError
-    from fewest.core.results import Result, Suite
+    from fewest.commands.api import check, convert, diff, generate, load, loads, reduce, save
+    from fewest.core.budget import Budget
+    from fewest.core.errors import (
+        FewestError,
+        LimitError,
+        Location,
+        ModelError,
+        SuiteError,
+        UsageError,
+    )
+    from fewest.core.results import (
+        Diff,
+        GeneratedSuite,
+        ModelCheck,
+        ReducedSuite,
+        Result,
+        Suite,
+        SuiteCheck,
+    )
+    from fewest.core.tables import Table
+    from fewest.core.tests import Test
     from fewest.formats.yaml_nodes import Leaf
+    from fewest.machines.model import Machine
+    from fewest.machines.scenario import Scenario
+    from fewest.machines.steps import Step
     from fewest.pytest_plugin.decorators import parametrize, scenarios
-    from fewest.pytest_plugin.running import Scenario
+    from fewest.trees.model import TreeModel
+    from fewest.trees.rendering import Case
 
 __all__ = [
+    "Budget",
+    "Case",
+    "Diff",
     "FewestError",
+    "GeneratedSuite",
     "Leaf",
     "LimitError",
+    "Location",
+    "Machine",
+    "ModelCheck",
     "ModelError",
+    "ReducedSuite",
     "Result",
     "Scenario",
+    "Step",
     "Suite",
+    "SuiteCheck",
     "SuiteError",
+    "Table",
+    "Test",
+    "TreeModel",
     "UsageError",
     "check",
     "convert",
     "diff",
     "generate",
     "load",
+    "loads",
     "parametrize",
     "reduce",
     "save",
@@ -34,18 +70,25 @@ __all__ = [
 
 # Every pytest run imports this package, so each name is imported only when it is first used.
 _HOMES = {
-    "commands.commands": ("check", "convert", "diff", "generate", "load", "reduce", "save"),
-    "core.errors": ("FewestError", "LimitError", "ModelError", "SuiteError", "UsageError"),
-    "formats.yaml_nodes": ("Leaf",),
-    "pytest_plugin.decorators": ("parametrize", "scenarios"),
-    "pytest_plugin.running": ("Scenario",),
-    "core.results": ("Result", "Suite"),
+    "commands.api": "check convert diff generate load loads reduce save",
+    "core.budget": "Budget",
+    "core.errors": "FewestError LimitError Location ModelError SuiteError UsageError",
+    "core.results": "Diff GeneratedSuite ModelCheck ReducedSuite Result Suite SuiteCheck",
+    "core.tables": "Table",
+    "core.tests": "Test",
+    "formats.yaml_nodes": "Leaf",
+    "machines.model": "Machine",
+    "machines.scenario": "Scenario",
+    "machines.steps": "Step",
+    "pytest_plugin.decorators": "parametrize scenarios",
+    "trees.model": "TreeModel",
+    "trees.rendering": "Case",
 }
 
 
 def _public(name: str) -> Any:
     for home, names in _HOMES.items():
-        if name in names:
+        if name in names.split():
             return getattr(import_module(f"fewest.{home}"), name)
     raise AttributeError(f"module 'fewest' has no attribute '{name}'")
 

@@ -62,7 +62,7 @@ def test_a_pipe_gets_utf_8_whatever_the_locale():
 
 
 def test_help_imports_no_library_but_click():
-    heavy = {"bs4", "lark", "numpy", "rich", "yaml", fewest.generate.__module__}
+    heavy = {"charset_normalizer", "lark", "numpy", "rich", "yaml", fewest.generate.__module__}
     code = f"import sys, fewest.cli; fewest.cli.main(['-h']); assert not {heavy} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
 

@@ -4,7 +4,7 @@ from textwrap import dedent
 
 from fewest.formats.registry import Source, format_named
 from fewest.machines import interpreter
-from fewest.machines.scenario import show_outputs
+from fewest.machines.steps import show_outputs
 
 
 def read(text, format, side=None):

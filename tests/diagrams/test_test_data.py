@@ -63,7 +63,7 @@ def test_what_a_path_rules_out_does_not_take_other_pairs_with_it():
     suite = fewest.generate(model | {"initial": {"cap": 1}}, cover="inputs")
     pairs = {each for row in sent(suite, "t") for each in combinations(row.items(), 2)}
     assert len(pairs) == 6 * 9 - 3 * 3
-    assert {each.status for each in suite.outcomes} == {"covered", "impossible"}
+    assert {each.status for each in suite.coverage.outcomes} == {"covered", "impossible"}
 
 
 def test_the_steps_are_about_as_few_as_the_rows_of_an_array():
@@ -96,7 +96,7 @@ SETUPS = {
 
 def test_tests_are_spread_over_the_configurations():
     suite = fewest.generate(FLAGGED, configurations=SETUPS)
-    statuses = {each.subject.transition: each.status for each in suite.outcomes}
+    statuses = {each.subject.transition: each.status for each in suite.coverage.outcomes}
     assert statuses == {"plain": "covered", "rare": "covered", "never": "impossible"}
     pairs = {pair for test in suite for pair in combinations(test.configuration.items(), 2)}
     assert len(pairs) == 21 * 4 - 1
@@ -111,8 +111,9 @@ def test_tests_are_spread_over_the_configurations():
 
 def test_a_cut_suite_says_what_it_lost():
     suite = fewest.generate(FLAGGED, configurations=SETUPS, max_tests=2)
-    assert len(suite) == 2
-    assert suite.shortfall
+    assert (len(suite), suite.shortfall) == (2, False)
+    assert "Left out: transition rare" in suite.summary()
+    assert "max_tests leaves 5 configurations without a test." in suite.warnings
 
 
 @pytest.mark.parametrize(

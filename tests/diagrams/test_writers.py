@@ -1,16 +1,20 @@
 """Mermaid and DOT."""
 
+from functools import partial
 from xml.etree import ElementTree
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import fewest
+from fewest.core.graph import Graph, GraphEdge, GraphNode
 from fewest.formats.diagrams.dot import write_dot
-from fewest.formats.diagrams.mermaid_writer import write_mermaid
 from fewest.formats.model_yaml import read_yaml
 from fewest.machines.build import MachineDeclaration, TransitionDeclaration, build_machine
 from tests.diagrams.support import content, read
+
+write_mermaid = partial(fewest.convert, format="mermaid")
 
 MACHINE = """
 machine: Till 100%
@@ -68,7 +72,7 @@ def test_any_text_survives_mermaid(state, event, output):
 @given(AWKWARD)
 def test_any_text_is_drawn_as_it_is_by_graphviz(state):
     pygraphviz = pytest.importorskip("pygraphviz")
-    graph = pygraphviz.AGraph(string=write_dot(with_texts(state, "go", "out")))
+    graph = pygraphviz.AGraph(string=fewest.convert(with_texts(state, "go", "out"), "dot"))
     nodes = ElementTree.fromstring(graph.draw(format="svg", prog="dot")).iterfind(
         ".//*[@class='node']"
     )
@@ -76,19 +80,19 @@ def test_any_text_is_drawn_as_it_is_by_graphviz(state):
     assert state.split() in drawn
 
 
-def test_dot_takes_attributes_by_name():
-    dot = write_dot(
-        read_yaml(MACHINE, None),
-        node_attributes=lambda state: {"id": f"state-{state}"},
-        edge_attributes=lambda transition: {"class": transition},
+def test_dot_takes_further_attributes():
+    node, edge = (
+        GraphNode("s", "s", "state", {"id": "a b"}),
+        GraphEdge("t", 0, 0, "", False, {"class": "t2"}),
     )
-    assert 'id="state-all done"' in dot
+    dot = write_dot(Graph("", [node], [edge]))
+    assert 'id="a b"' in dot
     assert 'class="t2"' in dot
 
 
 def test_a_tree_is_drawn_with_its_alternatives_and_rules():
     text = "tree: {os: [linux, mac], db: [a, b]}\nconstraints: [linux req a]"
     tree = read_yaml(text, None)
-    assert write_dot(tree).count("dashed") == write_mermaid(tree).count("-.-") == 4
-    assert "linux req a" in write_dot(tree)
+    assert fewest.convert(tree, "dot").count("dashed") == write_mermaid(tree).count("-.-") == 4
+    assert "linux req a" in fewest.convert(tree, "dot")
     assert "linux req a" in write_mermaid(tree)

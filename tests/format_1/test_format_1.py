@@ -121,14 +121,13 @@ def test_a_suite_is_valid_and_complete(file):
 
 
 @each_file(SUITES.iterdir())
-def test_keep_brings_out_every_test(file, request):
-    if holds_only_paths(file):
-        request.applymarker(pytest.mark.xfail(reason="--keep leaves out tests without inputs"))
+def test_keep_brings_out_every_test(file):
     model, options = job_of(file)
     tests = saved_tests(name_of(file))
     suite = fewest.generate(model, keep=file, effort=0, **options)
     assert_starts_with(suite, tests, file)
-    assert len(suite) == len(tests)
+    # A path has lost the inputs that told the versions apart, so it may need a further test.
+    assert len(suite) == len(tests) or holds_only_paths(file)
     assert not suite.shortfall
 
 
@@ -153,7 +152,6 @@ def test_reduce_accounts_for_every_test_and_leaves_whole_those_that_it_keeps(fil
         assert_starts_with(fewest.generate(model, keep=again, effort=0, **options), wanted, file)
 
 
-@pytest.mark.xfail(reason="--keep loses the mark of a step through a deleted transition")
 def test_a_deleted_step_stays_marked():
     file = SUITES / "bank-since.json"
     model, options = job_of(file)
@@ -161,7 +159,6 @@ def test_a_deleted_step_stays_marked():
     assert [s["transition"] for s in suite["tests"][1]["steps"] if s.get("deleted")] == ["put"]
 
 
-@pytest.mark.xfail(reason="reduce writes a table's configurations as fields of the steps")
 def test_a_table_reduced_to_json_keeps_its_configurations():
     model = MODELS / "bank.yaml"
     reduced = fewest.reduce(model, SUITES / "bank-setups.csv")

@@ -46,7 +46,7 @@ def family(request, monkeypatch):
 def test_a_goal_is_covered_if_it_can_be_and_otherwise_impossible(family, data, cover):
     machine = data.draw(machines(family))
     graph, suite = Graph(machine), fewest.generate(machine, cover=cover, effort=EFFORT)
-    statuses = {each.subject: each.status for each in suite.outcomes}
+    statuses = {each.subject: each.status for each in suite.coverage.outcomes}
     goals = goals_for(machine, None, cover)
     assert statuses.keys() == {goal.subject for goal in goals}
     ruled_out = ("impossible",) if family.provable else ("impossible", "unknown")
@@ -54,7 +54,7 @@ def test_a_goal_is_covered_if_it_can_be_and_otherwise_impossible(family, data, c
         # Where no transition can fire, a refused input may still visit the start.
         if goal.subject.kind != "state" or graph.edges[key(start(machine))]:
             assert statuses[goal.subject] in (("covered",) if graph.can_meet(goal) else ruled_out)
-    assert all(each.reason for each in suite.outcomes if each.status != "covered")
+    assert all(each.reason for each in suite.coverage.outcomes if each.status != "covered")
     for test in suite:
         assert not fails_on(machine, test.steps, states=True)
         assert not machine.exits or test.steps[-1].state == "z"

@@ -119,12 +119,13 @@ def test_tests_avoid_steps_that_fail():
     assert first_steps(fewest.generate(machine))[0].inputs == {"x": 1}
 
 
-def test_max_steps_limits_each_test_and_max_tests_leaves_the_rest_unknown():
+def test_max_steps_limits_each_test_and_max_tests_leaves_the_rest_out():
     machine = sketch(*(f"a a | E{number}()" for number in range(9)), "a z | Quit()", exit="z")
     assert [len(test.steps) for test in fewest.generate(machine, max_steps=4)] == [4, 4, 4]
     suite = fewest.generate(machine, max_steps=4, max_tests=2)
     assert len(suite) == 2
     assert list(statuses(suite).values()).count("unknown") == 3
+    assert (suite.required - suite.covered, suite.unknown, suite.shortfall) == (3, 0, False)
 
 
 def test_deep_goals_share_their_long_tests():
@@ -247,7 +248,7 @@ def test_kept_tests_come_first_with_their_own_fields_and_only_the_rest_is_added(
     assert mine["steps"][0]["outputs"] == [["Show", 4]]
     assert [step["transition"] for step in added["steps"]] == ["t3"]
     assert suite.shortfall
-    assert "broken" in suite.warnings[0]
+    assert "Left out as invalid:\n  test broken, step 1" in suite.summary()
 
 
 def test_ctrl_c_keeps_the_tests_found_so_far():

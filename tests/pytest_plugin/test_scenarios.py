@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 import fewest
-from fewest.machines.scenario import Step
+from fewest.machines.steps import Step
 
 MACHINE = """
 start: Off

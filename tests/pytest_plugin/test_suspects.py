@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewest.pytest_plugin.suspects import suspects
+from fewest.engines.fault_localisation import suspects
 
 tests = st.lists(
     st.fixed_dictionaries({}, optional=dict.fromkeys("abcd", st.sampled_from("01"))).map(

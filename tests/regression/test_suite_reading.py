@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 import fewest
 from fewest import FewestError, SuiteError
 from fewest.core.errors import NOWHERE
-from fewest.machines.existing.step_cells import read_inputs, read_outputs
-from fewest.machines.scenario import show_inputs, show_outputs
+from fewest.machines.step_cells import read_inputs, read_outputs
+from fewest.machines.steps import show_inputs, show_outputs
 from tests.support import saved
 
 LOOPS = {

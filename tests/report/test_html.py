@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from fewest.report import pictures
+from fewest.machines.views import pictures
 from tests.report.samples import AWKWARD, written
 
 COMMANDS = [

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from fewest import ModelError, UsageError, generate
 from fewest.trees.constraints.counting import count_test_cases
 from fewest.trees.formulas import Rule, implies, negation
-from fewest.trees.goals import Goals
+from fewest.trees.goals import TupleGoals
 from fewest.trees.model import TreeModel
 from fewest.trees.nodes import Node, NodeKind, feature
 from fewest.trees.sat_queries import ContradictionError
@@ -25,7 +25,7 @@ SIX = {name: [0, 1] for name in "abcdef"}
 def wanted_sets(model, strength):
     return {
         "".join(model.parameters[index].column for index in some)
-        for group in Goals(model, strength).groups
+        for group in TupleGoals(model, strength).groups
         for size in range(1, group.strength + 1)
         for some in combinations(group.parameters, size)
     }

@@ -26,7 +26,7 @@ def command(output: str | None, output_format: str | None, **arguments: Any) -> 
 
     What the format cannot express is an error, never a silent loss.
     """
-    from fewest.commands.commands import convert, load
+    from fewest.commands.api import convert, load
 
     output = file_of(output)
     chosen = for_writing(WRITABLE, output_format, output or "model.yaml", "convert writes")

@@ -20,8 +20,8 @@ SHORTFALL = 1
 
 def deliver(command: str, arguments: dict[str, Any], clock: Clock | None = None) -> int:
     """Call the public function that mirrors `command`, and return the exit status."""
-    from fewest.commands import commands
-    from fewest.commands.options import MAX_COUNT
+    from fewest.commands import api
+    from fewest.core.options import MAX_COUNT
 
     output, output_format = file_of(arguments.pop("output")), arguments.pop("output_format")
     on_terminal = output is None and sys.stdout.isatty()
@@ -31,12 +31,12 @@ def deliver(command: str, arguments: dict[str, Any], clock: Clock | None = None)
     if on_terminal and chosen.name == "xlsx":
         raise UsageError("A workbook cannot be shown on a terminal. Name a file with -o.")
     with reserving(output):
-        if chosen.machines_only:
-            _require_machine(chosen.name, arguments)
+        if chosen.needs_steps:
+            chosen.require_steps(_kind_has_steps(arguments))
         if clock and 0 < (arguments["time"] or 0) <= MAX_COUNT:
             chosen.load_writer()
             arguments["time"] = clock.left_for_work(arguments["time"])
-        result: Result = getattr(commands, command)(**arguments)
+        result: Result = getattr(api, command)(**arguments)
     if on_terminal and chosen.name == "table":
         emit(for_people(result, shutil.get_terminal_size().columns))
     else:
@@ -47,14 +47,14 @@ def deliver(command: str, arguments: dict[str, Any], clock: Clock | None = None)
     return SHORTFALL if result.shortfall else 0
 
 
-def _require_machine(format_name: str, arguments: dict[str, Any]) -> None:
-    from fewest.commands.commands import load
-    from fewest.machines.model import Machine
+def _kind_has_steps(arguments: dict[str, Any]) -> bool:
+    """Loads the model early, so that a format that it cannot have is refused before the work."""
+    from fewest.commands.api import load
+    from fewest.commands.kinds import kind_of
 
     reading = {name: arguments[name] for name in ("from_format", "with_files", "encoding")}
     arguments["model"] = load(arguments["model"], **reading)
-    if not isinstance(arguments["model"], Machine):
-        raise UsageError(f"The {format_name} format is only for state machines.")
+    return kind_of(arguments["model"]).has_steps
 
 
 def file_of(output: str | None) -> str | None:

@@ -13,10 +13,12 @@ import click
 from fewest.cli import check, convert, diff, generate, reduce
 from fewest.cli.console import say, showing_progress
 from fewest.cli.options import Clock
-from fewest.core.errors import FewestError
+from fewest.core.errors import FewestError, InternalError
 from fewest.core.option_names import naming_flags
 
 BAD_INPUT = 2
+# EX_SOFTWARE in sysexits.h.
+INTERNAL_FAULT = 70
 # As a shell reports a process that SIGINT or SIGPIPE ended.
 INTERRUPTED = 130
 CLOSED_PIPE = 141
@@ -64,6 +66,9 @@ def main(argv: Sequence[str] | None = None, *, started: float | None = None) -> 
         error.show()
     except FewestError as error:
         say(f"Error: {error}")
+    except InternalError as error:
+        say(f"Error: {error} Nothing was written. Please report this, with the model.")
+        return INTERNAL_FAULT
     except MemoryError:
         say("Error: There is not enough memory for this job.")
     except KeyboardInterrupt:

@@ -8,61 +8,59 @@ a suite of its own, and the result is picked from those suites.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any
 
 from fewest.core.budget import Budget
-from fewest.core.errors import ModelError
+from fewest.core.errors import Location, ModelError, UsageError
+from fewest.core.kind import Generated
 from fewest.core.names import without_punctuation
+from fewest.core.option_names import option
+from fewest.core.options import Options
 from fewest.engines.covering_arrays.problem import FREE, Row
 from fewest.engines.covering_arrays.problem import Value as Choice
-from fewest.machines.change.comparison import compare
-from fewest.machines.criteria.selection import goals_for
-from fewest.machines.generate import generate_for
-from fewest.machines.generation.spreading import ConfiguredSuite, Variant, spread
+from fewest.formats.registry import Model
+from fewest.machines.generate import plan_suite
 from fewest.machines.goals.goal import Subject
+from fewest.machines.kind import MachineGoals, strength_of
 from fewest.machines.language.expressions import Literal, subexpressions
 from fewest.machines.language.values import Type, Value, kind_of, show_value, to_value
 from fewest.machines.model import Machine
-from fewest.trees.generate import generate
+from fewest.machines.scenario import Scenario, ScenarioList
+from fewest.machines.spreading import Variant, spread
+from fewest.trees.dead import dead_warnings
+from fewest.trees.generate import cover_goals
+from fewest.trees.goals import TupleGoals
 from fewest.trees.model import TreeModel
 from fewest.trees.parameters import Parameter
 from fewest.trees.sat_queries import SatQueries
 
 # Bindings tried beyond those of the n-wise configurations, for goals that none of them allows.
 MAX_FURTHER_BINDINGS = 200
+# Of the time that is left: for the tree's suite, and for each further binding.
+TREE_SHARE = 0.1
+FURTHER_SHARE = 0.25
 
 _Binding = tuple[tuple[str, Value], ...]
 
 
 def generate_configured(
-    machine: Machine,
-    tree: TreeModel,
-    *,
-    since: Machine | None = None,
-    cover: Sequence[str] = (),
-    strength: int | None = None,
-    max_tests: int | None = None,
-    seconds: float | None = None,
-    **search: Any,
-) -> ConfiguredSuite:
-    """`search` holds the other options of `generate_for`."""
-    clock, binder = Budget(time=seconds), _Binder(machine, tree)
-    budget = Budget(effort=search.get("effort", 1), time=seconds and seconds / 10)
-    configurations = generate(tree, strength=strength, budget=budget, seed=search.get("seed", 0))
+    machine: Machine, since: Machine | None, tree: Model, options: Options
+) -> Generated[Scenario]:
+    if not isinstance(tree, TreeModel):
+        cause = f"{option('configurations')} needs a tree, not a machine."
+        raise UsageError(cause, Location(tree.file))
+    budget, binder, strength = Budget.current(), _Binder(machine, tree), strength_of(options)
+    asked = TupleGoals(tree, None if options.strength is None else strength)
+    configurations = cover_goals(asked, budget.part(TREE_SHARE), seed=options.seed or 0)
 
     def variant(rows: list[Row], wanted: set[Subject] | None, share: float) -> Variant:
         constants = dict(binder.binding(rows[0]))
         bound = machine.with_constants(constants)
-        change = compare(_with_shared(since, constants), bound) if since else None
-        goals = goals_for(bound, change, cover, strength or 2)
-        suite = generate_for(
-            bound,
-            [goal for goal in goals if wanted is None or goal.subject in wanted],
-            change=change,
-            seconds=clock.seconds_left and clock.seconds_left * share,
-            **search,
-        )
-        return Variant(suite, list(map(binder.configuration, rows)), is_required=wanted is None)
+        own = MachineGoals(bound, since and _with_shared(since, constants), options)
+        goals = [goal for goal in own.goals if wanted is None or goal.subject in wanted]
+        with budget.part(share).applied():
+            suite = plan_suite(bound, own.change, goals, replace(options, max_tests=None))
+        settings = list(map(binder.configuration, rows))
+        return Variant(suite.coverage, settings, is_required=wanted is None)
 
     alike: dict[_Binding, list[Row]] = {}
     for each in configurations.rows:
@@ -70,24 +68,20 @@ def generate_configured(
     variants: list[Variant] = []
     for done, rows in enumerate(alike.values()):
         variants.append(variant(rows, None, 1 / (len(alike) - done + 1)))
-        if variants[-1].suite.interrupted:
+        if budget.cancelled:
             break
 
-    tried_all = not variants[-1].suite.interrupted
+    tried_all = not budget.cancelled
     unmet = _unmet(variants)
     for tried, row in enumerate(binder.further_rows(set(alike), unmet) if unmet else ()):
-        if (
-            not unmet
-            or tried == MAX_FURTHER_BINDINGS
-            or variants[-1].suite.interrupted
-            or clock.stopped
-        ):
+        if not unmet or tried == MAX_FURTHER_BINDINGS or budget.stopped:
             tried_all = False
             break
-        variants.append(variant([row], unmet, 1 / 4))
+        variants.append(variant([row], unmet, FURTHER_SHARE))
         unmet = _unmet(variants)
-    suite = spread(machine, variants, max_tests, tried_all=tried_all)
-    return replace(suite, notes=[*configurations.warnings, *suite.notes])
+    notes = [*tree.warnings, *configurations.notes, *dead_warnings(configurations.dead)]
+    spread_out = spread(machine, variants, options.max_tests, notes, tried_all=tried_all)
+    return spread_out.generated(ScenarioList(machine, spread_out.coverage.tests))
 
 
 def _with_shared(old: Machine, constants: dict[str, Value]) -> Machine:
@@ -163,14 +157,14 @@ class _Binder:
 
     def further_rows(self, seen: set[_Binding], unmet: set[Subject]) -> Iterator[Row]:
         """A row for each other binding. Those that vary an unmet goal's own guard come first."""
-        oracle = SatQueries(self.tree)
+        sat = SatQueries(self.tree)
         guarded = (
             self._read_by(each.transition or each.later or each.modification) for each in unmet
         )
         for parameters in chain(sorted(set(guarded)), [tuple(self.names)]):
-            for held in self._choices(oracle, parameters, ()):
+            for held in self._choices(sat, parameters, ()):
                 partial = [dict(held).get(p.index, FREE) for p in self.tree.parameters]
-                row = oracle.complete(partial)
+                row = sat.complete(partial)
                 if row is not None and self.binding(row) not in seen:
                     seen.add(self.binding(row))
                     yield row
@@ -182,12 +176,12 @@ class _Binder:
         return tuple(index for index, constant in self.names.items() if constant in read)
 
     def _choices(
-        self, oracle: SatQueries, parameters: Sequence[int], held: tuple[Choice, ...]
+        self, sat: SatQueries, parameters: Sequence[int], held: tuple[Choice, ...]
     ) -> Iterator[tuple[Choice, ...]]:
         if len(held) == len(parameters):
             yield held
             return
         parameter = parameters[len(held)]
         for value in range(self.tree.parameters[parameter].size):
-            if oracle.allows(more := (*held, (parameter, value))):
-                yield from self._choices(oracle, parameters, more)
+            if sat.allows(more := (*held, (parameter, value))):
+                yield from self._choices(sat, parameters, more)

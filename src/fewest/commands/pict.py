@@ -13,12 +13,12 @@ from fewest.formats.files import read_text
 from fewest.formats.flat.pict import DEFAULT_STRENGTH, PictModel, parse_pict
 from fewest.formats.flat.pict_parameters import PictDialect
 from fewest.formats.flat.pict_seeds import read_seeds
-from fewest.trees.generate import cover_goals, included_rows
-from fewest.trees.goals import Goals
+from fewest.trees.dead import dead_warnings
+from fewest.trees.generate import CoveringSuite, cover_goals, included_rows
+from fewest.trees.goals import TupleGoals
 from fewest.trees.model import TreeModel
 from fewest.trees.rendering import Rendering
 from fewest.trees.submodels import compound
-from fewest.trees.suite import TreeSuite
 
 
 @dataclass(frozen=True)
@@ -68,12 +68,12 @@ def load_pict(path: str, options: PictOptions) -> TreeModel:
 
 def run_pict(model: TreeModel, budget: Budget, seed: int = 0) -> PictSuite:
     """The rows for a loaded model. Its warnings are not repeated."""
-    seeds, warnings = included_rows(Goals(model), ()) if model.included else ([], [])
+    seeds, warnings = included_rows(TupleGoals(model), ()) if model.included else ([], [])
     model = replace(model, included=(), warnings=())
-    goals = Goals(model)
+    goals = TupleGoals(model)
     if model.focuses:
         compounds, compound_seeds = compound(goals, budget, seed, seeds)
-        main = cover_goals(Goals(compounds.model), budget, seed=seed, seeds=compound_seeds)
+        main = cover_goals(TupleGoals(compounds.model), budget, seed=seed, seeds=compound_seeds)
         rows = [compounds.expand(row) for row in _needed_rows(main, warnings)]
         # Rules may allow a tuple only in configurations that the sub-models did not choose.
         last = cover_goals(goals, budget, seed=seed, given=rows)
@@ -86,7 +86,13 @@ def run_pict(model: TreeModel, budget: Budget, seed: int = 0) -> PictSuite:
             f"It could not be decided whether a test can hold {unknown:,} combinations."
         )
     rows.sort(key=goals.is_negative)
-    return PictSuite(model, rows, main.covered, [*warnings, *last.warnings], not unknown)
+    return PictSuite(
+        model,
+        rows,
+        sum(main.gains),
+        [*warnings, *last.notes, *dead_warnings(last.dead)],
+        not unknown,
+    )
 
 
 def _text_of(path: str, fault: type[FewestError]) -> str:
@@ -108,7 +114,7 @@ def _strength(model: PictModel, asked: int | Literal["max"] | None) -> int:
     return asked
 
 
-def _needed_rows(suite: TreeSuite, warnings: list[str]) -> list[list[int]]:
+def _needed_rows(suite: CoveringSuite, warnings: list[str]) -> list[list[int]]:
     """The rows up to the one that completes the coverage. Only seeds can come after it."""
     count = len(suite.rows)
     while count > 1 and not suite.gains[count - 1]:

@@ -14,11 +14,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from copy import copy
 from dataclasses import dataclass
-from numbers import Real
 from time import monotonic
 
-from fewest.core.errors import LimitError, UsageError
-from fewest.core.option_names import option
+from fewest.core.errors import LimitError
+from fewest.core.options import MAX_COUNT, MAX_EFFORT, require_number
 
 # A job that must stop still needs a solver to finish its result, for instance to choose the inputs
 # of the tests that it has found. Such calls are nearly all quick, and are allowed this long.
@@ -58,9 +57,8 @@ class Budget:
     """
 
     def __init__(self, *, effort: float = 1, time: float | None = None) -> None:
-        _require_amount("effort", effort)
-        if time is not None:
-            _require_amount("time", time)
+        require_number("effort", effort, 0, MAX_EFFORT, float)
+        require_number("time", time, 0, MAX_COUNT, float)
         self.effort = effort
         self.deadline = None if time is None else monotonic() + time
         # Whether a search should go on until the deadline, however much work that is.
@@ -191,8 +189,3 @@ class SolverCall:
             late = monotonic() - self._late_since
             if late > QUICK_CALL_SECONDS:
                 self._budget._shared.grace_seconds -= late
-
-
-def _require_amount(name: str, value: object) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
-        raise UsageError(f"{option(name)} must be a number of 0 or more, not {value!r}.")

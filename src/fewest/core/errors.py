@@ -56,6 +56,13 @@ class LimitError(FewestError):
     """The input or the request is past a stated limit."""
 
 
+class InternalError(AssertionError):
+    """A check found Fewest's own result wrong, so nothing is written. The input is not to blame."""
+
+    def __str__(self) -> str:
+        return f"A fault in Fewest: {self.args[0]}."
+
+
 @contextmanager
 def errors_at(location: Location) -> Iterator[None]:
     """Give a location to the errors of code that does not know where its input was written."""

@@ -41,15 +41,3 @@ def shortened(text: str, length: int) -> str:
     """One line of at most `length` characters."""
     line = " ".join(text.split())
     return line if len(line) <= length else line[: length - 1] + "\N{HORIZONTAL ELLIPSIS}"
-
-
-def reduction_summary(kept: int, tests: int, held: str, lower_bound: int | None) -> str:
-    """What `reduce` says of either kind of suite. The greedy rule gives no `lower_bound`."""
-    if lower_bound is None:
-        proof = "The greedy rule chose them, so a smaller subset may exist."
-    elif kept <= lower_bound:
-        proof = "No smaller subset does."
-    else:
-        proof = f"That is not proved the fewest; no subset of under {lower_bound:,} does."
-    subject = f"{kept:,} of {counted(tests, 'test')} cover{'s' * (kept == 1)}"
-    return f"{subject} as much as the whole suite: {held}. {proof}"

@@ -1,6 +1,6 @@
 """The one place that touches the disk: bytes into text, and writes that are all or nothing."""
 
-import codecs
+import math
 import os
 import stat
 from collections.abc import Iterable, Iterator
@@ -22,8 +22,6 @@ Content = str | bytes | Iterable[str]
 MAX_FILE_BYTES = 512 * 2**20
 # `read(n)` sets n bytes aside before it reads any, so a file is read in pieces of this size.
 _CHUNK_BYTES = 2**18
-
-_EMPTY_FILES = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 _output: ContextVar[FilePath | None] = ContextVar("output", default=None)
 
@@ -89,15 +87,19 @@ def with_plain_line_ends(text: str) -> str:
 
 
 def _decode_usual(data: bytes) -> str | None:
-    # This obeys a mark, then tries the encodings in order. Detectors that go by statistics
-    # misread a few in a hundred short UTF-8 files.
-    from bs4.dammit import UnicodeDammit
+    from charset_normalizer import from_bytes
 
-    if data in _EMPTY_FILES:
-        return ""
-    # Latin-1 accepts any bytes, so it comes last only to stop the library from guessing.
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
-    return None if decoded.original_encoding == "latin-1" else decoded.unicode_markup
+    # This obeys a byte-order mark, then takes UTF-8 if that is valid, and then Windows-1252. A
+    # sample of one byte turns the library's statistics off, since they misread many short files.
+    best = from_bytes(
+        data,
+        cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
+    return None if best is None else str(best)
 
 
 def _decode_as(data: bytes, encoding: str, file: str | None) -> str | None:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, Literal
 
-from fewest.core.results import Result, Suite
+from fewest.core.errors import UsageError
+from fewest.core.results import JSON_FORMAT, Result, Suite
 from fewest.formats.files import Content, FilePath
 from fewest.formats.format_names import for_writing
 
 _SUITES = ("generate", "reduce")
-_ALL_COMMANDS = ("generate", "check", "reduce", "diff")
+_NEEDS_STEPS = "The {} format is only for state machines."
 
 
 @dataclass(frozen=True)
@@ -21,10 +22,16 @@ class OutputFormat:
     extensions: Sequence[str]
     writer: str
     takes: Literal["result", "table"] = "result"
-    commands: Sequence[str] = _ALL_COMMANDS
-    machines_only: bool = False
+    needs_suite: bool = False
+    needs_steps: bool = False
+
+    def require_steps(self, has_steps: bool) -> None:
+        if self.needs_steps and not has_steps:
+            raise UsageError(_NEEDS_STEPS.format(self.name))
 
     def write(self, result: Result) -> Content:
+        if self.needs_suite and not isinstance(result, Suite):
+            raise UsageError(f"The {self.name} format is only for what generate and reduce make.")
         given = result.table() if self.takes == "table" else result
         return self.load_writer()(given)
 
@@ -41,24 +48,24 @@ OUTPUT_FORMATS = (
     OutputFormat("markdown", [".md"], "formats.tables.markdown:markdown_chunks", "table"),
     OutputFormat("xlsx", [".xlsx"], "formats.tables.xlsx:xlsx_bytes", "table"),
     OutputFormat("html", [".html", ".htm"], "report.html:write_html"),
-    OutputFormat("steps", [], "formats.exports.step_csv:write_steps", commands=_SUITES),
+    OutputFormat("steps", [], "formats.exports.step_csv:write_steps", needs_suite=True),
     OutputFormat(
-        "gherkin", [".feature"], "formats.exports.gherkin:write_gherkin", commands=_SUITES
+        "gherkin", [".feature"], "formats.exports.gherkin:write_gherkin", needs_suite=True
     ),
-    OutputFormat("github", [], "formats.exports.github_matrix:write_matrix", commands=_SUITES),
+    OutputFormat("github", [], "formats.exports.github_matrix:write_matrix", needs_suite=True),
     OutputFormat("text", [".txt"], "formats.outputs:as_text"),
     OutputFormat(
         "paths",
         [".paths"],
-        "formats.machines.suite_lines:write_lines",
-        commands=_SUITES,
-        machines_only=True,
+        "formats.outputs:as_paths",
+        needs_suite=True,
+        needs_steps=True,
     ),
 )
 
 
 def formats_for(command: str) -> list[OutputFormat]:
-    return [each for each in OUTPUT_FORMATS if command in each.commands]
+    return [each for each in OUTPUT_FORMATS if command in _SUITES or not each.needs_suite]
 
 
 def output_format_for(command: str, name: str | None, path: FilePath) -> OutputFormat:
@@ -78,13 +85,19 @@ def for_people(result: Result, width: int | None = None) -> Iterator[str]:
 def as_json(result: Result) -> Iterator[str]:
     from fewest.formats.json_data import json_chunks
 
-    return json_chunks(result.to_json())
+    return json_chunks({"format": JSON_FORMAT, **result.json_fields()})
+
+
+def as_paths(suite: Suite) -> Iterator[str]:
+    if (lines := suite.tests.lines()) is None:
+        raise UsageError(_NEEDS_STEPS.format("paths"))
+    return (f"{line}\n" for line in lines)
 
 
 def as_text(result: Result) -> Content:
     """A suite that was read from lines goes back to lines. Any other is TSV, which reads back."""
     from fewest.formats.tables.delimited import tsv_chunks
 
-    if getattr(result, "lines", None) is not None:
-        return output_format_for("reduce", "paths", "").write(result)
-    return tsv_chunks(result.table()) if isinstance(result, Suite) else for_people(result)
+    if not isinstance(result, Suite):
+        return for_people(result)
+    return as_paths(result) if result.tests.came_as_lines else tsv_chunks(result.table())

@@ -165,7 +165,10 @@ MODEL_FORMATS = (
         [".mmd", ".mermaid", ".md", ".markdown"],
         reader="diagrams.reading:read_mermaid",
         sniffer=Sniffer(30, r"(?im)^[ \t>]*stateDiagram(-v2)?[ \t;]*\r?$"),
-        writers=dict.fromkeys([TREE, MACHINE], "diagrams.mermaid_writer:write_mermaid"),
+        writers={
+            TREE: "diagrams.mermaid_writer:write_tree",
+            MACHINE: "diagrams.mermaid_writer:write_machine",
+        },
         companion=SIDE_FILE,
     ),
     ModelFormat(
@@ -190,12 +193,20 @@ MODEL_FORMATS = (
         companion=SIDE_FILE,
     ),
     ModelFormat(
-        "dot", [".dot", ".gv"], writers=dict.fromkeys([TREE, MACHINE], "diagrams.dot:write_dot")
+        "dot",
+        [".dot", ".gv"],
+        writers={
+            TREE: "diagrams.model_dot:write_tree",
+            MACHINE: "diagrams.model_dot:write_machine",
+        },
     ),
     ModelFormat(
         "pytest",
         [".py"],
-        writers=dict.fromkeys([TREE, MACHINE], "exports.pytest_skeleton:write_skeleton"),
+        writers={
+            TREE: "exports.pytest_skeleton:write_tree",
+            MACHINE: "exports.pytest_skeleton:write_machine",
+        },
     ),
 )
 READABLE = tuple(each for each in MODEL_FORMATS if each.reader)

@@ -3,26 +3,30 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fewest.core.budget import Budget
 from fewest.core.errors import NOWHERE, Location
-from fewest.core.results import JSON_FORMAT, Result
+from fewest.core.results import ModelCheck
 from fewest.core.tables import Table
 from fewest.core.wording import counted
 from fewest.machines.criteria.paths import cover_goals
 from fewest.machines.goals.goal import Goal, Subject, in_order
 from fewest.machines.language.values import Value, to_plain
+from fewest.machines.manual import ShownTest
 from fewest.machines.model import Machine
-from fewest.machines.scenario import show_call
 from fewest.machines.search.concretization import choose_inputs, unroll
 from fewest.machines.search.instrumentation import InstrumentedMachine, SafetyCheck
 from fewest.machines.search.path_finder import PathFinder
 from fewest.machines.search.planner import DEFAULT_MAX_STEPS, Planner, SearchOptions
 from fewest.machines.search.reasons import Reasons, misspelling
+from fewest.machines.steps import show_call
 from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.system import SymbolicStep, TransitionSystem
+
+if TYPE_CHECKING:
+    from fewest.core.views import Page
 
 # Of the inputs that show a fault, a sentence gives the last few. The JSON has them all.
 SHOWN_STEPS = 8
@@ -75,15 +79,39 @@ class ModelDefect:
         return data
 
 
-@dataclass(frozen=True, eq=False)
-class MachineCheck(Result):
+@dataclass(frozen=True, eq=False, repr=False)
+class MachineCheck(ModelCheck):
     machine: Machine
     problems: list[ModelDefect]
-    change = None
 
-    def to_json(self) -> dict[str, Any]:
+    def page(self) -> "Page":
+        from fewest.core.views import Figure, Page, alarm, table_listing
+        from fewest.machines.views.pictures import dependence_picture
+        from fewest.machines.views.traces import machine_view
+
+        machine = self.machine
+        figures = [
+            Figure(len(machine.states), "states"),
+            Figure(len(machine.transitions), "transitions"),
+            alarm(len(self.problems), "problems"),
+        ]
+        witnesses = (
+            ShownTest(f"Problem {number}", each.to_json()["steps"], each.kind, [each.message])
+            for number, each in enumerate(self.problems, start=1)
+            if each.witness
+        )
+        dead = [
+            each.about["transition"] for each in self.problems if each.kind == "dead-transition"
+        ]
+        sections = [
+            table_listing("Problems", self.table(), verdicts=0),
+            machine_view(machine, None, witnesses, dead),
+            dependence_picture(machine, None),
+        ]
+        return Page("Model check", machine.name, figures, sections)
+
+    def json_fields(self) -> dict[str, Any]:
         return {
-            "format": JSON_FORMAT,
             "machine": self.machine.name,
             "states": len(self.machine.states),
             "transitions": len(self.machine.transitions),
@@ -124,11 +152,11 @@ class MachineCheck(Result):
         return any(problem.kind == "undecided" for problem in self.problems)
 
 
-def check_machine(machine: Machine, *, effort: float = 1) -> MachineCheck:
-    work = Budget.current().part(effort=effort)
-    symbolic = SymbolicMachine(machine, SmtSolver(work))
-    with work.catching_interrupts():
-        problems = [*_unreached(symbolic), *_probed(symbolic)]
+def check_machine(machine: Machine) -> MachineCheck:
+    budget = Budget.current().part()
+    symbolic = SymbolicMachine(machine, SmtSolver(budget))
+    with budget.catching_interrupts():
+        problems = [*_unreached(symbolic), *_unsafe(symbolic)]
     order = list(_NOUNS)
     return MachineCheck(machine, sorted(problems, key=lambda each: order.index(each.kind)))
 
@@ -164,26 +192,26 @@ def _unreached(symbolic: SymbolicMachine) -> Iterator[ModelDefect]:
             yield ModelDefect("no-way-out", {"state": state}, message, location)
 
 
-def _probed(symbolic: SymbolicMachine) -> Iterator[ModelDefect]:
-    probes = InstrumentedMachine(symbolic)
-    goals = {name: Goal(Subject("probe"), in_order(name)) for name in probes.by_label}
+def _unsafe(symbolic: SymbolicMachine) -> Iterator[ModelDefect]:
+    instrumented = InstrumentedMachine(symbolic)
+    goals = {name: Goal(Subject("safety"), in_order(name)) for name in instrumented.by_label}
     if not goals:
         return
-    finder = PathFinder(probes.system, symbolic.solver)
+    finder = PathFinder(instrumented.system, symbolic.solver)
     planner = Planner(finder, list(goals.values()), SearchOptions())
     planner.cover()
     runs = {run.path[-1].edge.label: run.path for run in planner.runs}
-    for name, probe in probes.by_label.items():
+    for name, check in instrumented.by_label.items():
         if goals[name] not in planner.impossible:
-            yield _problem(probe, runs.get(name, ()), finder)
+            yield _problem(check, runs.get(name, ()), finder)
 
 
-def _problem(probe: SafetyCheck, path: Sequence[SymbolicStep], finder: PathFinder) -> ModelDefect:
-    location = probe.transition.location
+def _problem(check: SafetyCheck, path: Sequence[SymbolicStep], finder: PathFinder) -> ModelDefect:
+    location = check.transition.location
     inputs = choose_inputs(finder.solver, unroll(finder.system.initial, path))
     if not inputs:
-        message = f"Whether {probe.claim} could be neither shown nor ruled out."
-        return ModelDefect("undecided", probe.about, message, location)
+        message = f"Whether {check.claim} could be neither shown nor ruled out."
+        return ModelDefect("undecided", check.about, message, location)
     transitions = (step.edge.transition for step in path)
     witness = [(each.id, each.event, sent) for each, sent in zip(transitions, inputs, strict=True)]
-    return ModelDefect(probe.kind, probe.about, f"{probe.claim}.", location, witness)
+    return ModelDefect(check.kind, check.about, f"{check.claim}.", location, witness)

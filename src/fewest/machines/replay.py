@@ -7,7 +7,7 @@ from fewest.machines.interpreter import Reaction, Snapshot, enabled, fire, react
 from fewest.machines.language.expressions import Fault
 from fewest.machines.language.values import Value, same_value
 from fewest.machines.model import Machine
-from fewest.machines.scenario import Step
+from fewest.machines.steps import Step
 
 # The transition that is planned (None for a refusal), an event, and its inputs.
 Planned = tuple[str | None, str, Mapping[str, Value]]

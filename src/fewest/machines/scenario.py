@@ -1,83 +1,226 @@
-"""A test of a machine: inputs to send, and what a correct system does with each."""
+"""A test of a machine, and a list of them in the shapes that the writers ask for."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from textwrap import wrap
+from typing import Any, NamedTuple
 
-from fewest.machines.interpreter import Output
-from fewest.machines.language.expressions import Emit, Literal, show_block
-from fewest.machines.language.values import Value, show_value, to_plain
+from fewest.core.errors import SuiteError
+from fewest.core.tables import Table
+from fewest.core.tests import Instruction, Script, Test, TestList
+from fewest.core.wording import counted
+from fewest.machines.language.values import Value, to_plain
+from fewest.machines.manual import step_text
+from fewest.machines.model import Machine
+from fewest.machines.step_cells import STEP_COLUMNS, cell_of
+from fewest.machines.steps import Step, show_call, show_inputs, show_outputs
+
+# On a terminal: the goals named under a test, the width of that list, and of each column.
+GOALS_SHOWN = 10
+LINE_WIDTH = 96
+WIDEST_COLUMN = 44
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
-    """One input, with the outputs and the state that the model answers it with.
+class Replay(NamedTuple):
+    """A test's steps with the model's answers. With an `obstacle`, they are only its path."""
 
-    `transition` is the step of the planned path, or None for an input that must be refused. From
-    a `deleted` transition onwards the model may answer otherwise, so `taken` names the
-    transition that it does take, if any.
+    steps: Sequence[Step]
+    obstacle: str | None = None
+
+
+class Scenario(Test):
+    """A machine's test: its `id`, its `steps`, and the goals that it `covers`.
+
+    As a dict, it is its JSON.
     """
 
-    transition: str | None
-    event: str
-    inputs: Mapping[str, Value]
-    outputs: tuple[Output, ...]
-    state: str
-    taken: str | None
-    deleted: bool = False
-    also_enabled: tuple[str, ...] = ()
-    # The user's own fields, in a test that was kept.
-    extras: Mapping[str, Any] = field(default_factory=dict)
+    def __init__(
+        self,
+        name: str,
+        steps: Sequence[Step] | Callable[[], Replay],
+        *,
+        covers: Sequence[str] = (),
+        requirements: Sequence[str] = (),
+        configuration: Mapping[str, Value] = {},
+        own_fields: Mapping[str, Any] = {},
+        as_given: Mapping[str, Any] | None = None,
+    ) -> None:
+        """A test `as_given` by a user may lack inputs, so its steps are found when first used."""
+        self.id, self.own_fields, self._steps = name, own_fields, steps
+        self._covers, self._requirements = tuple(covers), tuple(requirements)
+        self._configuration = configuration
+        super().__init__(self._json() if as_given is None else as_given)
 
-    def to_json(self) -> dict[str, Any]:
-        data: dict[str, Any] = {
-            "transition": self.transition,
-            "event": self.event,
-            "inputs": {name: to_plain(value) for name, value in self.inputs.items()},
-            "outputs": [list(map(to_plain, output)) for output in self.outputs],
-            "state": self.state,
-        }
-        if self.deleted:
-            data["deleted"] = True
-        if self.taken is None:
-            data["refused"] = True
-        elif self.taken != self.transition:
-            data["taken"] = self.taken
-        if self.also_enabled:
-            data["also_enabled"] = list(self.also_enabled)
-        return data | dict(self.extras)
-
-
-@dataclass(frozen=True, slots=True)
-class Scenario:
-    """`covers` labels the goals that it meets; `requirements` names those that it exercises."""
-
-    id: str
-    steps: tuple[Step, ...]
-    covers: tuple[str, ...] = ()
-    requirements: tuple[str, ...] = ()
-    configuration: Mapping[str, Value] = field(default_factory=dict)
-    extras: Mapping[str, Any] = field(default_factory=dict)
-
-    def to_json(self) -> dict[str, Any]:
+    def _json(self) -> dict[str, Any]:
         data: dict[str, Any] = {"id": self.id, "covers": list(self.covers)}
         if self.requirements:
             data["requirements"] = list(self.requirements)
         if self.configuration:
             data["configuration"] = {name: to_plain(v) for name, v in self.configuration.items()}
-        return data | {**self.extras, "steps": [step.to_json() for step in self.steps]}
+        return data | {**self.own_fields, "steps": [step.to_json() for step in self.steps]}
+
+    @cached_property
+    def _replay(self) -> Replay:
+        return self._steps() if callable(self._steps) else Replay(tuple(self._steps))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A test travels to another process without its model."""
+        return vars(self) | {"_replay": self._replay, "_steps": ()}
+
+    def __repr__(self) -> str:
+        return f"<Scenario {self.id}: {' '.join(step.event or '-' for step in self.steps)}>"
+
+    @property
+    def steps(self) -> Sequence[Step]:
+        return self._replay.steps
+
+    @property
+    def covers(self) -> Sequence[str]:
+        return self._covers
+
+    @property
+    def requirements(self) -> Sequence[str]:
+        return self._requirements
+
+    @property
+    def configuration(self) -> Mapping[str, Value]:
+        return self._configuration
+
+    def run(self, adapter: object) -> None:
+        """Send each input to the adapter's method of that name, and compare what it returns.
+
+        A method returns its outputs as a list such as `[("Display", 90), "Eject"]`, one output
+        alone, or None. If the adapter has `current_state`, that is compared after each step too.
+        """
+        __tracebackhide__ = True
+        from fewest.machines.adapter import Runner
+
+        if self._replay.obstacle:
+            raise SuiteError(f"Test {self.id} cannot run: {self._replay.obstacle}.")
+        Runner(self, self.steps).run(adapter)
 
 
-def show_inputs(inputs: Mapping[str, Value]) -> str:
-    """`pin=7, b=100`."""
-    return ", ".join(f"{name}={show_value(value)}" for name, value in inputs.items())
+class ScenarioList(TestList[Scenario]):
+    def __init__(self, machine: Machine, tests: Sequence[Scenario]) -> None:
+        self.machine, self.title, self._tests = machine, machine.name, tests
+
+    @property
+    def items(self) -> Sequence[Scenario]:
+        return self._tests
+
+    @property
+    def size(self) -> str:
+        return f"{super().size} with {counted(sum(len(test.steps) for test in self), 'step')}"
+
+    def step_fields(self) -> Iterator[Sequence[Mapping[str, Any]]]:
+        """For each test, what the suite says of each step, under the keys of a step's JSON."""
+        return (test["steps"] for test in self)
+
+    def table(self) -> Table:
+        """One step a row. What belongs to a whole test stands in its first row."""
+        rows = [
+            {**cells, **own, "note": cells["note"]}
+            for test in self
+            for cells, own in zip(step_rows(test), _further_cells(test), strict=True)
+        ]
+        used = {name: None for row in rows for name in row if name not in _LAST_COLUMNS}
+        last = [
+            name for name in _LAST_COLUMNS if name != "requirements" or any(name in r for r in rows)
+        ]
+        header = list(dict.fromkeys((*STEP_COLUMNS, *used, *last)))
+        return Table(header, ([row.get(name, "") for name in header] for row in rows))
+
+    def prose(self) -> str:
+        return "\n\n".join(map(_described, self))
+
+    def lines(self) -> Iterable[str]:
+        for test, steps in zip(self, self.step_fields(), strict=True):
+            names = (step["transition"] for step in steps if step["transition"])
+            yield f"{_quoted(test.id)}: {' '.join(map(_quoted, names))}"
+
+    def instructions(self, table: Table) -> Iterator[tuple[Instruction, Sequence[str]]]:
+        name = ""
+        for row in table.rows:
+            fields = dict(zip(table.header, row, strict=True))
+            name = fields.get("test") or fields.get("id") or name
+            yield self._instruction(name, fields.get("step", ""), fields), row
+
+    def in_words(self) -> Iterator[Script]:
+        for test, steps in zip(self, self.step_fields(), strict=True):
+            given = [f"the state is {self.machine.start}"]
+            if test.configuration:
+                given.append(f"the configuration is {show_inputs(test.configuration)}")
+            told = [self._instruction(test.id, str(n), each) for n, each in enumerate(steps, 1)]
+            yield Script(test.id, test.requirements, given, told)
+
+    def _instruction(self, test: str, number: str, fields: Mapping[str, Any]) -> Instruction:
+        text = step_text(self.machine, fields)
+        return Instruction(test, number, text.action, text.expectations)
 
 
-def show_outputs(outputs: Iterable[Output]) -> str:
-    """`Prompt('PIN'); Eject()`."""
-    return show_block(Emit(str(name), tuple(map(Literal, values))) for name, *values in outputs)
+_LAST_COLUMNS = ("note", "covers", "requirements")
 
 
-def show_call(event: str, inputs: Mapping[str, Value]) -> str:
-    """`Card(pin=7, b=100)`."""
-    return f"{event}({show_inputs(inputs)})"
+def step_rows(test: Scenario) -> Iterator[dict[str, str]]:
+    """The cells that Fewest writes for each step."""
+    whole = {"covers": "; ".join(test.covers)}
+    if test.requirements:
+        whole["requirements"] = ", ".join(test.requirements)
+    for number, step in enumerate(test.steps, 1):
+        own = {**test.own_fields, **step.own_fields} if number == 1 else step.own_fields
+        cells = (
+            *(test.id, str(number), step.transition or "", step.event),
+            *(show_inputs(step.inputs), show_outputs(step.outputs), step.state),
+        )
+        yield {
+            **dict(zip(STEP_COLUMNS, cells, strict=True)),
+            "note": "; ".join(filter(None, (_note(step), own.get("note")))),
+            **(whole if number == 1 else {}),
+        }
+
+
+def _further_cells(test: Scenario) -> Iterator[dict[str, str]]:
+    """For each step, the test's configuration and the user's own fields."""
+    settings = {name: str(to_plain(value)) for name, value in test.configuration.items()}
+    for number, step in enumerate(test.steps, 1):
+        own = {**test.own_fields, **step.own_fields} if number == 1 else step.own_fields
+        yield settings | {name: cell_of(value) for name, value in own.items()}
+
+
+def _note(step: Step) -> str:
+    notes = ["deleted"] if step.deleted else []
+    if step.taken is None:
+        notes.append("refused")
+    elif step.taken != step.transition:
+        notes.append(f"answered by {step.taken}")
+    if step.also_enabled:
+        notes.append(f"also enables {', '.join(step.also_enabled)}")
+    return "; ".join(notes)
+
+
+def _quoted(name: str) -> str:
+    return f'"{name}"' if re.search(r"[\s,;:#]|->", name) else name
+
+
+def _described(test: Scenario) -> str:
+    names = [step.transition or "-" for step in test.steps]
+    calls = [show_call(step.event, step.inputs) for step in test.steps]
+    name_width, call_width, state_width = (
+        min(max(map(len, column), default=0), WIDEST_COLUMN)
+        for column in (names, calls, [step.state for step in test.steps])
+    )
+    about = [show_inputs(test.configuration), ", ".join(test.requirements)]
+    lines = ["  ".join(filter(None, (test.id, *about)))]
+    for step, name, call in zip(test.steps, names, calls, strict=True):
+        note = _note(step)
+        answer = " ".join(filter(None, (show_outputs(step.outputs), note and f"[{note}]")))
+        line = (
+            f"  {name:{name_width}}  {call:{call_width}}  -> {step.state:{state_width}}  {answer}"
+        )
+        lines.append(line.rstrip())
+    goals = list(test.covers[:GOALS_SHOWN])
+    if more := len(test.covers) - len(goals):
+        goals.append(f"and {more:,} more")
+    covers = wrap(f"  covers {'; '.join(goals)}", LINE_WIDTH, subsequent_indent="    ")
+    return "\n".join([*lines, *covers])

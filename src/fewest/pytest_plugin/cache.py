@@ -12,16 +12,17 @@ from typing import Any, NamedTuple
 
 import pytest
 
-from fewest.commands.commands import generate
+from fewest.commands.api import generate
 from fewest.core.errors import FewestError, Location
 from fewest.core.progress import COMPILING, listening
+from fewest.core.results import Result
 from fewest.formats.files import read_bytes, write_file
 from fewest.formats.registry import Model
 from fewest.formats.yaml_nodes import name_of
-from fewest.trees.model import TreeModel
+from fewest.trees.rendering import Case
 
 
-class Generated(NamedTuple):
+class CachedSuite(NamedTuple):
     """A tree's tests are rows of value indices, since its values may be any objects."""
 
     tests: Sequence[Any]
@@ -29,10 +30,10 @@ class Generated(NamedTuple):
     warnings: Sequence[str]
 
 
-_IN_THIS_RUN = pytest.StashKey[dict[str, Generated]]()
+_IN_THIS_RUN = pytest.StashKey[dict[str, CachedSuite]]()
 
 
-def generated(metafunc: pytest.Metafunc, model: Model, options: Mapping[str, Any]) -> Generated:
+def generated(metafunc: pytest.Metafunc, model: Model, options: Mapping[str, Any]) -> CachedSuite:
     """The suite for a test, whose warnings are shown as that test's."""
     key = fingerprint([_version(), model, options])
     known = metafunc.config.stash.setdefault(_IN_THIS_RUN, {})
@@ -43,12 +44,14 @@ def generated(metafunc: pytest.Metafunc, model: Model, options: Mapping[str, Any
     return known[key]
 
 
-def _cached(config: pytest.Config, key: str, model: Model, options: Mapping[str, Any]) -> Generated:
+def _cached(
+    config: pytest.Config, key: str, model: Model, options: Mapping[str, Any]
+) -> CachedSuite:
     # The cache only saves time, so one that is off, read-only or damaged changes nothing.
     path = None
     with suppress(Exception):
         path = config.cache.mkdir("fewest") / key
-        return Generated(*pickle.loads(read_bytes(path)))
+        return CachedSuite(*pickle.loads(read_bytes(path)))
     suite, was_interrupted = _generate(config, model, options)
     if was_interrupted:
         raise KeyboardInterrupt
@@ -60,12 +63,12 @@ def _cached(config: pytest.Config, key: str, model: Model, options: Mapping[str,
 
 def _generate(
     config: pytest.Config, model: Model, options: Mapping[str, Any]
-) -> tuple[Generated, bool]:
+) -> tuple[CachedSuite, bool]:
     with listening(_CompilingNotice(config)):
         suite = generate(model, **options)
-        tests = [list(test.row) if isinstance(model, TreeModel) else test for test in suite]
+        tests = [list(test.row) if isinstance(test, Case) else test for test in suite]
     notes = [*suite.warnings, *([suite.summary()] if suite.shortfall else [])]
-    return Generated(tests, suite.summary(), notes), getattr(suite, "interrupted", False)
+    return CachedSuite(tests, suite.summary(), notes), suite.interrupted
 
 
 class _CompilingNotice:
@@ -110,6 +113,8 @@ def _tokens(root: object) -> Iterator[str]:
                 continue
             seen[id(value)] = len(seen), value
             parts = [getattr(value, field.name) for field in dataclasses.fields(value)]
+        elif isinstance(value, Result):
+            parts = [value.to_json()]
         elif isinstance(value, dict):
             parts = [*value, *value.values()]
         elif isinstance(value, list | tuple):

@@ -9,19 +9,18 @@ from typing import Any
 
 import pytest
 
-from fewest.commands import machines, trees
-from fewest.commands.inputs import Inputs, kind_of
-from fewest.commands.options import Options
+from fewest.commands.kinds import kind_of, old_version
 from fewest.core.errors import FewestError, Location, UsageError, did_you_mean
 from fewest.core.names import without_punctuation
-from fewest.formats.python_names import python_name
+from fewest.core.options import Options
+from fewest.core.python_names import python_name
+from fewest.formats.model_reader import ModelReader
 from fewest.formats.registry import Model
-from fewest.machines.model import Machine
+from fewest.formats.suite_source import suite_source
 from fewest.pytest_plugin import MODEL_MARK, SCENARIOS_MARK, THINNING_MARK
 from fewest.pytest_plugin.cache import generated
 from fewest.pytest_plugin.decorators import Keywords
 from fewest.pytest_plugin.rows import Plan, row_marks
-from fewest.pytest_plugin.running import Scenario
 from fewest.pytest_plugin.thinning import thinning
 from fewest.trees.model import TreeModel
 from fewest.trees.rendering import Rendering
@@ -49,8 +48,9 @@ def generating_tests(metafunc: pytest.Metafunc) -> Iterator[None]:
 
 def _parametrize_cases(metafunc: pytest.Metafunc, mark: pytest.Mark) -> None:
     model, options = _loaded(metafunc, mark)
-    if isinstance(model, Machine):
-        raise UsageError("This is a machine, so use @fewest.scenarios.", Location(model.file))
+    if not isinstance(model, TreeModel):
+        cause = f"This is {kind_of(model).description}, so use @fewest.scenarios."
+        raise UsageError(cause, Location(model.file))
     rendering = Rendering(model)
     columns = _arguments(metafunc, rendering.header)
     options["strength"] = metafunc.config.getoption("fewest_strength") or options.get("strength")
@@ -74,8 +74,8 @@ def _parametrize_cases(metafunc: pytest.Metafunc, mark: pytest.Mark) -> None:
 
 def _parametrize_scenarios(metafunc: pytest.Metafunc, mark: pytest.Mark) -> None:
     machine, options = _loaded(metafunc, mark)
-    if not isinstance(machine, Machine):
-        cause = f"This is {kind_of(machine)}, so use @fewest.parametrize."
+    if not kind_of(machine).has_steps:
+        cause = f"This is {kind_of(machine).description}, so use @fewest.parametrize."
         raise UsageError(cause, Location(machine.file))
     if SCENARIO not in metafunc.fixturenames:
         raise UsageError(f"The test needs an argument named '{SCENARIO}'.")
@@ -84,7 +84,7 @@ def _parametrize_scenarios(metafunc: pytest.Metafunc, mark: pytest.Mark) -> None
             "strength"
         )
     suite = generated(metafunc, machine, options)
-    tests = [pytest.param(Scenario.of(test), id=test.id) for test in suite.tests]
+    tests = [pytest.param(test, id=test.id) for test in suite.tests]
     _parametrize(metafunc, [SCENARIO], tests, suite.summary)
 
 
@@ -113,18 +113,15 @@ def _loaded(metafunc: pytest.Metafunc, mark: pytest.Mark) -> tuple[Model, dict[s
     further = options.pop("with_files", ())
     further = [further] if isinstance(further, str | os.PathLike) else further
     encoding = options.pop("encoding", None)
-    inputs = Inputs(options.pop("from_format", None), list(map(nearby, further)), encoding)
-    model = inputs.model(nearby(mark.args[0]))
+    reader = ModelReader(options.pop("from_format", None), list(map(nearby, further)), encoding)
+    model = reader.read(nearby(mark.args[0]))
     if "since" in options:
-        options["since"] = inputs.old_version(nearby(options["since"]), model)
+        options["since"] = old_version(reader, nearby(options["since"]), model)
     if "configurations" in options:
-        options["configurations"] = Inputs(encoding=encoding).model(
-            nearby(options["configurations"])
-        )
-    if "keep" in options and isinstance(model, Machine):
-        options["keep"] = machines.read_suite(nearby(options["keep"]), inputs)
-    elif "keep" in options and isinstance(model, TreeModel):
-        options["keep"] = trees.read_suite(nearby(options["keep"]), model, inputs)
+        tree = nearby(options["configurations"])
+        options["configurations"] = ModelReader(encoding=encoding).read(tree)
+    if "keep" in options:
+        options["keep"] = suite_source(nearby(options["keep"]), encoding)
     return model, options
 
 

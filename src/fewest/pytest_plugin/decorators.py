@@ -8,9 +8,10 @@ import pytest
 from fewest.pytest_plugin import MODEL_MARK, SCENARIOS_MARK
 
 if TYPE_CHECKING:
-    from fewest.commands.inputs import GivenModel, GivenSuite
-    from fewest.commands.options import Strength
+    from fewest.core.options import Strength
     from fewest.formats.files import FilePath
+    from fewest.formats.model_reader import GivenModel
+    from fewest.formats.suite_source import GivenSuite
 
 
 class Keywords(TypedDict, total=False):

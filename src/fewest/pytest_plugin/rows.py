@@ -21,7 +21,7 @@ class Plan:
     strength: int | str
 
 
-class Record(TypedDict):
+class RowReport(TypedDict):
     """`others` are the test's further parameters. Only a worker's first failure has the plan."""
 
     function: str
@@ -31,7 +31,7 @@ class Record(TypedDict):
 
 
 @dataclass(frozen=True, repr=False)
-class _Row:
+class _MarkedRow:
     function: str
     plan: Plan
     index: int
@@ -46,7 +46,7 @@ def row_marks(
     if not plugins.has_plugin(_RECORDER):
         plugins.register(_Recorder(), _RECORDER)
     function, mark = metafunc.definition.nodeid, getattr(pytest.mark, ROW_MARK)
-    return [mark(_Row(function, plan, index, arguments)) for index in range(len(plan.rows))]
+    return [mark(_MarkedRow(function, plan, index, arguments)) for index in range(len(plan.rows))]
 
 
 class _Recorder:
@@ -61,10 +61,10 @@ class _Recorder:
         report = yield
         mark = item.get_closest_marker(ROW_MARK)
         if mark and isinstance(item, pytest.Function) and (report.when == "call" or report.failed):
-            row: _Row = mark.args[0]
+            row: _MarkedRow = mark.args[0]
             given = item.callspec.params
             others = {name: name_of(given[name]) for name in given if name not in row.arguments}
-            record = Record(function=row.function, row=row.index, others=others, plan=None)
+            record = RowReport(function=row.function, row=row.index, others=others, plan=None)
             if report.failed and row.plan not in self.sent:
                 self.sent.add(row.plan)
                 record["plan"] = vars(row.plan)

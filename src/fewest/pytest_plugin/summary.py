@@ -7,10 +7,10 @@ from typing import Any
 import pytest
 
 from fewest.core.wording import counted, percent
+from fewest.engines.fault_localisation import Row, count_combinations, suspects
 from fewest.formats.tables.terminal import printable
 from fewest.pytest_plugin import REPORT_FIELD
-from fewest.pytest_plugin.rows import Plan, Record
-from fewest.pytest_plugin.suspects import Test, count_combinations, suspects
+from fewest.pytest_plugin.rows import Plan, RowReport
 
 # Every pair of a test with seven parameters.
 _SUSPECTS_SHOWN = 21
@@ -27,8 +27,8 @@ def write_summary(terminal: Any, reports: Sequence[pytest.TestReport], *, verbos
         terminal.line(printable(line, keep_newlines=False))
 
 
-def _record(report: pytest.TestReport) -> Record:
-    record: Record = getattr(report, REPORT_FIELD)
+def _record(report: pytest.TestReport) -> RowReport:
+    record: RowReport = getattr(report, REPORT_FIELD)
     return record
 
 
@@ -58,7 +58,7 @@ def _lines(function: str, reports: Sequence[pytest.TestReport], *, verbose: bool
 
 
 def _suspect_lines(
-    passing: Sequence[Test], failing: Sequence[Test], plan: Plan, *, verbose: bool
+    passing: Sequence[Row], failing: Sequence[Row], plan: Plan, *, verbose: bool
 ) -> Iterator[str]:
     if not passing:
         yield "  No test passed, so no combination stands out."
@@ -79,7 +79,7 @@ def _suspect_lines(
         yield f"  To tell them apart, run with --fewest-strength {plan.strength + 1}."
 
 
-def _coverage(ran: Sequence[Test], planned: Sequence[Test], plan: Plan) -> str:
+def _coverage(ran: Sequence[Row], planned: Sequence[Row], plan: Plan) -> str:
     strength = min(plan.strength if isinstance(plan.strength, int) else 2, len(plan.columns))
     whole = count_combinations(planned, strength)
     if whole is None:

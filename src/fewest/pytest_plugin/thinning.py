@@ -16,8 +16,8 @@ from typing import Any
 
 import pytest
 
-from fewest.commands.options import Options, Strength
 from fewest.core.errors import UsageError
+from fewest.core.options import Options, Strength
 from fewest.formats.yaml_nodes import name_of
 from fewest.pytest_plugin.cache import generated
 from fewest.pytest_plugin.rows import Plan, row_marks

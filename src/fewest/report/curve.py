@@ -7,8 +7,8 @@ from itertools import accumulate
 from math import ceil
 from typing import NamedTuple
 
+from fewest.core.views import Section
 from fewest.core.wording import counted, percent
-from fewest.report.page import Section
 
 MAX_POINTS = 250
 MAX_TICKS = 12

@@ -1,17 +1,20 @@
-"""Lays out DOT as SVG that fits a page."""
+"""Lays out a graph as SVG that fits a page."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from fewest.core.graph import Graph
+from fewest.formats.diagrams.dot import write_dot
+
 # The room that a picture has, in points, and how far it may shrink with its labels still legible.
 ROOM = 600, 520
 LEGIBLE = 0.75
 
 
-def best_svg(drawings: Iterable[str]) -> str:
-    """The first drawing that is legible downwards or across, or else the one that shrinks least.
+def best_svg(graphs: Iterable[Graph]) -> str:
+    """The first graph that is legible downwards or across, or else the one that shrinks least.
 
     It is empty if Graphviz is not installed.
     """
@@ -20,7 +23,7 @@ def best_svg(drawings: Iterable[str]) -> str:
     except ImportError:
         return ""
     laid_out = []
-    for dot in drawings:
+    for dot in map(write_dot, graphs):
         for direction in "TB", "LR":
             graph = pygraphviz.AGraph(string=dot)
             graph.graph_attr.update(

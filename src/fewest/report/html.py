@@ -7,7 +7,8 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fewest.core.results import Result
-from fewest.report.page import Page
+from fewest.report.graphviz import best_svg
+from fewest.report.pages import page_of
 
 
 def write_html(result: Result) -> str:
@@ -18,10 +19,11 @@ def write_html(result: Result) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["svg"] = best_svg
     templates = files("fewest.report") / "templates"
     script = (templates / "report.js").read_text(encoding="utf-8")
     return environment.get_template("page.html").render(
-        page=_page_of(result),
+        page=page_of(result),
         # The later lines of a summary list what the sections show in full.
         summary=result.summary().partition("\n")[0],
         warnings=result.warnings,
@@ -29,13 +31,3 @@ def write_html(result: Result) -> str:
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
-
-
-def _page_of(result: Result) -> Page:
-    if hasattr(result, "machine"):
-        from fewest.report.machine_pages import machine_page
-
-        return machine_page(result)
-    from fewest.report.tree_pages import tree_page
-
-    return tree_page(result)

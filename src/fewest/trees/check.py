@@ -1,65 +1,77 @@
 """What there is to know of a model before any test is made."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fewest.core.budget import Budget
 from fewest.core.errors import LimitError
-from fewest.core.results import JSON_FORMAT, Result
+from fewest.core.results import ModelCheck
 from fewest.core.tables import Table
 from fewest.core.wording import counted
 from fewest.trees.constraints.counting import count_test_cases
 from fewest.trees.dead import DeadNode, dead_nodes, dead_warnings
-from fewest.trees.generate import cover_goals
-from fewest.trees.goals import Goals
-from fewest.trees.model import TreeModel
-from fewest.trees.suite import TreeSuite
+from fewest.trees.generate import CoveringSuite, quick_suite
+from fewest.trees.goals import TupleGoals
+
+if TYPE_CHECKING:
+    from fewest.core.views import Page
 
 # A longer count is shown rounded. Python refuses to print an integer of over 4,300 digits.
 DIGITS_SHOWN = 30
 DIGITS_IN_JSON = 4000
 
 
-def check_model(
-    model: TreeModel, *, strength: int | None = None, cover: Sequence[str] = ()
-) -> "ModelCheck":
-    goals = Goals(model, strength, cover)
-    found = ModelCheck(goals, count_test_cases(model))
-    try:
-        # The possible tuples are those of any complete suite.
-        suite = cover_goals(goals, Budget.current().part(effort=0))
-    except LimitError as error:
-        return replace(found, dead=dead_nodes(goals.oracle), uncounted_because=error.cause)
-    return replace(found, dead=suite.dead, suite=suite)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class ModelCheck(Result):
-    """`test_cases` is None if counting ran out of work, and `suite` if tuples are too many."""
-
-    goals: Goals
-    test_cases: int | None
-    dead: Sequence[DeadNode] = ()
-    suite: TreeSuite | None = None
-    uncounted_because: str = ""
+class TreeCheck(ModelCheck):
+    def __init__(self, title: str, goals: TupleGoals) -> None:
+        self.title, self.goals, self.model = title, goals, goals.model
+        self._test_cases = count_test_cases(self.model)
+        # None if the tuples are too many to count.
+        self.suite: CoveringSuite | None = None
+        try:
+            self.suite = quick_suite(goals)
+        except LimitError as error:
+            self.uncounted_because = error.cause
+        self._dead = dead_nodes(goals.sat) if self.suite is None else self.suite.dead
 
     @property
-    def model(self) -> TreeModel:
-        return self.goals.model
+    def test_cases(self) -> int | None:
+        return self._test_cases
 
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self.summary()}>"
+    @property
+    def dead(self) -> Sequence[DeadNode]:
+        return self._dead
 
-    def to_json(self) -> dict[str, Any]:
+    def page(self) -> "Page":
+        from fewest.core.views import Figure, Page, alarm, table_listing
+        from fewest.trees.views.heat_map import heat_map
+        from fewest.trees.views.sections import case_count, model_sections
+
+        model = self.model
+        figures = [
+            Figure(len(model.parameters), "features" if model.is_feature_model else "parameters"),
+            Figure(len(model.rules), "rules"),
+            case_count(self.test_cases),
+            alarm(len(self.dead), "dead nodes"),
+        ]
+        if self.suite is not None:
+            figures.append(Figure(self.suite.required, f"possible {self.goals.noun}s"))
+            figures.append(Figure(self.suite.impossible, "impossible"))
+        tree, *closing = model_sections(model, [], self.dead)
+        own = heat_map(self.goals, None), table_listing("Parameters", self.table())
+        return Page("Model check", self.title, figures, [tree, *own, *closing])
+
+    def json_fields(self) -> dict[str, Any]:
         count, suite = self.test_cases, self.suite
         return {
-            "format": JSON_FORMAT,
             "test_cases": count if count is None or count < 10**DIGITS_IN_JSON else _rounded(count),
             "dead": [entry.name for entry in self.dead],
             "strength": self.goals.strength,
-            "goals": None if suite is None else suite.goal_counts(),
+            "goals": suite
+            and {
+                "covered": suite.required,
+                "impossible": suite.impossible,
+                "unknown": suite.unknown,
+            },
             "lower_bound": None if suite is None else suite.lower_bound,
             "parameters": {item.column: list(item.labels) for item in self.model.parameters},
             "killed_by": {
@@ -112,7 +124,7 @@ class ModelCheck(Result):
 
     @property
     def shortfall(self) -> bool:
-        return self.suite is not None and self.suite.shortfall
+        return self.suite is not None and self.suite.unknown > 0
 
 
 def _rounded(number: int) -> str:

@@ -19,10 +19,11 @@ from random import Random
 from typing import NamedTuple, NoReturn
 
 from fewest.core.budget import UndecidedError
+from fewest.core.errors import InternalError
 from fewest.engines.covering_arrays.problem import FREE, Group, Row, Value
 from fewest.engines.sat import SatSolver
 from fewest.engines.set_cover.holders import mask_of, members
-from fewest.trees.goals import Goals
+from fewest.trees.goals import TupleGoals
 
 # Work is counted in visits to a row, of about 100 ns. The count and the solver may each take this
 # much, some milliseconds, or else so many visits for each cell of the suite.
@@ -49,7 +50,7 @@ class Counts(NamedTuple):
 
 
 def confirm_complete(
-    goals: Goals, rows: Sequence[Row], given: Sequence[Row], claimed: Counts, seed: int
+    goals: TupleGoals, rows: Sequence[Row], given: Sequence[Row], claimed: Counts, seed: int
 ) -> Counts:
     """Stop rather than hand out `rows` that miss a goal, or counts that are wrong.
 
@@ -75,7 +76,7 @@ def confirm_complete(
         _fault(f"the suite meets {required:,} goals that were counted as {claimed.required:,}")
     if given:
         return claimed
-    if claimed.impossible and not (goals.oracle.encoding.constraints or goals.model.invalid_values):
+    if claimed.impossible and not (goals.sat.encoding.constraints or goals.model.invalid_values):
         _fault(f"{claimed.impossible:,} tuples were called impossible in a model without rules")
     if claimed.unknown:
         refuted = min(claimed.impossible, tallies[-1].refuted)
@@ -89,7 +90,7 @@ def confirm_complete(
 
 
 def _fault(finding: str) -> NoReturn:
-    raise AssertionError(f"A fault in Fewest: {finding}.")
+    raise InternalError(f"{finding}")
 
 
 @dataclass
@@ -115,9 +116,9 @@ class _Gap(NamedTuple):
 
 
 class _Audit:
-    def __init__(self, goals: Goals, rows: int, random: Random, has_unknown: bool) -> None:
+    def __init__(self, goals: TupleGoals, rows: int, random: Random, has_unknown: bool) -> None:
         self._goals, self._random, self._has_unknown = goals, random, has_unknown
-        self._encoding = goals.oracle.encoding
+        self._encoding = goals.sat.encoding
         self._parameters = parameters = goals.model.parameters
         self._offsets = list(accumulate((p.size for p in parameters), initial=0))
         self._counted = [[v for v in range(p.size) if v != p.absent] for p in parameters]

@@ -93,7 +93,7 @@ def dead_warnings(dead: Sequence[DeadNode], *, in_full: bool = False) -> list[st
         reason = _reason(entry.rules, in_full)
         warnings.append(f"No test can hold {entry.name}{also}, because of{reason}.")
     if rest := topmost[shown:]:
-        warnings.append(f"No test can hold {len(rest):,} more; `check -f json` lists them all.")
+        warnings.append(f"No test can hold {len(rest):,} more; the JSON of `check` lists them all.")
     return warnings
 
 

@@ -1,11 +1,12 @@
 """Every test case of a model, as a stream."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fewest.core.results import JSON_FORMAT, Suite
+from fewest.core.coverage import Coverage, Findings
+from fewest.core.kind import Generated
 from fewest.core.tables import Table
 from fewest.core.wording import counted
 from fewest.engines.covering_arrays.problem import FREE
@@ -13,92 +14,143 @@ from fewest.engines.set_cover.holders import members
 from fewest.trees.constraints.compiler import Constraint
 from fewest.trees.constraints.counting import count_test_cases
 from fewest.trees.constraints.mdd import Decision, Mdd
-from fewest.trees.dead import dead_nodes, dead_warnings
+from fewest.trees.dead import DeadNode, dead_nodes, dead_warnings
 from fewest.trees.model import TreeModel
-from fewest.trees.rendering import Rendering, TestCase
+from fewest.trees.rendering import Case
 from fewest.trees.sat_queries import SatQueries
+from fewest.trees.suite import CaseList
 from fewest.trees.validity import confirm
+
+if TYPE_CHECKING:
+    from fewest.core.views import Section
 
 # Rows are confirmed and rendered in batches of about this many cells.
 BATCH_CELLS = 100_000
 
 
-def every_case(model: TreeModel) -> "AllCases":
-    return AllCases(model)
+def every_case(model: TreeModel) -> Generated[Case]:
+    cases = _AllCases(model)
+    return Generated(cases, _AllCovered(cases))
 
 
-class AllCases(Suite):
+class _AllCases(CaseList):
     """The test cases in the order of their values. Each pass over them lists them anew."""
 
     def __init__(self, model: TreeModel) -> None:
-        self.model = model
-        self._oracle = SatQueries(model)
-        self._oracle.require_satisfiable()
-        self._rendering = Rendering(model)
-        self._listed: int | None = None
-
-    @property
-    def count(self) -> int | None:
-        """How many there are; None if that is known neither by counting nor by a finished pass."""
-        return self._counted if self._listed is None else self._listed
+        super().__init__(model, ())
+        self.sat = SatQueries(model)
+        self.sat.require_satisfiable()
 
     @cached_property
-    def _counted(self) -> int | None:
+    def number(self) -> int | None:
+        """None while it is known neither by counting nor by a finished pass."""
         return count_test_cases(self.model)
 
     def _batches(self) -> Iterator[list[list[int]]]:
-        rows = _Walk(self._oracle).rows()
+        rows = _Backtracking(self.sat).rows()
         size = 1 + BATCH_CELLS // (1 + len(self.model.parameters))
         listed = 0
         while batch := list(islice(rows, size)):
             confirm(self.model, batch)
             listed += len(batch)
             yield batch
-        self._listed = listed
+        self.number = listed
 
-    def __iter__(self) -> Iterator[TestCase]:
+    def __iter__(self) -> Iterator[Case]:
         number = 1
         for batch in self._batches():
-            yield from self._rendering.cases(batch, number)
+            yield from self.rendering.cases(batch, number)
             number += len(batch)
 
+    @cached_property
+    def items(self) -> Sequence[Case]:
+        return list(iter(self))
+
+    def __getitem__(self, index: Any) -> Any:
+        """One of the first cases is found without listing them all."""
+        start, stop = (
+            (index.start or 0, index.stop) if isinstance(index, slice) else (index, index + 1)
+        )
+        if stop is None or min(start, stop) < 0 or "items" in vars(self):
+            return self.items[index]
+        return list(islice(self, stop))[index]
+
     def __len__(self) -> int:
-        if self.count is None:
+        if self.number is None:
             raise TypeError("These test cases cannot be counted without listing them.")
-        return self.count
+        return self.number
 
     def table(self) -> Table:
-        rows = (row for batch in self._batches() for row in self._rendering.cells(batch))
-        return Table(self._rendering.header, rows)
+        rows = (row for batch in self._batches() for row in self.rendering.cells(batch))
+        return Table(self.rendering.header, rows)
 
-    def to_json(self) -> dict[str, Any]:
-        count = self.count
-        return {
-            "format": JSON_FORMAT,
-            "strength": "all",
-            "lower_bound": count,
-            "goals": {"covered": count, "impossible": 0, "unknown": 0},
-            "tests": (test.to_json() for test in self),
-        }
 
-    def summary(self) -> str:
-        if self.count is None:
+class _AllCovered(Coverage):
+    """Each test case is a goal of its own."""
+
+    noun = "test case"
+    missed = impossible = unknown = 0
+
+    def __init__(self, cases: _AllCases) -> None:
+        self._cases = cases
+
+    @property
+    def covered(self) -> int:
+        number = self._cases.number
+        return sum(1 for _ in self._cases) if number is None else number
+
+    @property
+    def lower_bound(self) -> int | None:
+        return self._cases.number
+
+    @property
+    def gains(self) -> Sequence[int]:
+        return [1] * self.covered
+
+    @property
+    def phrase(self) -> str:
+        return "every test case"
+
+    @property
+    def verdict(self) -> str:
+        if self._cases.number is None:
             return "These are all the test cases."
-        return f"{counted(self.count, 'test')}: the model has no other test case."
+        return f"{counted(self._cases.number, 'test')}: the model has no other test case."
 
     @cached_property
+    def dead(self) -> Sequence[DeadNode]:
+        return dead_nodes(self._cases.sat)
+
+    @property
     def warnings(self) -> Sequence[str]:
-        return [*self.model.warnings, *dead_warnings(dead_nodes(self._oracle))]
+        return [*self._cases.model.warnings, *dead_warnings(self.dead)]
+
+    def missed_goals(self) -> Findings:
+        return Findings("missing", "", ())
+
+    def totals(self) -> dict[str, int | None]:
+        return {"covered": self._cases.number, "missed": 0, "impossible": 0, "unknown": 0}
+
+    def to_json(self) -> dict[str, Any]:
+        goals = {"covered": self._cases.number, "impossible": 0, "unknown": 0}
+        return {"strength": "all", "lower_bound": self._cases.number, "goals": goals}
+
+    def views(self, statuses: Mapping[str, str]) -> Sequence["Section | None"]:
+        from fewest.core.views import MAX_ROWS
+        from fewest.trees.views.sections import model_sections
+
+        tests = [(case.id, case.row, "") for case in islice(self._cases, MAX_ROWS + 1)]
+        return model_sections(self._cases.model, tests, self.dead)
 
 
-class _Walk:
+class _Backtracking:
     """Gives each parameter in turn every value that the constraints which it completes allow."""
 
-    def __init__(self, oracle: SatQueries) -> None:
-        self.oracle = oracle
-        encoding = oracle.encoding
+    def __init__(self, sat: SatQueries) -> None:
+        self.sat = sat
+        encoding = sat.encoding
         self.sizes = encoding.sizes
-        self.shown = [p.index for p in oracle.model.parameters if not p.node.result]
+        self.shown = [p.index for p in sat.model.parameters if not p.node.result]
         self.row = [0] * len(self.sizes)
         self.completed_by: dict[int, list[Constraint]] = {index: [] for index in self.shown}
         # Results, and names of subformulas, are left to the SAT solver.
@@ -137,13 +189,11 @@ class _Walk:
         return [(index, self.row[index]) for index in self.shown[:length]]
 
     def _possible(self, length: int) -> bool:
-        return self.oracle.allows(self._held(length))
+        return self.sat.allows(self._held(length))
 
     def _finished(self) -> list[list[int]]:
         """The row, if the values so far make one."""
-        row = (
-            self.oracle.find(self._held(len(self.shown))) if self.needs_solver else self.row.copy()
-        )
+        row = self.sat.find(self._held(len(self.shown))) if self.needs_solver else self.row.copy()
         return [] if row is None else [row]
 
     def _allowed(self, parameter: int) -> Iterator[int]:

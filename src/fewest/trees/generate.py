@@ -5,43 +5,55 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from fewest.core.budget import Budget
-from fewest.core.errors import Location, ModelError, UsageError, errors_at
-from fewest.core.wording import counted
+from fewest.core.errors import Location, ModelError, errors_at
+from fewest.core.options import require_room
 from fewest.engines.covering_arrays.problem import FREE, Problem, Row, Solution, Value
 from fewest.trees.completeness import Counts, confirm_complete
-from fewest.trees.dead import dead_nodes
-from fewest.trees.goals import Goals
-from fewest.trees.model import IncludedTest, TreeModel
+from fewest.trees.dead import DeadNode, dead_nodes
+from fewest.trees.goals import TupleGoals
+from fewest.trees.model import IncludedTest
 from fewest.trees.sat_queries import listed, set_cells
-from fewest.trees.suite import TreeSuite
 from fewest.trees.validity import confirm
 
-# Tuples that a result lists, of those that `max_tests` leaves out.
-LEFT_OUT_LISTED = 10_000
+# Tuples that a result lists; it counts them all.
+TUPLES_LISTED = 10_000
 
 
-def generate(
-    model: TreeModel,
-    *,
-    strength: int | None = None,
-    cover: Sequence[str] = (),
-    budget: Budget | None = None,
-    seed: int = 0,
-    max_tests: int | None = None,
-) -> TreeSuite:
-    goals = Goals(model, strength, cover)
-    return cover_goals(goals, budget or Budget.current(), seed=seed, max_tests=max_tests)
+@dataclass(frozen=True, eq=False)
+class CoveringSuite:
+    """Rows in order of priority. `gains[i]` is how many goals `rows[i]` is the first to meet."""
+
+    goals: TupleGoals
+    rows: list[list[int]]
+    gains: list[int]
+    # The goals that some test can meet, that none can, and that no budget could decide.
+    required: int
+    impossible: int
+    unknown: int
+    # No suite that meets every goal has fewer tests.
+    lower_bound: int
+    dead: Sequence[DeadNode]
+    # Where `max_tests` cut the suite short: the size that it had, and goals that it lost.
+    complete_size: int | None
+    left_out: Sequence[tuple[Value, ...]]
+    interrupted: bool
+    notes: Sequence[str]
+
+
+def quick_suite(goals: TupleGoals) -> CoveringSuite:
+    """Any complete suite holds every goal, so the quickest to make will do to stand for them."""
+    return cover_goals(goals, Budget.current().part(effort=0))
 
 
 def cover_goals(
-    goals: Goals,
+    goals: TupleGoals,
     budget: Budget,
     *,
     seed: int = 0,
     seeds: Sequence[Row] = (),
     given: Sequence[Row] = (),
     max_tests: int | None = None,
-) -> TreeSuite:
+) -> CoveringSuite:
     """Tests for the goals that the `given` rows do not meet.
 
     The `seeds`, partial rows that can be completed, come first and in order with their cells
@@ -49,9 +61,8 @@ def cover_goals(
     """
     included, notes = included_rows(goals, seeds)
     seeds = [*seeds, *included]
-    if max_tests is not None and max_tests < max(len(seeds), 1):
-        least = counted(max(len(seeds), 1), "test")
-        raise UsageError(f"--max-tests is {max_tests}, but the suite must hold at least {least}.")
+    given = [*goals.earlier, *given]
+    require_room(max_tests, len(seeds))
 
     parts = [_Part(problem) for problem in goals.problems]
     owners = [parts[-1] if _needs_invalid_value(goals, row) else parts[0] for row in seeds]
@@ -77,7 +88,7 @@ def cover_goals(
     confirm(goals.model, rows)
     impossible = 0 if given else _impossible(goals.problem, complete, required + unknown)
     counts = confirm_complete(goals, complete, given, Counts(required, impossible, unknown), seed)
-    return TreeSuite(
+    return CoveringSuite(
         goals,
         rows,
         gains=[part.gains[index] for part, index in order],
@@ -85,10 +96,10 @@ def cover_goals(
         impossible=counts.impossible,
         unknown=counts.unknown,
         lower_bound=sum(part.solution.lower_bound for part in parts),
-        dead=dead_nodes(goals.oracle, complete),
+        dead=dead_nodes(goals.sat, complete),
         complete_size=len(complete) if cut else None,
         left_out=left_out,
-        interrupted=any(part.solution.interrupted for part in parts),
+        interrupted=(cut and budget.cancelled) or any(part.solution.interrupted for part in parts),
         notes=notes,
     )
 
@@ -104,7 +115,7 @@ class _Part:
     rows: list[list[int]] = field(init=False)
     gains: list[int] = field(init=False)
 
-    def solve(self, goals: Goals, budget: Budget, seed: int) -> None:
+    def solve(self, goals: TupleGoals, budget: Budget, seed: int) -> None:
         if self.problem.groups:
             from fewest.engines.covering_arrays.engine import solve
 
@@ -115,7 +126,7 @@ class _Part:
         else:
             # With nothing to combine, one test will do.
             blank = [] if self.given else [[FREE] * len(self.problem.sizes)]
-            rows = [goals.oracle.complete(row) or [] for row in self.seeds or blank]
+            rows = [goals.sat.complete(row) or [] for row in self.seeds or blank]
             self.solution = Solution(rows, lower_bound=len(blank))
         self.put_in_order(self.solution.rows)
 
@@ -155,16 +166,16 @@ def _cut(
             if count
             else []
         )
-        lost += new_tuples(part.problem, complete, [*part.given, *part.rows], LEFT_OUT_LISTED)
-    return lost[:LEFT_OUT_LISTED]
+        lost += new_tuples(part.problem, complete, [*part.given, *part.rows], TUPLES_LISTED)
+    return lost[:TUPLES_LISTED]
 
 
-def _needs_invalid_value(goals: Goals, seed: Row) -> bool:
+def _needs_invalid_value(goals: TupleGoals, seed: Row) -> bool:
     invalid = goals.model.invalid_values
-    return bool(invalid) and not goals.oracle.allows(set_cells(seed), invalid)
+    return bool(invalid) and not goals.sat.allows(set_cells(seed), invalid)
 
 
-def included_rows(goals: Goals, seeds: Sequence[Row]) -> tuple[list[Row], list[str]]:
+def included_rows(goals: TupleGoals, seeds: Sequence[Row]) -> tuple[list[Row], list[str]]:
     """The model's included tests as partial rows, and a warning for each that had to go."""
     model = goals.model
     rows: dict[tuple[int, ...], None] = {}
@@ -173,7 +184,7 @@ def included_rows(goals: Goals, seeds: Sequence[Row]) -> tuple[list[Row], list[s
         values = [model.position_of[node] for node in test.values]
         cells = dict(values)
         row = tuple(cells.get(index, FREE) for index in range(len(model.parameters)))
-        if len(cells) < len(set(values)) or goals.oracle.complete(row) is None:
+        if len(cells) < len(set(values)) or goals.sat.complete(row) is None:
             error = _impossible_test(goals, test, values)
             if test.binding:
                 raise error
@@ -183,8 +194,8 @@ def included_rows(goals: Goals, seeds: Sequence[Row]) -> tuple[list[Row], list[s
     return list(rows), warnings
 
 
-def _impossible_test(goals: Goals, test: IncludedTest, values: Sequence[Value]) -> ModelError:
-    rules = goals.oracle.blame_values(values)
+def _impossible_test(goals: TupleGoals, test: IncludedTest, values: Sequence[Value]) -> ModelError:
+    rules = goals.sat.blame_values(values)
     reason = f"because of: {listed(rules)}" if rules else "because they exclude each other"
     described = ", ".join(goals.describe([value]) for value in values)
     return ModelError(f"No test can hold {described}, {reason}.", test.location)

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain, combinations, islice, product
 
 from fewest.core.errors import LimitError, UsageError, did_you_mean
-from fewest.core.wording import counted, percent
+from fewest.core.option_names import option
 from fewest.engines.covering_arrays.problem import Group, Problem, Row, Value
 from fewest.trees.model import TreeModel
 from fewest.trees.parameters import Parameter
@@ -18,7 +18,7 @@ MAX_GROUPS = 20_000
 _NOUNS = {1: "value", 2: "pair", 3: "triple"}
 
 
-class Goals:
+class TupleGoals:
     """The valid tuples of a model at some strength.
 
     A test with an invalid value is expected to fail, and so says nothing of its other values. Such
@@ -28,18 +28,20 @@ class Goals:
     def __init__(
         self, model: TreeModel, strength: int | None = None, cover: Sequence[str] = ()
     ) -> None:
-        if strength is not None and strength < 1:
-            raise UsageError(f"The strength must be 1 or more, not {strength}.")
-        self.model = model
+        self.model, self.cover, self.asked_strength = model, cover, strength
+        # Where only a change is to be covered: the model before it, and partial rows that hold
+        # the tuples which it had too. These are no goals.
+        self.since: TreeModel | None = None
+        self.earlier: Sequence[Row] = ()
         self.strength = model.strength if strength is None else strength
         self.groups = _groups(model, _covered(model, cover), self.strength)
-        self.oracle = SatQueries(model)
-        self.oracle.require_satisfiable()
+        self.sat = SatQueries(model)
+        self.sat.require_satisfiable()
 
     @cached_property
     def problem(self) -> Problem:
         """Asks for the tests that hold no invalid value."""
-        encoding, parameters = self.oracle.encoding, self.model.parameters
+        encoding, parameters = self.sat.encoding, self.model.parameters
         weighted = any(node.weight != 1 for node in self.model.nodes)
         clauses, diagrams = encoding.for_engine()
         return Problem(
@@ -58,9 +60,9 @@ class Goals:
     @cached_property
     def invalid_problem(self) -> Problem | None:
         """Asks for the tests that hold one invalid value, if there can be any."""
-        if not any(self.oracle.allows([value]) for value in self.model.invalid_values):
+        if not any(self.sat.allows([value]) for value in self.model.invalid_values):
             return None
-        clauses, diagrams = self.oracle.encoding.for_engine(one_invalid_value=True)
+        clauses, diagrams = self.sat.encoding.for_engine(one_invalid_value=True)
         return replace(self.problem, clauses=[*clauses, self._invalid_variables], diagrams=diagrams)
 
     @property
@@ -69,7 +71,11 @@ class Goals:
 
     @property
     def _invalid_variables(self) -> list[int]:
-        return [self.oracle.encoding.variable(*value) for value in self.model.invalid_values]
+        return [self.sat.encoding.variable(*value) for value in self.model.invalid_values]
+
+    @property
+    def only_new(self) -> bool:
+        return self.since is not None
 
     def is_negative(self, row: Row) -> bool:
         return any(row[parameter] == value for parameter, value in self.model.invalid_values)
@@ -83,17 +89,6 @@ class Goals:
         (strength,) = strengths
         return _NOUNS.get(strength, f"{strength}-tuple")
 
-    def phrase(self, covered: int, required: int, *, new: bool = False) -> str:
-        """`all 12 possible pairs`, `9 of 12 new pairs (75.0%)`."""
-        goals = counted(required, f"{'new' if new else 'possible'} {self.noun}")
-        if covered < required:
-            return f"{covered:,} of {goals} ({percent(covered, required)})"
-        return f"{'the' if required == 1 else 'all'} {goals}"
-
-    @property
-    def nothing_new(self) -> str:
-        return f"The change brings no new {self.noun}s."
-
     def labelled(self, values: Iterable[Value]) -> dict[str, str]:
         """A tuple as the label of its value in each column."""
         parameters = self.model.parameters
@@ -104,10 +99,10 @@ class Goals:
 
 
 def _covered(model: TreeModel, cover: Sequence[str]) -> list[Parameter]:
-    """The parameters that `--cover` asks for."""
+    """The parameters that `cover` asks for."""
     if not model.covers:
         if cover:
-            raise UsageError("--cover applies to feature models and machines, not to this model.")
+            raise UsageError(f"{option('cover')} applies to feature models and machines only.")
         return [parameter for parameter in model.parameters if not parameter.node.result]
     for word in cover:
         if word not in model.covers:

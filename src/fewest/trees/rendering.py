@@ -1,12 +1,12 @@
 """Rows of value indices as people and programs see them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, cycle, repeat
 from typing import Any
 
 from fewest.core.errors import errors_at
+from fewest.core.tests import Test
 from fewest.engines.covering_arrays.problem import Row, Value
 from fewest.engines.set_cover.holders import members
 from fewest.trees.arithmetic import number_text
@@ -24,53 +24,62 @@ UNDETERMINED = "?"
 Cell = tuple[str, Any]
 
 
-@dataclass(frozen=True, eq=False, repr=False, slots=True)
-class TestCase(Mapping[str, Any]):
-    """One test, as a mapping from column to value. An absent parameter has no key."""
+class Case(Test):
+    """A tree's test: a dict from column to value, without the absent parameters."""
 
-    __test__ = False  # keeps pytest from collecting the class
+    def __init__(
+        self,
+        name: str,
+        row: Row,
+        values: Mapping[str, Any],
+        labels: Mapping[str, str],
+        rendering: "Rendering",
+        own_cells: Mapping[str, str] = {},
+        history: Mapping[str, Any] = {},
+    ) -> None:
+        """`own_cells` are the user's columns. `history` says, for JSON, how keeping changed it."""
+        super().__init__(values)
+        self.id, self.row, self._labels, self._rendering = name, row, labels, rendering
+        self._own_cells, self._history = own_cells, history
+        self._is_selection = rendering.model.is_feature_model
 
-    id: str
-    row: Row
-    _cells: dict[str, Cell]
-    _rendering: "Rendering" = field(compare=False)
-
-    def __getitem__(self, column: str) -> Any:
-        return self._cells[column][1]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._cells)
-
-    def __len__(self) -> int:
-        return len(self._cells)
-
-    def __repr__(self) -> str:
-        return repr(dict(self))
-
-    @property
-    def labels(self) -> dict[str, str]:
-        """Each value as text."""
-        return {column: cell[0] for column, cell in self._cells.items()}
+    def __getstate__(self) -> dict[str, Any]:
+        """A test travels to another process without its model."""
+        return vars(self) | {"leaves": self.leaves, "invalid": self.invalid, "_rendering": None}
 
     @property
-    def leaves(self) -> list[str]:
-        """The paths of the leaves that the test holds, or the features that it selects."""
+    def labels(self) -> Mapping[str, str]:
+        return self._labels
+
+    @cached_property
+    def leaves(self) -> Sequence[str]:
         return self._rendering.leaves(self.row)
 
-    @property
+    @cached_property
     def invalid(self) -> str | None:
-        """The column that holds an invalid value, if this is a negative test."""
         model = self._rendering.model
         held = (index for index, value in model.invalid_values if self.row[index] == value)
         return next((model.parameters[index].column for index in held), None)
 
+    def _json_values(self) -> Mapping[str, Any]:
+        return {name: self[name] for name in self.labels} if self._is_selection else self.labels
+
     def to_json(self) -> dict[str, Any]:
-        if self._rendering.model.is_feature_model:
-            values = {column: cell[1] for column, cell in self._cells.items()}
-        else:
-            values = self.labels
-        result = {"id": self.id, "values": values, "leaves": self.leaves}
-        return result if self.invalid is None else result | {"invalid": self.invalid}
+        data = {"id": self.id, "values": dict(self._json_values()), "leaves": self.leaves}
+        if self.invalid is not None:
+            data["invalid"] = self.invalid
+        return {
+            **data,
+            **self._history,
+            **({"columns": self._own_cells} if self._own_cells else {}),
+        }
+
+    def as_row(self) -> Mapping[str, Any]:
+        # Labels, since objects may print alike, and None may be a value.
+        return {**self, **self._own_cells, **self.labels}
+
+    def as_job(self) -> Mapping[str, Any]:
+        return {**self._own_cells, **self._json_values()}
 
 
 class Rendering:
@@ -87,12 +96,14 @@ class Rendering:
         columns = [[cell[0] if cell else "" for cell in c] for c in self._columns(rows, marker)]
         return list(map(list, zip(*columns, strict=True))) if columns else [[] for _ in rows]
 
-    def cases(self, rows: Sequence[Row], first_number: int = 1) -> list[TestCase]:
+    def cases(self, rows: Sequence[Row], first_number: int = 1) -> list[Case]:
         columns = self._columns(rows, "")
         cases = []
         for number, (row, *cells) in enumerate(zip(rows, *columns, strict=True), first_number):
-            filled = {name: cell for name, cell in zip(self.header, cells, strict=True) if cell}
-            cases.append(TestCase(f"T{number}", row, filled, self))
+            filled = [(name, cell) for name, cell in zip(self.header, cells, strict=True) if cell]
+            values = {name: value for name, (_, value) in filled}
+            labels = {name: label for name, (label, _) in filled}
+            cases.append(Case(f"T{number}", row, values, labels, self))
         return cases
 
     def leaves(self, row: Row) -> list[str]:
@@ -137,12 +148,12 @@ class Rendering:
             key = tuple(row[parameter] for parameter in self._bearing_on_results)
             if key not in open_under:
                 held = zip(self._bearing_on_results, key, strict=True)
-                open_under[key] = self._oracle.allows(held, [(result.index, row[result.index])])
+                open_under[key] = self._sat.allows(held, [(result.index, row[result.index])])
             if open_under[key]:
                 yield index
 
     @cached_property
-    def _oracle(self) -> SatQueries:
+    def _sat(self) -> SatQueries:
         return SatQueries(self.model)
 
     @cached_property

@@ -24,7 +24,7 @@ from fewest.trees.formulas import (
     implies,
 )
 from fewest.trees.generate import cover_goals
-from fewest.trees.goals import Goals
+from fewest.trees.goals import TupleGoals
 from fewest.trees.model import TreeModel
 from fewest.trees.nodes import Node, NodeKind
 
@@ -116,19 +116,19 @@ class Compounds:
 
 
 def compound(
-    goals: Goals, budget: Budget, seed: int, seeds: Sequence[Row]
+    goals: TupleGoals, budget: Budget, seed: int, seeds: Sequence[Row]
 ) -> tuple[Compounds, list[Row]]:
     """The model with each focus made one parameter, and the seeds in its terms."""
     model = goals.model
     # Rules may link sub-models, so rows chosen apart might never fit together. Each sub-model in
     # turn therefore fills in the same seed rows, of which one must be free of invalid values.
     shared_rows = [list(seed) for seed in seeds]
-    if all(goals.is_negative(goals.oracle.complete(seed) or seed) for seed in seeds):
+    if all(goals.is_negative(goals.sat.complete(seed) or seed) for seed in seeds):
         shared_rows.append([FREE] * len(model.parameters))
     parts: list[tuple[Sequence[int], Sequence[Configuration]]] = []
     for focus in model.focuses:
         members = sorted(model.parameter_of[node].index for node in focus.parameters)
-        alone = Goals(model)
+        alone = TupleGoals(model)
         alone.groups = [Group(members, min(focus.strength, len(members)))]
         rows = cover_goals(alone, budget, seed=seed, seeds=shared_rows).rows
         for shared_row, row in zip(shared_rows, rows, strict=False):

@@ -10,6 +10,7 @@ from functools import reduce
 from operator import and_, or_
 from typing import Any
 
+from fewest.core.errors import InternalError
 from fewest.engines.covering_arrays.problem import Row
 from fewest.engines.set_cover.holders import members
 from fewest.trees.arithmetic import compare, evaluate
@@ -132,4 +133,4 @@ def broken_rules(model: TreeModel, rows: Sequence[Row]) -> dict[int, list[Rule]]
 def confirm(model: TreeModel, rows: Sequence[Row]) -> None:
     """Stop rather than hand out a generated row that is no test case."""
     for index, rules in broken_rules(model, rows).items():
-        raise AssertionError(f"A fault in Fewest: the row {rows[index]} breaks {rules[0]}.")
+        raise InternalError(f"the row {rows[index]} breaks {rules[0]}")

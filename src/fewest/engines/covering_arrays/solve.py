@@ -13,6 +13,7 @@ from time import monotonic
 import numpy as np
 
 from fewest.core.budget import Budget, UndecidedError
+from fewest.core.errors import InternalError
 from fewest.engines.covering_arrays.algebra.starts import AlgebraicStarts
 from fewest.engines.covering_arrays.bounds import binary_bound, densest_projection
 from fewest.engines.covering_arrays.construction import Construction, construct
@@ -107,7 +108,7 @@ def _solve(space: TupleSpace, given: Ints, seeds: Ints, budget: Budget, seed: in
         cells is not built.cells
         and CoveredTuples(space, cells).count() < CoveredTuples(space, built.cells).count()
     ):
-        raise AssertionError("A fault in Fewest: shrinking the suite lost a combination.")
+        raise InternalError("shrinking the suite lost a combination")
     rows = as_rows(space.problem, cells[len(given) :])
     return Solution(rows, least - len(given), built.unknown, interrupted)
 

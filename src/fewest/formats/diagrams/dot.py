@@ -1,14 +1,9 @@
-"""Writes a machine or a tree in Graphviz's DOT language."""
+"""Writes a graph in Graphviz's DOT language."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
-from fewest.formats.diagrams.graph_model import GraphModel, Shape, draw
-from fewest.machines.model import Machine
-from fewest.trees.model import TreeModel
-
-# Further Graphviz attributes for the node or edge with a given key.
-Attributes = Callable[[str], Mapping[str, str]]
+from fewest.core.graph import Graph, Shape
 
 _SHAPES: dict[Shape, dict[str, str]] = {
     "start": {"shape": "point", "width": "0.15"},
@@ -23,28 +18,21 @@ _SHAPES: dict[Shape, dict[str, str]] = {
 _LONGEST_PIECE = 2_000
 
 
-def write_dot(
-    model: Machine | TreeModel | GraphModel,
-    *,
-    node_attributes: Attributes | None = None,
-    edge_attributes: Attributes | None = None,
-) -> str:
-    drawing = model if isinstance(model, GraphModel) else draw(model)
+def write_dot(graph: Graph) -> str:
     lines = [
-        f"rankdir={'LR' if isinstance(model, TreeModel) else 'TB'}",
+        f"rankdir={graph.direction}",
         'node [fontname="Helvetica", fontsize=12]',
         'edge [fontname="Helvetica", fontsize=10]',
     ]
-    for number, node in enumerate(drawing.nodes):
-        extra = node_attributes(node.key) if node_attributes and node.key else {}
+    for number, node in enumerate(graph.nodes):
+        extra = node.attributes
         lines.append(f"n{number} {_listed({'label': node.label, **_SHAPES[node.shape], **extra})}")
-    for edge in drawing.edges:
+    for edge in graph.edges:
         own = {"label": edge.label, "style": "dashed" if edge.dashed else ""}
-        extra = edge_attributes(edge.key) if edge_attributes and edge.key else {}
-        attributes = {name: value for name, value in own.items() if value} | dict(extra)
+        attributes = {name: value for name, value in own.items() if value} | dict(edge.attributes)
         lines.append(f"n{edge.source} -> n{edge.target} {_listed(attributes)}".rstrip())
     body = "".join(f"    {line}\n" for line in lines)
-    return f"digraph {_quoted(drawing.title or 'model')} {{\n{body}}}\n"
+    return f"digraph {_quoted(graph.title or 'model')} {{\n{body}}}\n"
 
 
 def _listed(attributes: Mapping[str, str]) -> str:

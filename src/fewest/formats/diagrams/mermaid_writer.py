@@ -2,8 +2,9 @@
 
 import json
 import re
+from collections.abc import Iterable
 
-from fewest.formats.diagrams.graph_model import Shape, draw
+from fewest.core.graph import Shape
 from fewest.formats.diagrams.mermaid_exact import DECLARATION, MADE_UP_ID, NO_BREAK_SPACE
 from fewest.machines.language.expressions import TRUE, show, show_block
 from fewest.machines.language.values import to_plain
@@ -11,6 +12,7 @@ from fewest.machines.model import Machine, Transition
 from fewest.machines.requirements import requirements_to_data
 from fewest.machines.statecharts.chart import fresh_name
 from fewest.trees.model import TreeModel
+from fewest.trees.views.graph import tree_graph
 
 # What Mermaid's grammar, Markdown or HTML would act on, and what separates a label's parts.
 _SPECIAL = re.compile(
@@ -26,12 +28,15 @@ _PLAIN_ID = re.compile(
 _BRACKETS: dict[Shape, str] = {"xor": "({})", "leaf": "([{}])"}
 
 
-def write_mermaid(model: Machine | TreeModel) -> str:
-    header, lines = (
-        ("stateDiagram-v2", _machine_lines(model))
-        if isinstance(model, Machine)
-        else ("flowchart LR", _tree_lines(model))
-    )
+def write_machine(machine: Machine) -> str:
+    return _diagram("stateDiagram-v2", _machine_lines(machine))
+
+
+def write_tree(tree: TreeModel) -> str:
+    return _diagram("flowchart LR", _tree_lines(tree))
+
+
+def _diagram(header: str, lines: Iterable[str]) -> str:
     return header + "".join(f"\n    {line}" for line in lines) + "\n"
 
 
@@ -40,14 +45,12 @@ def _text(text: str) -> str:
 
 
 def _tree_lines(tree: TreeModel) -> list[str]:
-    drawing = draw(tree)
+    graph = tree_graph(tree)
     lines = [
         f"n{number}" + _BRACKETS.get(node.shape, "[{}]").format(f'"{_text(node.label) or " "}"')
-        for number, node in enumerate(drawing.nodes)
+        for number, node in enumerate(graph.nodes)
     ]
-    return lines + [
-        f"n{e.source} {'-.-' if e.dashed else '---'} n{e.target}" for e in drawing.edges
-    ]
+    return lines + [f"n{e.source} {'-.-' if e.dashed else '---'} n{e.target}" for e in graph.edges]
 
 
 def _machine_lines(machine: Machine) -> list[str]:

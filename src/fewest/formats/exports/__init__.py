@@ -1,1 +1,1 @@
-"""Files for other tools, which Fewest does not read back."""
+"""Files for other tools."""

@@ -1,63 +1,50 @@
-"""Gherkin: an outline with examples for a tree, and a scenario to each test of a machine."""
+"""Gherkin: one outline with a row of examples to each test, or a scenario to each test of steps."""
 
 import re
-from collections.abc import Iterator, Sequence
-from pathlib import PurePath
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
-from fewest.core.errors import NOWHERE
-from fewest.core.results import Result
-from fewest.formats.exports.step_texts import machine_of, step_text
-from fewest.machines.existing.step_cells import cell_of_inputs
-from fewest.machines.model import Machine
+from fewest.core.results import Suite
+from fewest.core.tables import Table
+from fewest.core.tests import Outline, Script
 
 # Whatever some parser takes for the end of a line.
 _LINE_BREAK = re.compile(r"[\x00-\x08\x0a-\x1f\x85\u2028\u2029]")
 
 
-def write_gherkin(result: Result) -> str:
-    machine = machine_of(result)
-    lines = _outline(result) if machine is None else _scenarios(machine, result.to_json()["tests"])
-    return "".join(f"{_one_line(line)}\n" for line in lines)
+def write_gherkin(suite: Suite) -> str:
+    words = suite.tests.in_words()
+    body = _outline(words, suite.table()) if isinstance(words, Outline) else _scenarios(words)
+    return "".join(f"{_one_line(line)}\n" for line in (f"Feature: {suite.tests.title}", *body))
 
 
 def _one_line(text: str) -> str:
     return _LINE_BREAK.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def _scenarios(machine: Machine, tests: Sequence[dict[str, Any]]) -> Iterator[str]:
-    yield f"Feature: {machine.name}"
-    for test in tests:
+def _scenarios(scripts: Iterable[Script]) -> Iterator[str]:
+    for script in scripts:
         yield ""
-        if isinstance(names := test.get("requirements"), list) and names:
-            yield "  " + " ".join("@" + re.sub(r"[\s@#]+", "_", str(name)) for name in names)
-        yield f"  Scenario: {test['id']}"
-        yield f"    Given the state is {machine.start}"
-        if configuration := test.get("configuration"):
-            yield f"    And the configuration is {cell_of_inputs(configuration, NOWHERE)}"
-        for fields in test["steps"]:
-            step = step_text(machine, fields)
+        if script.tags:
+            yield "  " + " ".join("@" + re.sub(r"[\s@#]+", "_", tag) for tag in script.tags)
+        yield f"  Scenario: {script.id}"
+        yield from _steps("Given", script.preconditions)
+        for step in script.steps:
             yield f"    When {step.action}"
-            yield from _steps("Then", step.expectations)
+            yield from _steps("Then", step.expected)
 
 
-def _outline(result: Any) -> Iterator[str]:
-    model, table = result.model, result.table()
+def _outline(outline: Outline, table: Table) -> Iterator[str]:
     rows = list(table.rows)
     names = _placeholders(table.header, rows)
-    outcomes = {each.column for each in model.parameters if each.node.result}
-    outcomes |= {each.column for each in model.expectations}
-    inputs = {each.column for each in model.parameters} - outcomes
 
     def sentences(columns: set[str]) -> list[str]:
         pairs = zip(table.header, names, strict=True)
         return [f'{name} is "<{name}>"' for column, name in pairs if column in columns]
 
-    yield f"Feature: {PurePath(model.file or 'model').stem}"
     yield ""
     yield "  Scenario Outline: each combination"
-    yield from _steps("Given", sentences(inputs))
-    yield from _steps("Then", sentences(outcomes))
+    yield from _steps("Given", sentences(set(outline.inputs)))
+    yield from _steps("Then", sentences(set(outline.outcomes)))
     yield ""
     yield "    Examples:"
     grid = [list(map(_cell, row)) for row in (names, *rows)]

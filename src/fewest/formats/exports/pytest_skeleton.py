@@ -1,9 +1,10 @@
 """Writes the start of a test file: an adapter for a machine, or a test function for a tree."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import PurePath
 
-from fewest.formats.python_names import method_name, python_name
-from fewest.formats.registry import Model
+from fewest.core.python_names import method_name, python_name
 from fewest.machines.language.expressions import Emit, statements_in
 from fewest.machines.model import Machine, Transition
 from fewest.trees.model import TreeModel
@@ -13,15 +14,19 @@ _MOST_ARGUMENTS = 12
 _TYPES = {"int": "int", "real": "float", "bool": "bool", "str": "str"}
 
 
-def write_skeleton(model: Model) -> str:
+def write_tree(tree: TreeModel) -> str:
+    return _module(tree.file, partial(_test_function, tree))
+
+
+def write_machine(machine: Machine) -> str:
+    return _module(machine.file, partial(_adapter, machine))
+
+
+def _module(file: str | None, body: Callable[[str, str], str]) -> str:
     """The model's text reaches the code only as identifiers and string literals."""
-    path = PurePath(model.file or "model.yaml")
+    path = PurePath(file or "model.yaml")
     test_name = python_name(f"test_{path.stem}").lower()
-    if isinstance(model, Machine):
-        body = _adapter(model, repr(path.as_posix()), test_name)
-    else:
-        body = _test_function(model, repr(path.as_posix()), test_name)
-    return f"import fewest\n\n\n{body}"
+    return f"import fewest\n\n\n{body(repr(path.as_posix()), test_name)}"
 
 
 def _test_function(model: TreeModel, path: str, test_name: str) -> str:

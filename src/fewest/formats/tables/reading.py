@@ -6,13 +6,13 @@ from typing import Any
 
 from fewest.core.errors import Location, SuiteError
 from fewest.core.tables import ReadTable
+from fewest.core.tests import Test
 from fewest.formats.files import decode
 from fewest.formats.json_data import parse_json
 from fewest.formats.tables.delimited import parse_delimited
 from fewest.formats.tables.grids import ExpectedColumns, GridRow, find_table
 from fewest.formats.tables.markdown import has_markdown_table, markdown_rows
 from fewest.formats.yaml_nodes import name_of
-from fewest.trees.rendering import TestCase
 
 _ZIP_MARK = b"PK\x03\x04"
 _OLD_EXCEL_MARK = b"\xd0\xcf\x11\xe0"
@@ -89,9 +89,8 @@ def _grid(tests: list[Any], names: ExpectedColumns, file: str | None) -> Iterato
 
 def _cells(test: Mapping[Any, Any], names: ExpectedColumns) -> Mapping[Any, Any]:
     """A test as Fewest writes it has an id, and mappings of cells; any other is its cells."""
-    if isinstance(test, TestCase):
-        # Objects may print alike, and None may be a value.
-        return test.labels
+    if isinstance(test, Test):
+        return test.as_row()
     if not isinstance(test.get("values"), Mapping):
         return test
     # The test's id must not pass for the value of a parameter that is called "id".

@@ -103,11 +103,11 @@ def _possible_tests(model: TreeModel) -> list[IncludedTest]:
     """YAML's included tests are binding, so those that would be dropped anyway are dropped here."""
     if all(test.binding for test in model.included):
         return list(model.included)
-    oracle = SatQueries(model)
+    sat = SatQueries(model)
     return [
         test
         for test in model.included
-        if test.binding or oracle.allows(model.position_of[node] for node in test.values)
+        if test.binding or sat.allows(model.position_of[node] for node in test.values)
     ]
 
 

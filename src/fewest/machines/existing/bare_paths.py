@@ -5,17 +5,17 @@ from dataclasses import replace
 from functools import lru_cache
 
 from fewest.core.wording import listing
-from fewest.machines.existing.routes import Finding, Route
+from fewest.machines.existing.routes import Route, StepFinding
 from fewest.machines.language.expressions import TRUE, Variable, all_of, show, substitute
 from fewest.machines.model import Machine, Transition
 from fewest.machines.mutation.operators import seen_by
-from fewest.machines.scenario import Step
+from fewest.machines.steps import Step
 
 # Marks the parameters of a step that stays, which must not overwrite any variable.
 _ASIDE = "@old"
 
 
-def obstacle(machine: Machine, route: Route) -> Finding | None:
+def obstacle(machine: Machine, route: Route) -> StepFinding | None:
     """The first step that no inputs can make run."""
     planned = _planned(machine, route)
     stuck = _first_stuck(machine, list(planned.values()))
@@ -25,10 +25,10 @@ def obstacle(machine: Machine, route: Route) -> Finding | None:
     blocked = route.transitions[position]
     assert blocked
     guard = "" if blocked.guard == TRUE else f"; its guard is `{show(blocked.guard)}`"
-    return Finding(position, f"no inputs let {blocked.id} run here{guard}")
+    return StepFinding(position, f"no inputs let {blocked.id} run here{guard}")
 
 
-def takeovers(machine: Machine, route: Route) -> Iterator[Finding]:
+def takeovers(machine: Machine, route: Route) -> Iterator[StepFinding]:
     """The first deleted step, up to a jump, whose input another transition could answer."""
     planned = _planned(machine, route)
     for count, position in enumerate(planned):
@@ -44,7 +44,7 @@ def takeovers(machine: Machine, route: Route) -> Iterator[Finding]:
                     takers.append(other.id)
         if takers:
             text = f"{listing(takers, 'or')} can answer for the deleted {deleted.id}"
-            yield Finding(position, text)
+            yield StepFinding(position, text)
         if takers or position == route.first_jump:
             return
 

@@ -1,21 +1,20 @@
 """A suite as the user gave it. What Fewest does not understand is kept, to be written back."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from fewest.core.errors import NOWHERE, Location
-from fewest.core.tables import Table
-from fewest.machines.existing.step_cells import (
+from fewest.core.tables import ReadTable, Record, Table
+from fewest.machines.interpreter import Output
+from fewest.machines.step_cells import (
+    STEP_COLUMNS,
+    cell_of,
     cell_of_inputs,
     cell_of_outputs,
     read_inputs,
     read_outputs,
 )
-from fewest.machines.interpreter import Output
-
-STEP_COLUMNS = ("test", "step", "transition", "event", "inputs", "outputs", "state")
 
 
 class GivenStep(NamedTuple):
@@ -30,6 +29,7 @@ class GivenStep(NamedTuple):
     deleted: bool = False
     refused: bool = False
     location: Location = NOWHERE
+    record: Record | None = None
 
     @property
     def inputs(self) -> Mapping[str, object]:
@@ -42,13 +42,13 @@ class GivenStep(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class GivenTest:
-    """It was written as JSON `data`, as table `rows`, or as one `line`."""
+    """It was written as JSON `data`, as table `records`, or as one `line`."""
 
     id: str
     steps: Sequence[GivenStep]
     location: Location = NOWHERE
     data: Mapping[str, Any] | None = None
-    rows: Sequence[Sequence[str]] = ()
+    records: Sequence[Record] = ()
     line: str | None = None
     configuration: Mapping[str, object] = field(default_factory=dict)
     other_cells: Mapping[str, str] = field(default_factory=dict)
@@ -58,31 +58,32 @@ class GivenTest:
 
 @dataclass(frozen=True, slots=True)
 class GivenSuite:
-    """`header` is that of a table; `extras` are the user's own top-level keys in JSON."""
+    """It was read from `table`, or from JSON with the user's top-level `own_fields`."""
 
     tests: Sequence[GivenTest]
     form: Literal["json", "table", "lines"]
-    header: Sequence[str] = ()
-    extras: Mapping[str, Any] = field(default_factory=dict)
+    table: ReadTable | None = None
+    own_fields: Mapping[str, Any] = field(default_factory=dict)
 
     def as_data(self, test: GivenTest) -> dict[str, Any]:
         """A test as JSON, with every field or column that it came with."""
         if test.data is not None:
             return {**test.data, "id": test.id}
-        if self.form == "lines":
+        if self.table is None:
             _, mark, note = (test.line or "").partition(" #")
             steps = [{"transition": step.transition} for step in test.steps]
             return {"id": test.id, "steps": steps} | ({"note": note.strip()} if mark else {})
-        rows = [dict(zip(self.header, row, strict=True)) for row in test.rows]
-        if "path" in self.header and "transition" not in self.header:
+        header = self.table.header
+        rows = [self.table.cells_by_name(each, range(len(header))) for each in test.records]
+        if "path" in header and "transition" not in header:
             return {**rows[0], "id": test.id}
         steps = [{key: row[key] for key in row if key not in ("test", "step")} for row in rows]
         return {"id": test.id, "steps": steps}
 
     def as_table(self, tests: Sequence[GivenTest]) -> Table:
         """Some of the tests as a table, with every field or column that they came with."""
-        if self.form == "table":
-            return Table(self.header, (row for test in tests for row in test.rows))
+        if self.table:
+            return Table(self.table.header, (each.exact for t in tests for each in t.records))
         rows = [row for test in tests for row in self._rows(test)]
         used = dict.fromkeys((*STEP_COLUMNS[:3], *(key for row in rows for key in row)))
         header = list(dict.fromkeys((*(key for key in STEP_COLUMNS if key in used), *used)))
@@ -112,9 +113,3 @@ def _steps_of(data: Mapping[str, Any]) -> Iterable[Mapping[str, Any]]:
         yield from (step if isinstance(step, Mapping) else {} for step in steps)
     while True:
         yield {}
-
-
-def cell_of(value: object) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    return json.dumps(value, ensure_ascii=False, default=str)

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from fewest.core.errors import did_you_mean
+from fewest.core.option_names import option
 from fewest.machines.change.comparison import Change
 from fewest.machines.existing.given_suite import GivenStep
 from fewest.machines.model import Machine, Transition
 
 
-class Finding(NamedTuple):
+class StepFinding(NamedTuple):
     """Something to say of a test, at the step with this index."""
 
     position: int
@@ -28,7 +29,7 @@ class Route(NamedTuple):
     """The first step that follows a deleted transition to its old target."""
     stays: frozenset[int]
     """The steps that send a deleted transition's input, and go on from its source."""
-    fault: Finding | None
+    fault: StepFinding | None
     old_names: bool
 
     @property
@@ -80,7 +81,7 @@ class Router:
                 found[index:], first_jump = [None] * (len(steps) - index), index
                 break
             if reason := self._obstacle(step, transition, state):
-                found, fault = found[:index], Finding(index, reason)
+                found, fault = found[:index], StepFinding(index, reason)
                 break
             assert transition is not None
             if transition.id not in self.machine.by_id:
@@ -96,7 +97,8 @@ class Router:
         name = str(step.transition)
         if transition is None:
             if name not in self._unknown:
-                hint = "" if self.change else " If it was deleted, name the old model with --since."
+                hint = f" If it was deleted, name the old model with {option('since')}."
+                hint = "" if self.change else hint
                 nearest = did_you_mean(name, self.machine.by_id) if len(self._unknown) < 20 else ""
                 self._unknown[name] = f"{name} does not exist.{nearest}{hint}".removesuffix(".")
             return self._unknown[name]

@@ -1,6 +1,5 @@
 """Runs a given test's inputs on a machine, and compares the answers with what the test expects."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -14,10 +13,7 @@ from fewest.machines.interpreter import Output, Reaction, bind, enabled, fire, r
 from fewest.machines.language.expressions import Fault
 from fewest.machines.language.values import Kind, Value, kind_of, to_value
 from fewest.machines.model import Machine, Transition
-from fewest.machines.scenario import Step
-
-# A real that went through JSON or a spreadsheet keeps about this many digits.
-RELATIVE_TOLERANCE = 1e-12
+from fewest.machines.steps import Step, are_close
 
 
 def settings_of(machine: Machine, test: GivenTest) -> dict[str, object]:
@@ -36,6 +32,15 @@ def configured(machine: Machine, test: GivenTest) -> Machine:
         if name in machine.constants and test.steps
     }
     return _with_constants(machine, tuple(values.items())) if values else machine
+
+
+def configuration_of(machine: Machine, test: GivenTest) -> dict[str, Value]:
+    """The test's settings, typed as the constants that they set. The others only label it."""
+    constants = configured(machine, test).constants
+    return {
+        name: constants.get(name, given if isinstance(given, bool) else str(given))
+        for name, given in settings_of(machine, test).items()
+    }
 
 
 @lru_cache(maxsize=64)
@@ -160,5 +165,5 @@ def same_outputs(expected: Sequence[Output], actual: Sequence[Output]) -> bool:
 
 def _same_value(expected: Value, actual: Value) -> bool:
     if isinstance(actual, Fraction) and not isinstance(expected, str):
-        return math.isclose(expected, actual, rel_tol=RELATIVE_TOLERANCE)
+        return are_close(expected, actual)
     return expected == actual

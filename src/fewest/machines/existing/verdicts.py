@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from fewest.core.coverage import Finding
 from fewest.machines.change.comparison import Change
 from fewest.machines.existing import bare_paths
 from fewest.machines.existing.given_suite import GivenStep, GivenTest
-from fewest.machines.existing.routes import Finding, Route, Router
+from fewest.machines.existing.routes import Route, Router, StepFinding
 from fewest.machines.existing.running import (
     answers,
     configured,
@@ -26,8 +27,9 @@ from fewest.machines.language.expressions import (
     variables_in,
 )
 from fewest.machines.language.values import show_value
+from fewest.machines.manual import ShownTest
 from fewest.machines.model import Machine, Transition
-from fewest.machines.scenario import Step, show_inputs, show_outputs
+from fewest.machines.steps import Step, show_inputs, show_outputs
 
 # Steps of bare paths that go to the solver, in one suite. Each costs a fraction of a millisecond.
 MAX_SOLVED_STEPS = 20_000
@@ -40,20 +42,32 @@ class Verdict:
     test: GivenTest
     steps: Sequence[GivenStep]
     route: Route
-    invalid: Finding | None = None
-    stale: Finding | None = None
+    invalid: StepFinding | None = None
+    stale: StepFinding | None = None
     """The first step that expects something other than what the new model does."""
-    takeovers: list[Finding] = field(default_factory=list)
+    takeovers: list[StepFinding] = field(default_factory=list)
     run: list[Step] | None = None
     has_inputs: bool = False
     is_tried: bool = False
     """Whether its guards were looked at."""
 
-    def describe(self, finding: Finding) -> str:
-        return f"test {self.test.id}, {finding}"
+    def finding(self, at: StepFinding) -> Finding:
+        data = {"id": self.test.id, "step": at.position + 1, "reason": at.reason}
+        return Finding(f"test {self.test.id}, step {at.position + 1}", at.reason, data)
 
-    def to_json(self, finding: Finding) -> dict[str, Any]:
-        return {"id": self.test.id, "step": finding.position + 1, "reason": finding.reason}
+    def shown(self, status: str = "", remark: StepFinding | None = None) -> ShownTest:
+        steps = [
+            {
+                "transition": step.transition,
+                "event": step.event,
+                "inputs": step.raw_inputs,
+                "outputs": step.raw_outputs,
+                "state": step.state,
+            }
+            for step in self.steps
+        ]
+        remark = self.invalid or remark
+        return ShownTest(self.test.id, steps, status, [str(remark)] if remark else [])
 
 
 class Judge:
@@ -72,7 +86,7 @@ class Judge:
         for index, step in enumerate(steps[: len(route.transitions)]):
             if step.transition or step.refused or taker_of(self.new, step.event):
                 continue
-            verdict.invalid = Finding(index, unknown_event(self.new, str(step.event)))
+            verdict.invalid = StepFinding(index, unknown_event(self.new, str(step.event)))
             break
         verdict.has_inputs = any(step.raw_inputs for step in steps) or not any(
             each.parameters for each in route.transitions if each
@@ -93,7 +107,7 @@ class Judge:
         try:
             run.extend(answers(machine, sent))
         except Fault as fault:
-            verdict.invalid = verdict.invalid or Finding(len(run), f"the model {fault}")
+            verdict.invalid = verdict.invalid or StepFinding(len(run), f"the model {fault}")
         if verdict.invalid:
             self._name_the_taker(verdict, verdict.invalid, run)
             return verdict
@@ -128,13 +142,13 @@ class Judge:
                 if (was.outputs, was.state) != (now.outputs, now.state):
                     yield index, was
 
-    def _name_the_taker(self, verdict: Verdict, fault: Finding, run: list[Step]) -> None:
+    def _name_the_taker(self, verdict: Verdict, fault: StepFinding, run: list[Step]) -> None:
         if fault.position < len(run):
             step = run[fault.position]
             if step.taken not in (None, step.transition):
                 verdict.invalid = fault._replace(reason=f"{fault.reason}; {step.taken} answers")
 
-    def _obstacle(self, verdict: Verdict, machine: Machine, sent: list[Step]) -> Finding | None:
+    def _obstacle(self, verdict: Verdict, machine: Machine, sent: list[Step]) -> StepFinding | None:
         """The first step that cannot take the transition that it names."""
         snapshot, route = start(machine), verdict.route
         for index, step in enumerate(sent):
@@ -146,23 +160,23 @@ class Judge:
             transition = owner.by_id[step.transition]
             try:
                 if reason := _refusal(owner, transition, snapshot, step):
-                    return Finding(index, reason)
+                    return StepFinding(index, reason)
                 if index not in route.stays:
                     snapshot = fire(owner, transition, snapshot, step.inputs).after
             except Fault as fault:
-                return Finding(index, f"{transition.id} {fault}")
+                return StepFinding(index, f"{transition.id} {fault}")
             except TypeError:
-                return Finding(index, f"{transition.id} uses a variable whose type has changed")
+                return StepFinding(index, f"{transition.id} uses a variable whose type has changed")
         return None
 
     def _compare(self, verdict: Verdict, run: list[Step]) -> None:
         renamed = self.change.renaming.states if self.change else {}
-        deleted: Finding | None = None
+        deleted: StepFinding | None = None
         for index, (step, answer) in enumerate(zip(verdict.steps, run, strict=True)):
             if answer.transition and answer.transition not in self.new.by_id and not step.deleted:
                 if verdict.test.as_before:
                     return
-                deleted = deleted or Finding(index, f"{answer.transition} is deleted")
+                deleted = deleted or StepFinding(index, f"{answer.transition} is deleted")
             expected, state = step.outputs, step.state
             if expected is not None and not same_outputs(expected, answer.outputs):
                 reason = f"expects {_shown(expected)}, but the model gives {_shown(answer.outputs)}"
@@ -178,16 +192,16 @@ class Judge:
             if deleted:
                 verdict.invalid, verdict.run = deleted, None
             else:
-                verdict.stale = Finding(index, reason)
+                verdict.stale = StepFinding(index, reason)
             return
 
-    def _takeovers(self, route: Route, run: list[Step]) -> Iterator[Finding]:
+    def _takeovers(self, route: Route, run: list[Step]) -> Iterator[StepFinding]:
         """The first deleted step, up to a jump, whose input another transition answers."""
         for index, step in enumerate(run):
             if step.transition is None or step.transition in self.new.by_id:
                 continue
             if step.taken:
-                yield Finding(index, f"{step.taken} answers for the deleted {step.transition}")
+                yield StepFinding(index, f"{step.taken} answers for the deleted {step.transition}")
             if step.taken or index == route.first_jump:
                 return
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 Steps = frozenset[str]
 NO_STEPS: Steps = frozenset()
@@ -45,6 +45,22 @@ class Subject(NamedTuple):
         variable = f" on {self.variable}" if self.variable else ""
         cause = f" by {self.modification}" if self.kind.startswith("activation") else ""
         return f"{self.kind} {self.earlier}->{self.later}{variable}{cause}"
+
+
+Status = Literal["covered", "missed", "impossible", "unknown"]
+
+
+class Outcome(NamedTuple):
+    """What became of a subject: the first `test` that covers it, or the `reason` that none does."""
+
+    subject: Subject
+    status: Status
+    reason: str | None = None
+    test: str | None = None
+
+    def to_json(self) -> dict[str, object]:
+        reason = {"reason": self.reason} if self.reason else {}
+        return {**self.subject.to_json(), "status": self.status, **reason}
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -15,7 +15,7 @@ from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine, Transition
 from fewest.machines.mutation.operators import Mutant, mutants_of, mutated
 from fewest.machines.replay import fails_on
-from fewest.machines.scenario import Step, show_call
+from fewest.machines.steps import Step, show_call
 from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.solver import SmtSolver
 

@@ -22,7 +22,7 @@ from fewest.machines.language.expressions import Overflow
 from fewest.machines.language.values import Kind, Type, Value
 from fewest.machines.model import Machine, Transition
 from fewest.machines.replay import replay
-from fewest.machines.scenario import Step
+from fewest.machines.steps import Step
 from fewest.machines.symbolic.constraints import propagate_constants
 from fewest.machines.symbolic.effects import Emission
 from fewest.machines.symbolic.lowering import SymbolicMachine

@@ -15,15 +15,14 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from fewest.core.errors import LimitError
-from fewest.machines.goals.goal import Goal, Subject, in_order
+from fewest.machines.goals.goal import Goal, Status, Subject, in_order
 from fewest.machines.language.expressions import Overflow, variables_in
 from fewest.machines.model import Machine, Transition
 from fewest.machines.replay import fails_on
-from fewest.machines.scenario import Step
 from fewest.machines.search.concretization import PlannedTest
 from fewest.machines.search.path_finder import PathFinder
 from fewest.machines.search.prover import QUICK_ROUNDS, Prover
-from fewest.machines.suite import Status
+from fewest.machines.steps import Step
 from fewest.machines.symbolic.constraints import related
 from fewest.machines.symbolic.effects import Effect, Terms, same_outputs
 from fewest.machines.symbolic.lowering import SymbolicMachine

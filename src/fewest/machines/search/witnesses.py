@@ -12,7 +12,7 @@ from functools import partial
 
 from fewest.core.progress import report_progress
 from fewest.machines.change.comparison import Change
-from fewest.machines.goals.goal import Subject
+from fewest.machines.goals.goal import Outcome, Status, Subject
 from fewest.machines.interpreter import bind
 from fewest.machines.language.expressions import (
     FALSE,
@@ -26,12 +26,11 @@ from fewest.machines.language.expressions import (
 )
 from fewest.machines.model import Machine, Transition
 from fewest.machines.replay import fails_on
-from fewest.machines.scenario import Step
 from fewest.machines.search.concretization import PlannedTest
 from fewest.machines.search.difference import differing, search_difference
 from fewest.machines.search.planner import SearchOptions
 from fewest.machines.search.prover import QUICK_ROUNDS
-from fewest.machines.suite import Outcome, Status
+from fewest.machines.steps import Step
 from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.system import SymbolicStep
 

@@ -1,64 +1,81 @@
 """`diff OLD NEW`: what was edited in a tree, and which combinations that makes or unmakes."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-from fewest.core.budget import Budget
-from fewest.core.results import JSON_FORMAT, Result
+from fewest.core.option_names import option
+from fewest.core.results import Diff
 from fewest.core.tables import Table
 from fewest.core.wording import LINES_SHOWN, counted, section
-from fewest.trees.existing.coverage import Coverage
-from fewest.trees.existing.edits import ModelEdit, model_edits
-from fewest.trees.existing.since import carried_rows
-from fewest.trees.generate import cover_goals
-from fewest.trees.goals import Goals
-from fewest.trees.model import TreeModel
+from fewest.trees.coverage import MeasuredCoverage
+from fewest.trees.existing.correspondence import Correspondence
+from fewest.trees.existing.edits import model_edits
+from fewest.trees.existing.since import carried_rows, narrowed
+from fewest.trees.generate import CoveringSuite, quick_suite
+from fewest.trees.goals import TupleGoals
+
+if TYPE_CHECKING:
+    from fewest.core.views import Page
 
 
-def diff_trees(
-    old: TreeModel, new: TreeModel, *, strength: int | None = None, cover: Sequence[str] = ()
-) -> "TreeDiff":
-    before, after = (
-        cover_goals(Goals(model, strength, cover), Budget.current().part(effort=0))
-        for model in (old, new)
-    )
-    was_dead, is_dead = ([entry.name for entry in suite.dead] for suite in (before, after))
-    names = {node.path for node in new.nodes} | {each.column for each in new.parameters}
-    return TreeDiff(
-        list(model_edits(old, new)),
-        gained=Coverage(after.goals, [], carried_rows(before, after.goals)),
-        lost=Coverage(before.goals, [], carried_rows(after, before.goals)),
-        killed=sorted(set(is_dead) - set(was_dead)),
-        revived=sorted(names.intersection(was_dead) - set(is_dead)),
-    )
+def _beyond(goals: TupleGoals, other: CoveringSuite) -> MeasuredCoverage:
+    """Those of the `goals` that another version's suite lacks, all of them missing."""
+    earlier = carried_rows(other, goals)
+    return MeasuredCoverage(quick_suite(narrowed(goals, other.goals.model, earlier)))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class TreeDiff(Result):
-    """The `missing` tuples of `gained` are only the new model's goals; of `lost`, the old's."""
+class TreeDiff(Diff):
+    """The missing tuples of `gained` are only the new model's goals; of `lost`, the old's."""
 
-    edits: list[ModelEdit]
-    gained: Coverage
-    lost: Coverage
-    # Nodes that no test can hold any more, and nodes that at last one can.
-    killed: list[str]
-    revived: list[str]
+    def __init__(self, title: str, old: TupleGoals, new: TupleGoals) -> None:
+        self.title, self.model = title, new.model
+        before, after = quick_suite(old), quick_suite(new)
+        self.edits = list(model_edits(old.model, new.model))
+        self.gained, self.lost = _beyond(new, before), _beyond(old, after)
+        was_dead, is_dead = ({entry.name for entry in suite.dead} for suite in (before, after))
+        names = {node.path for node in self.model.nodes}
+        names |= {each.column for each in self.model.parameters}
+        # Nodes that no test can hold any more, and nodes that at last one can.
+        self.killed, self.revived = sorted(is_dead - was_dead), sorted(names & was_dead - is_dead)
 
     @property
-    def model(self) -> TreeModel:
-        return self.gained.goals.model
+    def modifications(self) -> Mapping[str, str]:
+        return {
+            f"{edit.kind} {edit.name}": "deleted" if edit.change == "removed" else edit.change
+            for edit in self.edits
+        }
 
-    def __repr__(self) -> str:
-        return f"<TreeDiff: {self.summary()}>"
+    def page(self) -> "Page":
+        from fewest.core.views import Figure, Page, alarm, findings_listing, listing
+        from fewest.trees.views.sections import model_sections
+
+        model, matched = self.model, Correspondence(self.lost.goals.model, self.model)
+        staying = set(matched.values.values())
+        added = {node for node, value in model.position_of.items() if value not in staying}
+        added |= {each.node for each in set(model.parameters) - set(matched.parameters.values())}
+        new, gone = f"{self.gained.noun}s", f"{self.lost.noun}s"
+        figures = [
+            Figure(len(self.edits), "edits"),
+            alarm(self.gained.required, f"new {new}", "good"),
+            alarm(self.lost.required, f"{gone} gone", "warn"),
+        ]
+        tree, *closing = model_sections(model, [], self.gained.dead, added)
+        sections = [
+            listing("Edits", ["Change", "Kind", "Name", "Detail"], self.edits, verdicts=0),
+            tree,
+            findings_listing(self.gained.missed_goals(), f"New {new}"),
+            findings_listing(self.lost.missed_goals(), f"{gone.capitalize()} gone"),
+        ]
+        return Page("Changes", self.title, figures, [*sections, *closing])
 
     def summary(self) -> str:
         gained, lost = self.gained, self.lost
         if not (self.edits or gained.required or lost.required):
             return "The models are the same."
-        new = counted(gained.required, f"{gained.goals.noun} is", f"{gained.goals.noun}s are")
-        gone = counted(lost.required, f"{lost.goals.noun} is", f"{lost.goals.noun}s are")
-        advice = " `generate --since` makes tests for the new ones." if gained.required else ""
+        new = counted(gained.required, f"{gained.noun} is", f"{gained.noun}s are")
+        gone = counted(lost.required, f"{lost.noun} is", f"{lost.noun}s are")
+        advice = f" `generate {option('since')}` makes tests for the new ones."
+        advice = advice if gained.required else ""
         return f"{counted(len(self.edits), 'edit')}. {new} new and {gone} gone.{advice}"
 
     @property
@@ -67,7 +84,7 @@ class TreeDiff(Result):
 
     @property
     def shortfall(self) -> bool:
-        return self.gained.reference.unknown > 0
+        return self.gained.unknown > 0
 
     def table(self) -> Table:
         return Table(["change", "kind", "name", "detail"], list(self._rows()))
@@ -77,9 +94,9 @@ class TreeDiff(Result):
         yield from (["dead", "node", name, ""] for name in self.killed)
         yield from (["live", "node", name, ""] for name in self.revived)
         for change, side in ("new", self.gained), ("gone", self.lost):
-            noun = side.goals.noun
+            noun = side.noun
             yield from ([change, noun, side.goals.describe(values), ""] for values in side.missing)
-            if unlisted := side.missing_count - len(side.missing):
+            if unlisted := side.missed - len(side.missing):
                 yield [change, noun, f"and {unlisted:,} more", ""]
 
     def prose(self) -> str:
@@ -88,19 +105,18 @@ class TreeDiff(Result):
         lines += section("A test can now hold", self.revived)
         for title, side in ("New", self.gained), ("Gone", self.lost):
             shown = list(map(side.goals.describe, side.missing[:LINES_SHOWN]))
-            lines += section(title, shown, side.missing_count)
+            lines += section(title, shown, side.missed)
         return "\n".join(lines[1:])
 
-    def to_json(self) -> dict[str, Any]:
+    def json_fields(self) -> dict[str, Any]:
         gained, lost = self.gained, self.lost
         return {
-            "format": JSON_FORMAT,
             "strength": gained.goals.strength,
             "edits": [edit._asdict() for edit in self.edits],
             "goals": {
                 "new": gained.required,
                 "gone": lost.required,
-                "unknown": gained.reference.unknown,
+                "unknown": gained.unknown,
             },
             "dead": self.killed,
             "revived": self.revived,

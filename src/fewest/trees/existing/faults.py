@@ -1,9 +1,8 @@
 """Why a row of a table is not a test case of the model."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
 
+from fewest.core.coverage import Finding
 from fewest.core.errors import did_you_mean
 from fewest.core.names import folded
 from fewest.engines.covering_arrays.problem import FREE, Row
@@ -17,34 +16,21 @@ from fewest.trees.sat_queries import SatQueries, listed
 from fewest.trees.validity import broken_rules, nesting_rules
 
 
-@dataclass(frozen=True, slots=True)
-class InvalidTest:
-    test: ExistingTest
-    reasons: list[str]
-    rules: Sequence[Rule] = ()
-
-    def __str__(self) -> str:
-        return f"{self.test}: {'; '.join(self.reasons)}"
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "id": self.test.id,
-            "line": self.test.location.line,
-            "reasons": self.reasons,
-            "rules": [rule.text for rule in self.rules],
-        }
+def fault(test: ExistingTest, reasons: Sequence[str], rules: Sequence[Rule] = ()) -> Finding:
+    data = {"id": test.id, "line": test.location.line, "reasons": list(reasons)}
+    return Finding(str(test), "; ".join(reasons), data | {"rules": [rule.text for rule in rules]})
 
 
-def conflicts(oracle: SatQueries, rows: Sequence[Row]) -> dict[int, list[Rule]]:
+def conflicts(sat: SatQueries, rows: Sequence[Row]) -> dict[int, list[Rule]]:
     """For each row that no test case agrees with, its index and the rules that it breaks."""
-    model = oracle.model
+    model = sat.model
     whole = [index for index, row in enumerate(rows) if FREE not in row]
     broken = broken_rules(model, [rows[index] for index in whole])
     found = {whole[position]: rules for position, rules in broken.items()}
     nested = [parameter for parameter in model.parameters if parameter.condition is not None]
     nesting = list(zip(nested, nesting_rules(model), strict=True))
     for index, row in enumerate(rows):
-        if FREE in row and oracle.complete(row) is None:
+        if FREE in row and sat.complete(row) is None:
             misplaced = [
                 rule
                 for parameter, rule in nesting
@@ -52,7 +38,7 @@ def conflicts(oracle: SatQueries, rows: Sequence[Row]) -> dict[int, list[Rule]]:
                 if FREE not in (row[outer], row[parameter.index])
                 and (row[outer] == value) == (row[parameter.index] == parameter.absent)
             ]
-            found[index] = misplaced or oracle.blame(row)
+            found[index] = misplaced or sat.blame(row)
     return found
 
 
@@ -67,12 +53,10 @@ def unknown_values(suite: ExistingSuite, test: ExistingTest) -> Iterator[str]:
         yield f"{parameter.column} has no value '{text}'" + (f" ({hint})" if hint else "")
 
 
-def sort_out(
-    suite: ExistingSuite, oracle: SatQueries
-) -> tuple[list[ExistingTest], list[InvalidTest]]:
+def sort_out(suite: ExistingSuite, sat: SatQueries) -> tuple[list[ExistingTest], list[Finding]]:
     """The tests that are valid as they stand, and the others."""
     parameters = suite.model.parameters
-    broken = conflicts(oracle, [test.row for test in suite.tests])
+    broken = conflicts(sat, [test.row for test in suite.tests])
     valid, invalid = [], []
     for index, test in enumerate(suite.tests):
         reasons = list(unknown_values(suite, test))
@@ -80,7 +64,7 @@ def sort_out(
         if index in broken:
             reasons.append(breaking(broken[index]))
         if reasons:
-            invalid.append(InvalidTest(test, reasons, broken.get(index, ())))
+            invalid.append(fault(test, reasons, broken.get(index, ())))
         else:
             valid.append(test)
     return valid, invalid
@@ -95,7 +79,7 @@ def same_result(typed: str, computed: str) -> bool:
     )
 
 
-def stale_expectations(suite: ExistingSuite, tests: Sequence[ExistingTest]) -> list[InvalidTest]:
+def stale_expectations(suite: ExistingSuite, tests: Sequence[ExistingTest]) -> list[Finding]:
     """The tests whose expected results are not those that the model computes for them."""
     whole = [test for test in tests if FREE not in test.row]
     if not suite.columns.expectations or not whole:
@@ -110,7 +94,7 @@ def stale_expectations(suite: ExistingSuite, tests: Sequence[ExistingTest]) -> l
             if (typed := test.record.cells[position]) and not same_result(typed, computed[column])
         ]
         if reasons:
-            stale.append(InvalidTest(test, reasons))
+            stale.append(fault(test, reasons))
     return stale
 
 

@@ -1,21 +1,29 @@
-"""`generate --keep` and `--since`: tests for a model that has changed."""
+"""Brings a user's suite for a tree up to date: repairs its rows, and adds what they miss."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import zip_longest
+from typing import Any, NamedTuple
 
 from fewest.core.budget import Budget
-from fewest.core.tables import ReadTable
-from fewest.engines.covering_arrays.problem import FREE
-from fewest.trees.existing.faults import InvalidTest, breaking, conflicts, unknown_values
-from fewest.trees.existing.kept_suite import KeptSuite
+from fewest.core.coverage import Finding
+from fewest.core.kind import Generated, Upkeep
+from fewest.core.options import Options
+from fewest.core.tables import Table
+from fewest.core.tests import filled_ids
+from fewest.core.wording import listing
+from fewest.engines.covering_arrays.problem import FREE, Row
+from fewest.trees.coverage import generated
+from fewest.trees.existing.faults import breaking, conflicts, fault, same_result, unknown_values
 from fewest.trees.existing.matching import ExistingSuite, ExistingTest
 from fewest.trees.existing.repair import Repairer
-from fewest.trees.existing.since import earlier_rows
-from fewest.trees.generate import cover_goals
-from fewest.trees.goals import Goals
-from fewest.trees.model import TreeModel
-from fewest.trees.suite import TreeSuite
+from fewest.trees.formulas import Rule
+from fewest.trees.generate import CoveringSuite, cover_goals
+from fewest.trees.goals import TupleGoals
+from fewest.trees.rendering import Case
+from fewest.trees.suite import CaseList
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,46 +35,132 @@ class _Seed:
     reasons: list[str]
 
 
-def update_suite(
-    model: TreeModel,
-    *,
-    keep: ReadTable | None = None,
-    since: TreeModel | None = None,
-    strength: int | None = None,
-    cover: Sequence[str] = (),
-    budget: Budget | None = None,
-    seed: int = 0,
-    max_tests: int | None = None,
-) -> TreeSuite:
-    """A suite that starts with the tests to `keep`, for the goals that are new `since` a model."""
-    existing = None if keep is None else ExistingSuite(model, keep)
-    goals = Goals(model, strength, cover)
-    earlier = earlier_rows(goals, since, strength, cover)
-    seeds, retired = _seeds(existing, goals) if existing else ([], [])
-    rows = [seed.row for seed in seeds]
+class _Edit(NamedTuple):
+    column: str
+    before: str
+    after: str
+
+    def __str__(self) -> str:
+        return f"{self.column} from {self.before or 'nothing'} to {self.after or 'nothing'}"
+
+
+def updated_suite(existing: ExistingSuite, goals: TupleGoals, options: Options) -> Generated[Case]:
+    seeds, retired = _seeds(existing, goals)
     suite = cover_goals(
-        goals, budget or Budget.current(), seed=seed, seeds=rows, given=earlier, max_tests=max_tests
+        goals,
+        Budget.current(),
+        seed=options.seed or 0,
+        seeds=[seed.row for seed in seeds],
+        max_tests=options.max_tests,
     )
-    suite = replace(suite, only_new=since is not None)
-    if existing is None:
-        return suite
-    suite, seeds, repeats = _without_repeats(suite, seeds)
-    return KeptSuite(
-        **{field.name: getattr(suite, field.name) for field in fields(suite)},
-        existing=existing,
-        origins=[seed.test for seed in seeds],
-        reasons=[seed.reasons for seed in seeds],
+    suite, seeds, repeats = _without_repeats(existing, suite, seeds)
+    tests = _KeptCases(existing, suite.rows, seeds)
+    upkeep = Upkeep(
+        staying=[seed.test.id for seed in seeds],
+        changed=dict(tests.changes()),
         retired=retired + repeats,
+        own_columns=[existing.table.header[at] for at in existing.columns.own],
+        warnings=existing.warnings,
     )
+    return generated(suite, tests, upkeep)
 
 
-def _seeds(existing: ExistingSuite, goals: Goals) -> tuple[list[_Seed], list[InvalidTest]]:
+class _KeptCases(CaseList):
+    """The first rows come from the `seeds`, in the user's order; the rest are new."""
+
+    def __init__(self, existing: ExistingSuite, rows: Sequence[Row], seeds: list[_Seed]) -> None:
+        super().__init__(existing.model, rows)
+        self._existing, self._seeds = existing, seeds
+        self._cells = self.rendering.cells(rows)
+        for seed, row, cells in zip(seeds, rows, self._cells, strict=False):
+            for index in self._unchanged(seed, row):
+                cells[index] = seed.test.cells[index].text
+        self._edits = [
+            list(self._edits_of(*pair)) for pair in zip(seeds, self._cells, strict=False)
+        ]
+
+    def _unchanged(self, seed: _Seed, row: Row) -> Iterator[int]:
+        """The inputs that keep their value, and so the alias that they had, too."""
+        for parameter, cell in zip(self.model.parameters, seed.test.cells, strict=True):
+            if cell.value == row[parameter.index] and not parameter.node.result:
+                yield parameter.index
+
+    def _edits_of(self, seed: _Seed, cells: Sequence[str]) -> Iterator[_Edit]:
+        """The cells that were in the table and are now different."""
+        columns = self._existing.columns
+        for index in sorted(columns.parameters):
+            before = seed.test.cells[index]
+            if before.text != cells[index] and (before.text or before.value != FREE):
+                yield _Edit(self.model.parameters[index].column, before.text, cells[index])
+        computed = cells[len(self.model.parameters) :]
+        for expectation, after in zip(self.model.expectations, computed, strict=True):
+            if expectation.column in columns.expectations:
+                typed = seed.test.record.cells[columns.expectations[expectation.column]]
+                if typed and not same_result(typed, after):
+                    yield _Edit(expectation.column, typed, after)
+
+    def changes(self) -> Iterator[tuple[str, Finding]]:
+        for seed, edits in zip(self._seeds, self._edits, strict=True):
+            if edits:
+                detail = listing(list(map(str, edits)))
+                if seed.reasons and seed.reasons[-1].startswith("breaks"):
+                    detail += f", as it {seed.reasons[-1]}"
+                yield seed.test.id, Finding(str(seed.test), detail)
+
+    @cached_property
+    def items(self) -> Sequence[Case]:
+        existing, made = self._existing, self.rendering.cases(self.rows)
+        # A new test must not take the name of a retired one.
+        taken = [test.id for test in existing.tests]
+        fresh = filled_ids([*taken, *[""] * (len(made) - len(self._seeds))])[len(taken) :]
+        return [
+            *map(self._kept_case, made, self._seeds, self._edits),
+            *(
+                Case(name, case.row, case, case.labels, self.rendering, history={"status": "new"})
+                for name, case in zip(fresh, made[len(self._seeds) :], strict=True)
+            ),
+        ]
+
+    def _kept_case(self, made: Case, seed: _Seed, edits: Sequence[_Edit]) -> Case:
+        values, labels, typed = dict(made), dict(made.labels), self._existing.labels_of(seed.test)
+        for index in self._unchanged(seed, made.row):
+            parameter = self.model.parameters[index]
+            node, label = parameter.values[made.row[index]], typed[parameter.column]
+            labels[parameter.column] = label
+            values[parameter.column] = label if label in node.aliases else node.data
+        history: dict[str, Any] = {"status": "changed" if edits else "kept"}
+        if edits:
+            history["edits"] = [{"column": c, "from": old, "to": new} for c, old, new in edits]
+            history["reasons"] = seed.reasons
+        own = self._existing.own_cells(seed.test)
+        return Case(seed.test.id, made.row, values, labels, self.rendering, own, history)
+
+    def table(self) -> Table:
+        header, columns = self.rendering.header, self._existing.columns
+        positions = {header[index]: at for index, at in columns.parameters.items()}
+        rows = (
+            (dict(zip(header, cells, strict=True)), seed.test.record if seed else None)
+            for cells, seed in zip_longest(self._cells, self._seeds)
+        )
+        return self._existing.table.rewritten(header, positions | columns.expectations, rows)
+
+
+def _retired(
+    existing: ExistingSuite, test: ExistingTest, reasons: Sequence[str], rules: Sequence[Rule] = ()
+) -> Finding:
+    """Its JSON holds the whole row, which the suite no longer does."""
+    finding, own = fault(test, reasons, rules), existing.own_cells(test)
+    row = {"values": existing.labels_of(test), **({"columns": own} if own else {})}
+    return finding._replace(data={**finding.data, **row})
+
+
+def _seeds(existing: ExistingSuite, goals: TupleGoals) -> tuple[list[_Seed], list[Finding]]:
     """The tests with their faulty cells freed, and those of which nothing would remain."""
     model = goals.model
     # A result follows from the other cells, so it is worked out afresh.
     results = {parameter.index for parameter in model.parameters if parameter.node.result}
     rows = [[FREE if p in results else v for p, v in enumerate(t.row)] for t in existing.tests]
-    broken = conflicts(goals.oracle, rows)
+    broken = conflicts(goals.sat, rows)
     repairer = None
     turns: Counter[tuple[int, str]] = Counter()
     seeds, retired = [], []
@@ -76,31 +170,32 @@ def _seeds(existing: ExistingSuite, goals: Goals) -> tuple[list[_Seed], list[Inv
             reasons.append(breaking(broken[index]))
         if reasons:
             repairer = repairer or Repairer(model, rows)
-            row = repairer.repaired(row, _wishes(existing, test, turns))
+            row = repairer.repaired(row, _likely_values(existing, test, turns))
         if row and all(row[each.index] in (FREE, each.absent) for each in model.parameters):
-            retired.append(InvalidTest(test, reasons or ["holds no value"], broken.get(index, ())))
+            reasons = reasons or ["holds no value"]
+            retired.append(_retired(existing, test, reasons, broken.get(index, ())))
         else:
             seeds.append(_Seed(test, row, reasons))
     return seeds, retired
 
 
-def _wishes(
+def _likely_values(
     existing: ExistingSuite, test: ExistingTest, turns: Counter[tuple[int, str]]
 ) -> list[tuple[int, int]]:
     """The values that a test's unknown cells may stand for. Several such take turns."""
-    wishes = []
+    likely = []
     for parameter in test.unknown:
         text = test.cells[parameter].text
         values = existing.readers[parameter].likely_values(text)
         first = turns[parameter, text] % max(len(values), 1)
         turns[parameter, text] += 1
-        wishes += [(parameter, value) for value in values[first:] + values[:first]]
-    return wishes
+        likely += [(parameter, value) for value in values[first:] + values[:first]]
+    return likely
 
 
 def _without_repeats(
-    suite: TreeSuite, seeds: Sequence[_Seed]
-) -> tuple[TreeSuite, list[_Seed], list[InvalidTest]]:
+    existing: ExistingSuite, suite: CoveringSuite, seeds: Sequence[_Seed]
+) -> tuple[CoveringSuite, list[_Seed], list[Finding]]:
     """Retire each test that its repair has made the same as another."""
     first: dict[tuple[int, ...], int] = {}
     for index in sorted(range(len(seeds)), key=lambda index: bool(seeds[index].reasons)):
@@ -110,7 +205,7 @@ def _without_repeats(
         twin = first[tuple(suite.rows[index])]
         if seed.reasons and twin != index:
             reason = f"once repaired it repeats {seeds[twin].test.id}"
-            repeats[index] = InvalidTest(seed.test, [*seed.reasons, reason])
+            repeats[index] = _retired(existing, seed.test, [*seed.reasons, reason])
             gains[twin] += gains[index]
     staying = [index for index in range(len(suite.rows)) if index not in repeats]
     shorter = replace(

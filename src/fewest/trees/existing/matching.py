@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 
 from fewest.core.errors import Location
+from fewest.core.kind import SuiteSource
 from fewest.core.names import without_punctuation
-from fewest.core.tables import ReadTable, Record
+from fewest.core.option_names import option
+from fewest.core.tables import Record
+from fewest.core.tests import filled_ids
 from fewest.core.wording import quoted_list
 from fewest.engines.covering_arrays.problem import FREE
 from fewest.trees.existing.cells import BLANK, UNKNOWN, CellReader, CellValue
-from fewest.trees.existing.columns import Columns, match_columns
+from fewest.trees.existing.columns import Columns, expected_columns, match_columns
 from fewest.trees.model import TreeModel
 
 _ID_COLUMNS = ("id", "testid", "testcaseid", "caseid", "tcid", "test", "testcase", "case", "#")
@@ -49,9 +51,9 @@ class ExistingTest:
 class ExistingSuite:
     """The tests of a table, as rows of a model. Raises SuiteError where the table is ambiguous."""
 
-    def __init__(self, model: TreeModel, table: ReadTable) -> None:
+    def __init__(self, model: TreeModel, source: SuiteSource) -> None:
         self.model = model
-        self.table = table
+        self.table = table = source.table(expected_columns(model))
         self.readers = [CellReader(model, parameter) for parameter in model.parameters]
         self.columns: Columns = match_columns(model, table, self.readers)
         self._nested = [
@@ -95,7 +97,26 @@ class ExistingSuite:
             and any(test.row[parameter.index] == FREE for test in self.tests)
         ]
         cause = f"The suite has no column for {quoted_list(columns, 'or')}."
-        return [f"{cause} `generate --keep` fills in such columns."] if columns else []
+        return [f"{cause} `generate {option('keep')}` fills in such columns."] if columns else []
+
+    def own_cells(self, test: ExistingTest) -> dict[str, str]:
+        """A test's cells in the user's own columns. A column `id` is the test's id already."""
+        header = self.table.header
+        own = (at for at in self.columns.own if (header[at], at) != ("id", self.id_position))
+        return self.table.cells_by_name(test.record, own)
+
+    def labels_of(self, test: ExistingTest) -> dict[str, str]:
+        """A test's filled cells in the model's columns, without the mark of an invalid value."""
+        labels = {}
+        for parameter, cell in zip(self.model.parameters, test.cells, strict=True):
+            if cell.value >= 0 and parameter.is_invalid(cell.value):
+                labels[parameter.column] = cell.text.removeprefix(self.model.invalid_marker)
+            elif cell.text or cell.value >= 0:
+                labels[parameter.column] = cell.text
+        for column, position in self.columns.expectations.items():
+            if test.record.cells[position]:
+                labels[column] = test.record.cells[position]
+        return labels
 
     def _ids(self) -> list[str]:
         at = self.id_position
@@ -120,13 +141,3 @@ class ExistingSuite:
                 row[parameter.index] = len(parameter.values)
                 cells[parameter.index] = CellValue(BLANK, "") if cell.value >= 0 else cell
         return ExistingTest(name, row, cells, record)
-
-
-def filled_ids(ids: Sequence[str]) -> list[str]:
-    """With `T` and its position for each empty id, or the next such name that is not in use."""
-    used, filled, last = set(ids), [], 0
-    for position, name in enumerate(ids, start=1):
-        if not name:
-            last = next(n for n in count(max(position, last + 1)) if f"T{n}" not in used)
-        filled.append(name or f"T{last}")
-    return filled

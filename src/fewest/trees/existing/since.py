@@ -1,35 +1,37 @@
 """The goals that a change of the model has created."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 
-from fewest.core.budget import Budget
-from fewest.engines.covering_arrays.problem import FREE
+from fewest.engines.covering_arrays.problem import FREE, Row
 from fewest.trees.existing.correspondence import Correspondence
-from fewest.trees.generate import cover_goals
-from fewest.trees.goals import Goals
+from fewest.trees.generate import CoveringSuite, quick_suite
+from fewest.trees.goals import TupleGoals
 from fewest.trees.model import TreeModel
 from fewest.trees.sat_queries import ContradictionError
-from fewest.trees.suite import TreeSuite
 
 
-def earlier_rows(
-    goals: Goals, old: TreeModel | None, strength: int | None, cover: Sequence[str]
-) -> list[list[int]]:
-    """Partial rows that hold those of the `goals` that `old` had too, and no others."""
-    if old is None:
-        return []
+def new_since(goals: TupleGoals, old: TreeModel) -> TupleGoals:
+    """Those of the `goals` that `old` did not have."""
     try:
-        old_goals = Goals(replace(old, included=()) if old.included else old, strength, cover)
+        old_goals = TupleGoals(
+            replace(old, included=()) if old.included else old, goals.asked_strength, goals.cover
+        )
     except ContradictionError:
-        return []
-    # Any complete suite holds every goal, so the quickest will do to stand for them.
-    return carried_rows(cover_goals(old_goals, Budget.current().part(effort=0)), goals)
+        return narrowed(goals, old, [])
+    return narrowed(goals, old, carried_rows(quick_suite(old_goals), goals))
 
 
-def carried_rows(suite: TreeSuite, goals: Goals) -> list[list[int]]:
+def narrowed(goals: TupleGoals, old: TreeModel, earlier: Sequence[Row]) -> TupleGoals:
+    new = copy(goals)
+    new.since, new.earlier = old, earlier
+    return new
+
+
+def carried_rows(suite: CoveringSuite, goals: TupleGoals) -> list[list[int]]:
     """A complete suite of one version of a model, in terms of the `goals` of another."""
-    correspondence = Correspondence(suite.model, goals.model)
+    correspondence = Correspondence(suite.goals.model, goals.model)
     index_of = {was.index: now.index for was, now in correspondence.parameters.items()}
     earlier = [
         ({index_of[p] for p in group.parameters if p in index_of}, group.strength)

@@ -1,0 +1,245 @@
+"""The commands, each written once for every kind of model. Their options are keywords.
+
+A model is a path, a loaded model, or plain data of the YAML's shape, whose leaves may be any
+object. A suite is a path, an earlier result, or plain data. `since` is a model, or a git revision
+of the model's file. `from_format`, `with_files` and `encoding` say how files are read. A `budget`
+stands for `effort` and `time`, and lets another thread cancel the command.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, overload
+
+from fewest.commands.kinds import kind_of, old_version
+from fewest.core.budget import Budget
+from fewest.core.errors import UsageError
+from fewest.core.kind import Goals, ModelKind
+from fewest.core.option_names import option
+from fewest.core.options import Options, Strength, refuse
+from fewest.core.results import Diff, GeneratedSuite, ModelCheck, ReducedSuite, Result, SuiteCheck
+from fewest.formats.files import FilePath, write_file
+from fewest.formats.format_names import by_name, for_writing
+from fewest.formats.model_reader import GivenModel, ModelReader
+from fewest.formats.outputs import OUTPUT_FORMATS
+from fewest.formats.registry import WRITABLE, Model
+
+if TYPE_CHECKING:
+    from fewest.core.kind import SuiteSource
+    from fewest.formats.suite_source import GivenSuite
+
+
+def load(
+    model: GivenModel,
+    *,
+    from_format: str | None = None,
+    with_files: Sequence[FilePath] = (),
+    encoding: str | None = None,
+) -> Model:
+    """Read a model once, to pass to the other functions."""
+    return ModelReader(from_format, with_files, encoding).read(model)
+
+
+def loads(
+    text: str,
+    *,
+    name: str | None = None,
+    from_format: str | None = None,
+    with_files: Sequence[FilePath] = (),
+    encoding: str | None = None,
+) -> Model:
+    """Read a model from text. Errors quote `name`, whose extension may tell the format."""
+    if not isinstance(text, str):
+        raise UsageError(f"A model's text is a str, not {text!r:.60}.")
+    return ModelReader(from_format, with_files, encoding).read_text(text, name)
+
+
+def generate(
+    model: GivenModel,
+    *,
+    strength: Strength | None = None,
+    cover: str | Sequence[str] = (),
+    since: GivenModel | None = None,
+    keep: GivenSuite | None = None,
+    effort: float | None = None,
+    time: float | None = None,
+    seed: int | None = None,
+    max_tests: int | None = None,
+    max_steps: int | None = None,
+    configurations: GivenModel | None = None,
+    budget: Budget | None = None,
+    from_format: str | None = None,
+    with_files: Sequence[FilePath] = (),
+    encoding: str | None = None,
+) -> GeneratedSuite:
+    """Make the fewest tests that cover the model, or what has changed in it `since` then."""
+    options = Options(
+        strength=strength,
+        cover=cover,
+        effort=effort,
+        time=time,
+        seed=seed,
+        max_tests=max_tests,
+        max_steps=max_steps,
+        has_configurations=configurations is not None,
+    )
+    reader = ModelReader(from_format, with_files, encoding)
+    with _budget(budget, options).applied():
+        kind = kind_of(reader.read(model), options)
+        _refuse_without_steps(kind, max_steps=max_steps, configurations=configurations)
+        if configurations is None:
+            source = None if keep is None else _source(keep, reader)
+            return GeneratedSuite(kind.title, _goals(kind, since, reader).make_tests(source))
+        from fewest.commands.configurations import generate_configured
+
+        refuse(f"with {option('configurations')}", keep=keep)
+        tree = load(configurations, encoding=encoding)
+        old = None if since is None else old_version(reader, since, kind.model)
+        return GeneratedSuite(kind.title, generate_configured(kind.model, old, tree, options))
+
+
+@overload
+def check(
+    model: GivenModel,
+    suite: None = None,
+    *,
+    strength: Strength | None = None,
+    cover: str | Sequence[str] = (),
+    budget: Budget | None = None,
+    from_format: str | None = None,
+    with_files: Sequence[FilePath] = (),
+    encoding: str | None = None,
+) -> ModelCheck: ...
+@overload
+def check(
+    model: GivenModel,
+    suite: GivenSuite,
+    *,
+    strength: Strength | None = None,
+    cover: str | Sequence[str] = (),
+    since: GivenModel | None = None,
+    fail_under: float | None = None,
+    mutants: bool = False,
+    budget: Budget | None = None,
+    from_format: str | None = None,
+    with_files: Sequence[FilePath] = (),
+    encoding: str | None = None,
+) -> SuiteCheck: ...
+def check(
+    model: GivenModel,
+    suite: GivenSuite | None = None,
+    *,
+    strength: Strength | None = None,
+    cover: str | Sequence[str] = (),
+    since: GivenModel | None = None,
+    fail_under: float | None = None,
+    mutants: bool = False,
+    budget: Budget | None = None,
+    from_format: str | None = None,
+    with_files: Sequence[FilePath] = (),
+    encoding: str | None = None,
+) -> ModelCheck | SuiteCheck:
+    """Say what is wrong with the model, or which of its goals `suite` misses."""
+    options = Options(strength=strength, cover=cover, fail_under=fail_under, mutants=mutants)
+    if suite is None:
+        refuse("without a suite", since=since, fail_under=fail_under, mutants=mutants)
+    reader = ModelReader(from_format, with_files, encoding)
+    with _budget(budget, options).applied():
+        kind = kind_of(reader.read(model), options)
+        _refuse_without_steps(kind, mutants=mutants)
+        if suite is None:
+            return kind.inspect()
+        source = _source(suite, reader)
+        judged = _goals(kind, since, reader).judge(source, thorough=True)
+        return SuiteCheck(kind.title, judged, 100 if fail_under is None else fail_under)
+
+
+def reduce(
+    model: GivenModel,
+    suite: GivenSuite,
+    *,
+    strength: Strength | None = None,
+    cover: str | Sequence[str] = (),
+    since: GivenModel | None = None,
+    greedy: bool = False,
+    effort: float | None = None,
+    budget: Budget | None = None,
+    from_format: str | None = None,
+    with_files: Sequence[FilePath] = (),
+    encoding: str | None = None,
+) -> ReducedSuite:
+    """Keep the fewest of the suite's tests that meet the same goals."""
+    from fewest.commands.selection import greedy_subset, minimum_subset
+
+    options = Options(strength=strength, cover=cover, effort=effort)
+    if greedy:
+        refuse(f"with {option('greedy')}", effort=effort)
+    reader = ModelReader(from_format, with_files, encoding)
+    with _budget(budget, options).applied():
+        kind = kind_of(reader.read(model), options)
+        source = _source(suite, reader)
+        judged = _goals(kind, since, reader).judge(source, thorough=False)
+        chosen, bound = (greedy_subset(judged), None) if greedy else minimum_subset(judged)
+        return ReducedSuite(kind.title, judged, chosen, bound)
+
+
+def diff(
+    old: GivenModel,
+    new: GivenModel,
+    *,
+    strength: Strength | None = None,
+    cover: str | Sequence[str] = (),
+    budget: Budget | None = None,
+    from_format: str | None = None,
+    with_files: Sequence[FilePath] = (),
+    encoding: str | None = None,
+) -> Diff:
+    """List what a change touches. `old` may be a git revision of `new`."""
+    options = Options(strength=strength, cover=cover)
+    reader = ModelReader(from_format, with_files, encoding)
+    with _budget(budget, options).applied():
+        kind = kind_of(reader.read(new), options)
+        return kind.compare(old_version(reader, old, kind.model))
+
+
+def convert(
+    model: GivenModel,
+    format: str = "yaml",
+    *,
+    from_format: str | None = None,
+    with_files: Sequence[FilePath] = (),
+    encoding: str | None = None,
+) -> str:
+    """The model as text in another format."""
+    target = by_name(WRITABLE, format, "convert writes")
+    return target.write(ModelReader(from_format, with_files, encoding).read(model))
+
+
+def save(result: Result, path: FilePath, *, format: str | None = None) -> None:
+    """Write a result atomically, as `-o` does: in `format`, or else by the extension."""
+    chosen = for_writing(OUTPUT_FORMATS, format, path, "results are saved in")
+    write_file(path, chosen.write(result))
+
+
+def _budget(given: Budget | None, options: Options) -> Budget:
+    if given is None:
+        return Budget(effort=1 if options.effort is None else options.effort, time=options.time)
+    if not isinstance(given, Budget):
+        raise UsageError(f"{option('budget')} must be a fewest.Budget, not {given!r:.40}.")
+    refuse(f"with a {option('budget')}", effort=options.effort, time=options.time)
+    return given.part()
+
+
+def _goals(kind: ModelKind[Any], since: GivenModel | None, reader: ModelReader) -> Goals:
+    return kind.goals(None if since is None else old_version(reader, since, kind.model))
+
+
+def _source(suite: GivenSuite, reader: ModelReader) -> SuiteSource:
+    from fewest.formats.suite_source import suite_source
+
+    return suite_source(suite, reader.encoding)
+
+
+def _refuse_without_steps(kind: ModelKind[Any], **options: object) -> None:
+    if not kind.has_steps:
+        refuse(f"to {kind.description}", **options)

@@ -1,0 +1,172 @@
+"""What a kind of model must provide. The commands are written once, over these classes.
+
+A `ModelKind` wraps one model. It lists `Goals`, which make tests, or judge a user's suite and give
+a `JudgedSuite`. It also inspects the model alone, and compares it with an earlier version.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Protocol, TypeVar
+
+from fewest.core.coverage import Coverage, Finding, Findings
+from fewest.core.options import Options
+from fewest.core.tables import ReadTable
+from fewest.core.tests import T, TestList
+
+if TYPE_CHECKING:
+    from fewest.core.results import Diff, ModelCheck, MutationResult
+
+M = TypeVar("M")
+
+
+class SuiteSource(Protocol):
+    """A suite as the user gave it, in a file or as Python data, not yet matched to a model."""
+
+    @property
+    def file(self) -> str | None: ...
+
+    def form(self, key_columns: Collection[str]) -> Literal["data", "table", "lines"]:
+        """Text is a table if a row near its top names one of the `key_columns`."""
+
+    def table(self, columns: Collection[str]) -> ReadTable:
+        """The suite as a table, whose header is the row that names most of the `columns`."""
+
+    def data(self) -> Any: ...
+
+    def text(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Upkeep:
+    """What became of the tests to keep. Those that are in the suite come first, in their order."""
+
+    # Tests that are still in the suite, and of those the ones that had to change, by id.
+    staying: Sequence[str]
+    changed: Mapping[str, Finding]
+    # Tests of which nothing of their own is left, and tests that could not be repaired.
+    retired: Sequence[Finding] = ()
+    invalid: Sequence[Finding] = ()
+    own_columns: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    # The user's own top-level keys in JSON.
+    own_fields: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Generated(Generic[T]):
+    """Tests for some goals. The goals that `max_tests` left out count as missed."""
+
+    tests: TestList[T]
+    coverage: Coverage
+    # Where `max_tests` cut the suite short, the size that it had.
+    complete_size: int | None = None
+    upkeep: Upkeep | None = None
+    interrupted: bool = False
+
+
+@dataclass(frozen=True)
+class SetCover:
+    """What a reduced suite must keep. Each key is a bitset of tests, of which one must stay.
+
+    Its value counts the goals that just these tests meet.
+    """
+
+    needs: Mapping[int, int]
+    # The needs that the greedy rule serves before the rest, if any come first.
+    first: Mapping[int, int] | None = None
+    # Among equally small subsets, the cheapest is best.
+    costs: Sequence[int] | None = None
+
+
+class JudgedSuite(ABC, Generic[T]):
+    """A user's suite, with a verdict on each test. Positions count the valid tests only."""
+
+    size: int
+    valid_ids: Sequence[str]
+    invalid: Sequence[Finding]
+
+    @abstractmethod
+    def coverage(self, chosen: Sequence[int] | None = None) -> Coverage:
+        """What the valid tests cover, or the `chosen` ones."""
+
+    @abstractmethod
+    def findings(self) -> Sequence[Findings]:
+        """What `check` says beyond invalid tests and missed goals."""
+
+    @abstractmethod
+    def findings_json(self) -> dict[str, Any]:
+        """The same, as further keys of its JSON."""
+
+    @abstractmethod
+    def set_cover(self, *, every_goal: bool) -> SetCover:
+        """Unless `every_goal`, goals that cannot affect the minimum may be left out."""
+
+    @abstractmethod
+    def stand_ins(self, chosen: Sequence[int]) -> Mapping[int, Sequence[int]]:
+        """For each test that is not chosen, a few chosen ones that meet its goals."""
+
+    @abstractmethod
+    def subset(self, chosen: Sequence[int]) -> TestList[T]:
+        """The chosen tests, with all the user's own cells and fields."""
+
+    def unrunnable(self, chosen: Sequence[int]) -> Mapping[int, str]:
+        """Those of the chosen tests that a closer look finds unable to run, with the reasons."""
+        return {}
+
+    @property
+    def mutants(self) -> MutationResult | None:
+        return None
+
+    @property
+    def warnings(self) -> Sequence[str]:
+        return ()
+
+    @property
+    def own_fields(self) -> Mapping[str, Any]:
+        """The user's own top-level keys in JSON."""
+        return {}
+
+
+class Goals(ABC, Generic[T]):
+    """What one command is to cover in one model."""
+
+    @abstractmethod
+    def make_tests(self, keep: SuiteSource | None) -> Generated[T]:
+        """Few tests that meet the goals, starting with those to `keep`, repaired if need be."""
+
+    @abstractmethod
+    def judge(self, suite: SuiteSource, *, thorough: bool) -> JudgedSuite[T]:
+        """Unless `thorough`, a test is judged only as far as choosing among the tests needs."""
+
+
+class ModelKind(ABC, Generic[M, T]):
+    """One model and one command's options. Every solver call obeys `Budget.current()`."""
+
+    # Whether a test is a series of steps, to which options such as `max_steps` apply.
+    has_steps: ClassVar[bool] = False
+
+    def __init__(self, model: M, options: Options) -> None:
+        self.model, self.options = model, options
+
+    @property
+    @abstractmethod
+    def description(self) -> str:
+        """What messages call this kind, such as `a tree`."""
+
+    @property
+    @abstractmethod
+    def title(self) -> str:
+        """What a report calls the model."""
+
+    @abstractmethod
+    def goals(self, since: M | None) -> Goals[T]:
+        """All the model's goals, or those that the change `since` an earlier version created."""
+
+    @abstractmethod
+    def inspect(self) -> ModelCheck: ...
+
+    @abstractmethod
+    def compare(self, old: M) -> Diff: ...

@@ -1,0 +1,203 @@
+"""What a report is made of. Each kind of model makes these; the templates know nothing else."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from fewest.core.coverage import Findings
+from fewest.core.graph import Graph
+from fewest.core.tables import Table
+from fewest.core.wording import counted, percent
+
+# A browser lays out this much at once without a pause. The other formats hold the rest.
+MAX_ROWS = 1_000
+MAX_COLUMNS = 60
+
+# Pixels of a label's padding, and of a typical character, as no font is at hand.
+PADDING, LETTER, CAPITAL, WIDE = 14, 7, 9, 13
+
+Tone = Literal["", "good", "warn", "bad"]
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    """A headline number."""
+
+    value: str | int
+    label: str
+    tone: Tone = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Section:
+    """`macro` names the part of `sections.html` that draws it."""
+
+    macro: ClassVar[str]
+    title: str
+    note: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listing(Section):
+    """A table. The words in the column `verdicts` are shown as coloured badges."""
+
+    macro = "listing"
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    verdicts: int | None = None
+
+
+@dataclass(slots=True)
+class Box:
+    """A node, above the span from `left` to `right` that its leaves take."""
+
+    label: str
+    path: str
+    classes: str
+    is_leaf: bool
+    left: int
+    right: int = 0
+    x: int = 0
+    y: int = 0
+    children: list["Box"] = field(default_factory=list)
+
+    @property
+    def width(self) -> int:
+        return label_width(self.label)
+
+
+class Marks(NamedTuple):
+    id: str
+    status: str
+    xs: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreeView(Section):
+    macro = "tree_view"
+    boxes: list[Box]
+    tests: list[Marks]
+    width: int
+    height: int
+    upright: bool
+
+
+def label_width(label: str) -> int:
+    return PADDING + sum(
+        WIDE if c >= "\u2e80" else CAPITAL if c.isupper() else LETTER for c in label
+    )
+
+
+class Line(NamedTuple):
+    """A value's row and column, which start `offset` pixels in."""
+
+    label: str
+    offset: int
+
+
+class Square(NamedTuple):
+    row: int
+    column: int
+    kind: str
+    tests: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeatMap(Section):
+    """The first parameter has only columns and the last only rows, so the map is a triangle."""
+
+    macro = "heat_map"
+    lines: list[Line]
+    first_row: int
+    last_column: int
+    squares: list[Square]
+    side: int
+    margin: int
+    has_tests: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Picture(Section):
+    """The first of the `graphs` that is legible is drawn. `legend` says what each class means."""
+
+    macro = "picture"
+    graphs: Sequence[Graph]
+    legend: Sequence[tuple[str, str]] = ()
+
+
+class Trace(NamedTuple):
+    """`path` has the element id of each step's arrow, or a dash where none is drawn."""
+
+    id: str
+    status: str
+    outline: str
+    path: list[str]
+    header: Sequence[str]
+    steps: list[Sequence[str]]
+    remarks: Sequence[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MachineView(Section):
+    macro = "machine_view"
+    picture: Picture
+    tests: list[Trace]
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    subject: str
+    figures: Sequence[Figure]
+    sections: Sequence[Section | None] = field(default_factory=list)
+
+
+def listing(
+    title: str,
+    header: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    *,
+    total: int | None = None,
+    verdicts: int | None = None,
+    note: str = "",
+) -> Listing | None:
+    """As much of a table as a page can hold, with a note of the rest; None if it is empty."""
+    shown = [row[:MAX_COLUMNS] for row in islice(rows, MAX_ROWS + 1)]
+    if not shown:
+        return None
+    notes = [note]
+    if len(shown) > MAX_ROWS or (total or 0) > len(shown):
+        shown = shown[:MAX_ROWS]
+        notes.append(first_of(len(shown), total, "rows"))
+    if len(header) > MAX_COLUMNS:
+        notes.append(first_of(MAX_COLUMNS, len(header), "columns"))
+    note = " ".join(filter(None, notes))
+    return Listing(
+        title=title, note=note, header=header[:MAX_COLUMNS], rows=shown, verdicts=verdicts
+    )
+
+
+def table_listing(title: str, table: Table, verdicts: int | None = None) -> Listing | None:
+    return listing(title, table.header, table.rows, verdicts=verdicts)
+
+
+def findings_listing(findings: Findings, title: str = "") -> Listing | None:
+    width = 2 if any(each.detail for each in findings.items) else 1
+    rows = ((each.subject, each.detail)[:width] for each in findings.items)
+    total = findings.total or len(findings.items)
+    return listing(title or findings.title, ["Which", "Detail"][:width], rows, total=total)
+
+
+def first_of(shown: int, total: int | None, things: str) -> str:
+    return f"Only the first {shown:,}{f' of {total:,}' if total else ''} {things} are shown."
+
+
+def alarm(count: int, label: str, tone: Tone = "bad") -> Figure:
+    """A figure that is coloured unless it is zero."""
+    return Figure(count, label, tone if count else "")
+
+
+def share(covered: int, required: int, noun: str) -> Figure:
+    label = f"of {counted(required, noun)}"
+    return Figure(percent(covered, required), label, "good" if covered >= required else "warn")

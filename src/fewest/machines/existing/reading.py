@@ -1,0 +1,257 @@
+"""Reads a machine's suite in any of its three forms.
+
+These are JSON or Python data; a table, with one step a row or, with a `path` column, one test a
+row; and lines of `ID: t1 t4 t8`, where `#` starts a comment.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from fewest.core.errors import NOWHERE, Location, SuiteError, did_you_mean
+from fewest.core.kind import SuiteSource
+from fewest.core.tables import ReadTable, Record
+from fewest.machines.existing.given_suite import GivenStep, GivenSuite, GivenTest
+from fewest.machines.grouping import grouped
+from fewest.machines.step_cells import STEP_COLUMNS, read_inputs
+
+_ID_COLUMNS = ("test", "test id", "test case", "id")
+_COLUMNS = (
+    *STEP_COLUMNS,
+    *_ID_COLUMNS,
+    *("path", "note", "taken", "deleted", "refused", "has_deleted", "configuration"),
+)
+# Top-level keys that describe a whole suite as Fewest wrote it, and are untrue of a part of it.
+_OUR_KEYS = (
+    *("format", "tests", "goals", "modifications", "optimal", "lower_bound", "dropped"),
+    *("patterns", "links", "invalid", "never_covered", "requirements", "choices"),
+    *("minimal", "totals", "kept", "changed", "new", "retired", "updated"),
+)
+_ANSWERED = "answered by "
+_LINE = re.compile(r'(?:(?:"([^"]*+)"|([^:#"]*+))\s*+:)?((?:"[^"]*+"|\S[^\s"]*+|\s++(?!#))*+)')
+_NAME = re.compile(r'"([^"]*)"|((?:(?!->)[^\s,;\u2192])+)')
+
+
+def read_suite(source: SuiteSource) -> GivenSuite:
+    match source.form(("transition", "event", "path")):
+        case "data":
+            return _suite_from_data(source.data(), source.file)
+        case "table":
+            return _suite_from_table(source.table(_COLUMNS))
+    return _suite_from_lines(source.text(), source.file)
+
+
+def id_column(table: ReadTable) -> str | None:
+    return next((name for name in _ID_COLUMNS if name in table.header), None)
+
+
+def _suite_from_data(data: Any, file: str | None = None) -> GivenSuite:
+    """A list of tests, a mapping with `tests`, or a mapping from ids to paths."""
+    place, own_fields = Location(file), {}
+    if isinstance(data, Mapping):
+        if "tests" in (fields := _folded(data)):
+            own_fields = {key: data[key] for key in data if str(key).lower() not in _OUR_KEYS}
+            data = fields["tests"]
+        elif not all(isinstance(path, str | list | tuple) for path in data.values()):
+            cause = "A suite is a list of tests, or has one under 'tests'."
+            raise SuiteError(cause + did_you_mean("tests", map(str, data)), place)
+    if isinstance(data, Mapping):
+        data = [
+            {**test, "id": name} if isinstance(test, Mapping) else {"id": name, "steps": test}
+            for name, test in data.items()
+        ]
+    if isinstance(data, str) or not isinstance(data, Iterable):
+        raise SuiteError("A suite is a list of tests, or has one under 'tests'.", place)
+    tests = [_test_from_data(test, number, place) for number, test in enumerate(data, 1)]
+    return GivenSuite(_distinct(tests), "json", own_fields=own_fields)
+
+
+def _test_from_data(data: Any, number: int, place: Location) -> GivenTest:
+    if not isinstance(data, Mapping):
+        data = {"id": number, "steps": data}
+    fields = _folded(data)
+    name = str(fields.get("id", number)).strip()
+    listed = fields.get("steps", fields.get("path"))
+    if isinstance(listed, str):
+        steps = _steps_in(listed)
+    elif isinstance(listed, list | tuple):
+        steps = [_step(step, name, place) for step in listed]
+    else:
+        raise SuiteError(f"Test {name} needs a list of 'steps'.", place)
+    return GivenTest(
+        name,
+        steps,
+        place,
+        data=data,
+        configuration=read_inputs(fields.get("configuration"), place),
+        as_before=_is_true(fields.get("has_deleted")),
+    )
+
+
+def _step(data: Any, test: str, place: Location) -> GivenStep:
+    if isinstance(data, str | int):
+        return _bare_step(str(data).strip())
+    if not isinstance(data, Mapping):
+        raise SuiteError(f"A step of test {test} is neither an id nor an object.", place)
+    if (step := _step_from_fields(_folded(data), place)) is None:
+        raise SuiteError(f"A step of test {test} needs a 'transition' or an 'event'.", place)
+    return step
+
+
+def _step_from_fields(fields: Mapping[str, Any], place: Location = NOWHERE) -> GivenStep | None:
+    """The step in a JSON object or a table row, unless it names no transition and no event."""
+    transition, event, state, taken = (
+        None if (value := fields.get(key)) is None else str(value).strip() or None
+        for key in ("transition", "event", "state", "taken")
+    )
+    if transition is None and event is None:
+        return None
+    notes = str(fields.get("note") or "").split("; ")
+    answering = (note.removeprefix(_ANSWERED) for note in notes if note.startswith(_ANSWERED))
+    return GivenStep(
+        transition,
+        event,
+        fields.get("inputs"),
+        fields.get("outputs"),
+        state,
+        taken or next(answering, None),
+        deleted=_is_true(fields.get("deleted")) or "deleted" in notes,
+        refused=_is_true(fields.get("refused")) or "refused" in notes,
+        location=place,
+    )
+
+
+def _is_true(value: object) -> bool:
+    return value is not None and str(value).strip().lower() in ("true", "yes", "1")
+
+
+def _folded(data: Mapping[Any, Any]) -> Mapping[str, Any]:
+    return {str(key).strip().lower(): value for key, value in data.items()}
+
+
+class _Row(NamedTuple):
+    record: Record
+    columns: Mapping[str, int]
+
+    def __call__(self, column: str) -> str:
+        return self.record.cells[self.columns[column]] if column in self.columns else ""
+
+    @property
+    def number(self) -> float | None:
+        try:
+            return float(self("step"))
+        except ValueError:
+            return None
+
+
+def _suite_from_table(table: ReadTable) -> GivenSuite:
+    columns = {name: index for index, name in enumerate(table.header) if name in _COLUMNS}
+    rows = [_Row(record, columns) for record in table.records]
+    ids = id_column(table) or ""
+    if "transition" in columns or "event" in columns:
+        by_test = grouped(_with_test_ids(rows, ids))
+        tests = [
+            _test(name, _in_step_order(name, own), table.header) for name, own in by_test.items()
+        ]
+    elif "path" in columns:
+        tests = [
+            GivenTest(
+                row(ids) or str(number),
+                _steps_in(row("path")),
+                row.record.location,
+                records=[row.record],
+            )
+            for number, row in enumerate(rows, 1)
+        ]
+    else:
+        cause = "The table needs a column 'transition', 'event' or 'path'."
+        raise SuiteError(cause + did_you_mean("transition", table.header), table.location)
+    return GivenSuite(_distinct(tests), "table", table)
+
+
+def _with_test_ids(rows: list[_Row], ids: str) -> Iterator[tuple[str, _Row]]:
+    """An empty id continues the test above. With no ids at all, each step 1 starts a test."""
+    name, count = "", 0
+    for row in rows:
+        if ids:
+            name = row(ids) or name
+        elif not name or row.number == 1:
+            count += 1
+            name = str(count)
+        if not name:
+            raise SuiteError(f"The first row needs an id under '{ids}'.", row.record.location)
+        yield name, row
+
+
+def _in_step_order(name: str, rows: list[_Row]) -> list[_Row]:
+    """Sorting a sheet shuffles its rows, but not their step numbers."""
+    numbered: dict[float, _Row] = {}
+    for row in rows:
+        if (number := row.number) is None:
+            return rows
+        if numbered.setdefault(number, row) is not row:
+            raise SuiteError(f"Test {name} has two steps {row('step')}.", row.record.location)
+    return [numbered[number] for number in sorted(numbered)]
+
+
+def _test(name: str, rows: list[_Row], header: Sequence[str]) -> GivenTest:
+    steps = []
+    for record, columns in rows:
+        fields = {column: record.cells[index] for column, index in columns.items()}
+        if step := _step_from_fields(fields, record.location):
+            steps.append(step._replace(record=record))
+    first = rows[0]
+    # A column that is named after a constant configures the test. Only the model can tell.
+    cells = zip(header, first.record.cells, strict=True)
+    settings = {column: cell for column, cell in cells if cell and column not in first.columns}
+    return GivenTest(
+        name,
+        steps,
+        first.record.location,
+        records=[row.record for row in rows],
+        configuration=read_inputs(first("configuration"), first.record.location),
+        other_cells=settings,
+        as_before=_is_true(first("has_deleted")),
+    )
+
+
+def _suite_from_lines(text: str, file: str | None) -> GivenSuite:
+    tests: list[GivenTest] = []
+    lines = [
+        (number, line, match)
+        for number, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1)
+        if line and not line.startswith("#") and (match := _LINE.match(line))
+    ]
+    if not text.strip():
+        raise SuiteError("The file is empty.", Location(file))
+    has_ids = any(match[1] or match[2] for _, _, match in lines)
+    for number, line, match in lines:
+        name, place = (match[1] or match[2] or "").strip(), Location(file, number)
+        if has_ids and not name:
+            cause = "This line has no id. Write a test as 'ID: t1 t4 t8', and a comment after '#'."
+            raise SuiteError(cause, place)
+        tests.append(GivenTest(name or str(len(tests) + 1), _steps_in(match[3]), place, line=line))
+    return GivenSuite(_distinct(tests), "lines")
+
+
+def _steps_in(path: str) -> list[GivenStep]:
+    """Transition ids with spaces, commas or arrows between them."""
+    return [
+        _bare_step(quoted or name) for quoted, name in _NAME.findall(path) if quoted or name != ">"
+    ]
+
+
+@lru_cache(maxsize=1 << 16)  # A large suite repeats few ids very often.
+def _bare_step(transition: str) -> GivenStep:
+    return GivenStep(transition)
+
+
+def _distinct(tests: list[GivenTest]) -> list[GivenTest]:
+    """The tests, once it is known that no two share an id."""
+    seen: dict[str, GivenTest] = {}
+    for test in tests:
+        if (first := seen.setdefault(test.id, test)) is not test:
+            also = f"; the first is on line {first.location.line}" if first.location.line else ""
+            raise SuiteError(f"Two tests have the id '{test.id}'{also}.", test.location)
+    return tests

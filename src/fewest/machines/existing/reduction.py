@@ -1,0 +1,233 @@
+"""What `reduce` must keep of a machine's suite, after Chen (2009), and what it kept.
+
+The thesis keeps each interaction pattern and modification. Fewest also keeps each goal, a test that
+tells the versions apart at each modification, and each combination of configuration values.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from functools import cached_property, partial
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+from fewest.core.progress import report_progress
+from fewest.core.tables import Table
+from fewest.core.wording import counted, listing, section
+from fewest.engines.set_cover.holders import holders_of
+from fewest.machines.change.comparison import Change
+from fewest.machines.change.patterns import Pattern, PatternFinder
+from fewest.machines.coverage import GoalCoverage
+from fewest.machines.existing.given_suite import GivenSuite
+from fewest.machines.existing.running import configuration_of, settings_of
+from fewest.machines.existing.verdicts import Judge, Verdict
+from fewest.machines.goals.data_goals import AnyGoal
+from fewest.machines.goals.goal import Outcome, Subject
+from fewest.machines.language.values import to_plain
+from fewest.machines.manual import ShownTest
+from fewest.machines.model import Machine
+from fewest.machines.requirements import requirements_of, tests_by_requirement
+from fewest.machines.scenario import Replay, Scenario, ScenarioList
+from fewest.machines.steps import Step
+
+if TYPE_CHECKING:
+    from fewest.core.views import Section
+
+# Looking for differences runs both versions, at about 60 microseconds a step.
+MAX_COMPARED_STEPS = 60_000
+
+
+class WhatTestsShow:
+    """`needs` has, for everything that some valid test shows, the tests that show it."""
+
+    def __init__(
+        self,
+        machine: Machine,
+        judge: Judge,
+        valid: Sequence[Verdict],
+        met_by: Callable[[Verdict], list[AnyGoal]],
+        strength: int,
+    ) -> None:
+        self.judge, self.valid, change = judge, valid, judge.change
+        self.finder = PatternFinder(change.impact) if change and change.modifications else None
+        self.patterns: dict[Pattern, list[str]] = {}
+        self.met: list[list[AnyGoal]] = []
+        self._by_thesis: list[list[Hashable]] = []
+        self._steps_left, self._not_compared = MAX_COMPARED_STEPS, 0
+        everything = []
+        for number, verdict in enumerate(valid):
+            report_progress("Reading what each test shows", number / len(valid))
+            path, met = verdict.route.path, met_by(verdict)
+            patterns = self.finder.patterns(path) if self.finder else []
+            for pattern in patterns:
+                self.patterns.setdefault(pattern, []).append(verdict.test.id)
+            modified = [name for name in path if name in change.modifications] if change else met
+            shown: list[Hashable] = [*patterns, *modified]
+            further = [*met, *self._differences(change, verdict)] if change else []
+            settings = _combinations(settings_of(machine, verdict.test), strength)
+            self.met.append(met)
+            self._by_thesis.append(shown)
+            everything.append([*shown, *further, *settings])
+        self.needs = holders_of(everything)
+
+    def thesis_needs(self) -> Mapping[int, int]:
+        return holders_of(self._by_thesis)
+
+    def _differences(self, change: Change, verdict: Verdict) -> Iterator[Subject]:
+        """Where the test's inputs tell the old version from the new, which no path shows."""
+        if not any(step.raw_inputs for step in verdict.steps):
+            return
+        if all(each and each.id not in change.modifications for each in verdict.route.transitions):
+            return
+        if self._steps_left < 0:
+            self._not_compared += 1
+            return
+        self._steps_left -= len(verdict.steps)
+        ran = verdict if verdict.run else self.judge.run(copy(verdict))
+        for index, was in self.judge.differences(ran):
+            assert ran.run
+            names = (step.taken for step in reversed(ran.run[: index + 1]))
+            blamed = (name for name in (was.taken, *names) if name in change.modifications)
+            yield Subject("difference", next(blamed, None))
+
+    def caveats(self) -> Iterator[str]:
+        if self._not_compared:
+            yield (
+                f"The last {counted(self._not_compared, 'test')} with inputs were judged by their "
+                "paths alone, and not run on the old version."
+            )
+
+
+def _combinations(settings: Mapping[str, object], strength: int) -> Iterator[Hashable]:
+    """A suite that is spread over configurations must stay so."""
+    values = sorted((name, str(value)) for name, value in settings.items())
+    return combinations(values, min(strength, len(values)) or 1)
+
+
+class ReducedCoverage(GoalCoverage):
+    def __init__(
+        self,
+        machine: Machine,
+        change: Change | None,
+        goals: Sequence[AnyGoal],
+        shown: WhatTestsShow,
+        chosen: Sequence[int],
+        invalid: Sequence[Verdict],
+    ) -> None:
+        first = {goal: shown.valid[at].test.id for at in reversed(chosen) for goal in shown.met[at]}
+        found = {g.subject: Outcome(g.subject, "covered", test=first.get(g)) for g in goals}
+        found |= {g.subject: Outcome(g.subject, "missed") for g in goals if g not in first}
+        super().__init__(machine, change, list(found.values()))
+        self._shown, self._invalid = shown, invalid
+        self._kept = [shown.valid[at] for at in chosen]
+
+    @property
+    def gains(self) -> Sequence[int]:
+        return self.gains_of(each.test.id for each in self._kept)
+
+    @property
+    def phrase(self) -> str:
+        goals = f"{self.covered:,} of {counted(self.required, 'goal')}"
+        patterns = counted(len(self._shown.patterns), "interaction pattern")
+        return f"{patterns} and {goals}" if self.change else goals
+
+    @property
+    def verdict(self) -> str | None:
+        if self.change and not self.change.modifications and not self.outcomes:
+            return "No transition is modified, so no test needs to be run again."
+        return None
+
+    @property
+    def remarks(self) -> Sequence[str]:
+        lines = section("Never covered by the suite", self.missed_goals().items)[1:]
+        return [f"\n{line}" for line in lines]
+
+    def to_json(self) -> dict[str, Any]:
+        finder = self._shown.finder
+        fields: dict[str, Any] = {
+            "never_covered": [each.subject.to_json() for each in self.with_status("missed")],
+            "patterns": [
+                {"modification": name, "type": kind, "tests": tests, "links": list(links)}
+                for (name, kind, links), tests in self._shown.patterns.items()
+            ],
+            "links": [link.to_json() for link in finder.links] if finder else [],
+        }
+        if self.machine.requirements.requirements:
+            paths = {each.test.id: each.route.path for each in self._kept}
+            fields["requirements"] = tests_by_requirement(self.machine, paths)
+        return fields
+
+    def shown_tests(self, statuses: Mapping[str, str]) -> Iterable[ShownTest]:
+        return (each.shown(statuses[each.test.id]) for each in (*self._kept, *self._invalid))
+
+    def views(self, statuses: Mapping[str, str]) -> Sequence["Section | None"]:
+        from fewest.core import views
+
+        rows = (
+            [name, kind, listing([t for t in tests if statuses[t] == "kept"]), f"{len(tests):,}"]
+            for (name, kind, _), tests in self._shown.patterns.items()
+        )
+        header = ["Modification", "Type", "Kept tests", "Tests before"]
+        total = len(self._shown.patterns)
+        diagram, *rest = super().views(statuses)
+        return [diagram, views.listing("Interaction patterns", header, rows, total=total), *rest]
+
+
+class GivenScenarios(ScenarioList):
+    """Some tests of a user's suite, which are written as they came."""
+
+    def __init__(
+        self, machine: Machine, suite: GivenSuite, shown: WhatTestsShow, chosen: Sequence[int]
+    ) -> None:
+        super().__init__(machine, ())
+        self._suite, self._shown, self._chosen = suite, shown, chosen
+        self._verdicts = [shown.valid[at] for at in chosen]
+
+    def __len__(self) -> int:
+        return len(self._chosen)
+
+    @cached_property
+    def items(self) -> Sequence[Scenario]:
+        return [
+            Scenario(
+                verdict.test.id,
+                partial(self._replay, verdict),
+                covers=list({str(goal.subject): None for goal in self._shown.met[at]}),
+                requirements=requirements_of(self.machine, verdict.route.path),
+                configuration=configuration_of(self.machine, verdict.test),
+                as_given=self._as_given(verdict),
+            )
+            for at, verdict in zip(self._chosen, self._verdicts, strict=True)
+        ]
+
+    def _as_given(self, verdict: Verdict) -> dict[str, Any]:
+        """In JSON, the columns that name constants must become the test's configuration."""
+        data, test = self._suite.as_data(verdict.test), verdict.test
+        settings = configuration_of(self.machine, test) if test.records else {}
+        plain = {name: to_plain(value) for name, value in settings.items()}
+        return data | {"configuration": plain} if plain else data
+
+    def _replay(self, verdict: Verdict) -> Replay:
+        ran = Judge(self.machine, self._shown.judge.change).run(copy(verdict), choose_inputs=True)
+        if ran.run is not None:
+            return Replay(tuple(ran.run))
+        path = (each for each in verdict.route.transitions if each)
+        steps = tuple(Step(each.id, each.event, {}, (), each.target, each.id) for each in path)
+        return Replay(steps, str(ran.invalid or "no inputs were found for it"))
+
+    def step_fields(self) -> Iterator[Sequence[Mapping[str, Any]]]:
+        return (each.shown().steps for each in self._verdicts)
+
+    def table(self) -> Table:
+        return self._suite.as_table([each.test for each in self._verdicts])
+
+    def prose(self) -> str:
+        return "\n".join(f"{v.test.id}: {' '.join(v.route.path)}" for v in self._verdicts)
+
+    @property
+    def came_as_lines(self) -> bool:
+        return self._suite.form == "lines"
+
+    def lines(self) -> Iterable[str]:
+        if self.came_as_lines:
+            return [str(each.test.line) for each in self._verdicts]
+        return super().lines()

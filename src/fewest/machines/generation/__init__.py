@@ -1,1 +1,0 @@
-"""The stages between a planned path and a finished suite."""

@@ -1,0 +1,58 @@
+"""The steps of a machine's tests in words, for the people and tools that run them by hand."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from fewest.core.errors import NOWHERE
+from fewest.machines.model import Machine
+from fewest.machines.step_cells import cell_of_inputs, cell_of_outputs
+
+
+class ShownTest(NamedTuple):
+    """A test for a report. Each step is a mapping with the keys of a step's JSON."""
+
+    id: str
+    steps: Sequence[Mapping[str, Any]]
+    status: str = ""
+    remarks: Sequence[str] = ()
+
+
+class StepText(NamedTuple):
+    """`outputs` is None where the suite does not say, and empty where there must be none."""
+
+    transition: str
+    event: str
+    inputs: str
+    outputs: str | None
+    state: str
+
+    @property
+    def call(self) -> str:
+        return f"{self.event}({self.inputs})" if self.event else self.inputs
+
+    @property
+    def action(self) -> str:
+        if not self.event and self.transition:
+            fires = f"transition {self.transition} fires"
+            return f"{fires} with {self.inputs}" if self.inputs else fires
+        return f"{self.call} is sent"
+
+    @property
+    def expectations(self) -> list[str]:
+        said = []
+        if self.outputs is not None:
+            said.append(f"the output is {self.outputs}" if self.outputs else "there is no output")
+        return [*said, f"the state is {self.state}"] if self.state else said
+
+
+def step_text(machine: Machine, fields: Mapping[str, Any]) -> StepText:
+    """From a step's JSON or its row of a table. The model supplies an event that these omit."""
+    transition, outputs = str(fields.get("transition") or ""), fields.get("outputs")
+    known = machine.by_id.get(transition)
+    return StepText(
+        transition,
+        event=str(fields.get("event") or (known.event if known else "")),
+        inputs=cell_of_inputs(fields.get("inputs") or "", NOWHERE),
+        outputs=None if outputs is None else cell_of_outputs(outputs, NOWHERE),
+        state=str(fields.get("state") or ""),
+    )

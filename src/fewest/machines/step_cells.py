@@ -1,0 +1,121 @@
+"""Reads a step's inputs and outputs, from JSON data or from a cell as Fewest writes it."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Mapping
+
+from fewest.core.errors import Location, ModelError, SuiteError
+from fewest.machines.interpreter import Output
+from fewest.machines.language.expressions import Emit, Expression, Literal, Variable
+from fewest.machines.language.parsing import parse_block
+from fewest.machines.language.values import Value, to_value
+from fewest.machines.steps import show_inputs, show_outputs
+
+STEP_COLUMNS = ("test", "step", "transition", "event", "inputs", "outputs", "state")
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_INPUT = re.compile(
+    rf"\s*+(?:(\w++)\s*+[=:]\s*+)?(?:({_QUOTED})\s*+|([^,;\n'\"=]++))(?:[,;\n]|\Z)", re.DOTALL
+)
+_TYPESET_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+
+
+def read_inputs(given: object, location: Location) -> Mapping[str, object]:
+    """Values by parameter, or in order. Text stays text: only the model knows its type."""
+    given = _from_json(given, "{[", location)
+    if isinstance(given, Mapping):
+        return given
+    if isinstance(given, list | tuple):
+        return {f"#{number}": value for number, value in enumerate(given, 1)}
+    text = "" if given is None else _straightened(str(given).strip())
+    inputs: dict[str, object] = {}
+    position = 0
+    while position < len(text):
+        match = _INPUT.match(text, position)
+        value = match and (_unquoted(match[2]) if match[2] else match[3].strip())
+        if match is None or value is None or match[1] in inputs:
+            cause = f"Cannot read the inputs '{text[:80]}': write them like pin=7, name='Ann'."
+            raise SuiteError(cause, location)
+        inputs[match[1] or f"#{len(inputs) + 1}"] = value
+        position = match.end()
+    return inputs
+
+
+def read_outputs(given: object, location: Location) -> tuple[Output, ...]:
+    given = _from_json(given, "[", location)
+    try:
+        if isinstance(given, list | tuple):
+            return tuple(output for item in given for output in _listed(item, location))
+        statements = parse_block(_straightened(str(given)), location)
+        if emits := [each for each in statements if isinstance(each, Emit)]:
+            outputs = tuple((each.name, *map(_value, each.arguments)) for each in emits)
+        if len(emits) == len(statements):
+            return outputs if emits else ()
+    except ModelError:
+        pass
+    cause = (
+        f"Cannot read the outputs '{str(given)[:80]}': write them like Display('menu'); Eject()."
+    )
+    raise SuiteError(cause, location)
+
+
+def cell_of(value: object) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def cell_of_inputs(given: object, location: Location) -> str:
+    if isinstance(given, Mapping):
+        return show_inputs({name: _exact(value, location) for name, value in given.items()})
+    return given if isinstance(given, str) else json.dumps(given, default=str)
+
+
+def cell_of_outputs(given: object, location: Location) -> str:
+    return given if isinstance(given, str) else show_outputs(read_outputs(given, location))
+
+
+def _listed(item: object, location: Location) -> tuple[Output, ...]:
+    if isinstance(item, list | tuple) and item:
+        return (tuple(_exact(part, location) for part in item),)
+    if not isinstance(item, str):
+        raise ModelError("not an output")
+    return read_outputs(item, location) if item.endswith(")") else ((item,),)
+
+
+def _exact(value: object, location: Location) -> Value:
+    return value if isinstance(value, str) else to_value(value, None, location)
+
+
+def _value(argument: Expression) -> Value:
+    if isinstance(argument, Literal):
+        return argument.value
+    if isinstance(argument, Variable):
+        return to_value(argument.name)
+    raise ModelError("not a value")
+
+
+def _from_json(given: object, openers: str, location: Location) -> object:
+    if not (isinstance(given, str) and given.lstrip().startswith(tuple(openers))):
+        return given
+    try:
+        return json.loads(given)
+    except (ValueError, RecursionError):
+        raise SuiteError(f"'{given[:80]}' is not valid JSON.", location) from None
+
+
+def _straightened(text: str) -> str:
+    """Spreadsheets curl the quotes that people type."""
+    return text if "'" in text or '"' in text else text.translate(_TYPESET_QUOTES)
+
+
+def _unquoted(text: str) -> str | None:
+    if "\\" not in text:
+        return text[1:-1]
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return str(ast.literal_eval(text))
+    except (SyntaxError, ValueError):
+        return None

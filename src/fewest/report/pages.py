@@ -1,0 +1,123 @@
+"""What the report of each command shows."""
+
+from collections.abc import Sequence
+from functools import singledispatch
+from itertools import islice
+
+from fewest.core.results import (
+    Diff,
+    GeneratedSuite,
+    Measured,
+    ModelCheck,
+    ReducedSuite,
+    Result,
+    Suite,
+    SuiteCheck,
+)
+from fewest.core.tests import Outline
+from fewest.core.views import (
+    MAX_ROWS,
+    Figure,
+    Listing,
+    Page,
+    Section,
+    alarm,
+    findings_listing,
+    listing,
+    share,
+)
+from fewest.report.curve import coverage_curve
+
+
+@singledispatch
+def page_of(result: Result) -> Page:
+    raise NotImplementedError(type(result))
+
+
+@page_of.register
+def _own_page(result: ModelCheck | Diff) -> Page:
+    return result.page()
+
+
+@page_of.register(GeneratedSuite)
+def _generated(suite: GeneratedSuite) -> Page:
+    totals, upkeep = suite.coverage.totals(), suite.upkeep
+    if totals["covered"] is None or (totals["covered"] > MAX_ROWS and suite.coverage.verdict):
+        # A stream of tests, which may be too long to go through.
+        figures = [Figure(totals["covered"] or "?", "tests")]
+        return _page("Generated suite", suite, figures, [], [_tests(suite)])
+    figures = [Figure(len(suite), "tests"), _share(suite)]
+    if suite.impossible:
+        figures.append(Figure(suite.impossible, "impossible"))
+    if suite.unknown:
+        figures.append(alarm(suite.unknown, "unknown", "warn"))
+    if upkeep:
+        words = list(suite.statuses.values())
+        figures += [Figure(words.count(word), word) for word in ("kept", "changed", "new")]
+        figures.append(alarm(len(upkeep.retired) + len(upkeep.invalid), "retired", "warn"))
+    elif suite.proved_bound is not None and suite.complete_size is None:
+        figures.append(Figure(suite.proved_bound, "lower bound", "good" if suite.minimal else ""))
+    left_out = findings_listing(suite.coverage.missed_goals(), "Left out")
+    return _page("Generated suite", suite, figures, [_curve(suite)], [left_out, _tests(suite)])
+
+
+@page_of.register
+def _checked(check: SuiteCheck) -> Page:
+    figures = [
+        Figure(check.judged.size, "tests"),
+        _share(check),
+        alarm(check.coverage.missed, "missed"),
+        alarm(len(check.judged.invalid), "invalid"),
+    ]
+    if changed := list(check.statuses.values()).count("changed"):
+        figures.append(alarm(changed, "changed results", "warn"))
+    levels = [each for each in check.findings if each.kind == "coverage" and len(each.items) > 1]
+    further = [_curve(check), *(findings_listing(each, "Each strength") for each in levels)]
+    return _page("Suite check", check, figures, further, [])
+
+
+@page_of.register(ReducedSuite)
+def _reduced(suite: ReducedSuite) -> Page:
+    figures = [
+        Figure(len(suite), "kept", "good" if suite.minimal else ""),
+        Figure(len(suite.dropped), "dropped"),
+        alarm(len(suite.judged.invalid), "invalid"),
+        _share(suite),
+    ]
+    stand_ins = ([name, ", ".join(kept)] for name, kept in suite.dropped.items())
+    further = [
+        _tests(suite, "Kept tests"),
+        listing("Dropped tests", ["Test", "Covered by"], stand_ins, total=len(suite.dropped)),
+    ]
+    never = findings_listing(suite.coverage.missed_goals(), "Never covered")
+    return _page("Reduced suite", suite, figures, further, [never])
+
+
+def _page(
+    title: str,
+    result: Measured,
+    figures: list[Figure],
+    early: Sequence[Section | None],
+    late: Sequence[Section | None],
+) -> Page:
+    """The model with its tests, the findings, then the command's sections around the model's."""
+    model, *views = result.coverage.views(result.statuses)
+    findings = (findings_listing(each) for each in result.findings if each.title)
+    return Page(title, result.title, figures, [model, *findings, *early, *views, *late])
+
+
+def _share(result: Measured) -> Figure:
+    return share(result.covered, result.required + result.unknown, result.coverage.noun)
+
+
+def _curve(result: Measured) -> Section | None:
+    return coverage_curve(result.gains, result.required, result.coverage.noun)
+
+
+def _tests(suite: Suite, title: str = "Tests") -> Listing | None:
+    """A table of tests that are one row each. The model's view lists the steps of others."""
+    if not isinstance(suite.tests.in_words(), Outline):
+        return None
+    table, tests = suite.table(), islice(suite, MAX_ROWS + 1)
+    rows = ([test.id, *cells] for test, cells in zip(tests, table.rows, strict=False))
+    return listing(title, ["", *table.header], rows)

@@ -1,0 +1,182 @@
+"""A user's suite for a tree, judged: which rows are valid, and which tuples each one holds."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from typing import Any
+
+from fewest.core.coverage import Coverage, Finding, Findings
+from fewest.core.errors import LimitError
+from fewest.core.kind import JudgedSuite, SetCover
+from fewest.core.tables import Table
+from fewest.core.wording import counted, percent
+from fewest.engines.covering_arrays.problem import FREE
+from fewest.engines.set_cover.holders import mask_of, members
+from fewest.trees.coverage import MeasuredCoverage, Partition
+from fewest.trees.existing.faults import holders_of_included, sort_out, stale_expectations
+from fewest.trees.existing.matching import ExistingSuite, ExistingTest
+from fewest.trees.existing.since import new_since
+from fewest.trees.generate import quick_suite
+from fewest.trees.goals import TupleGoals
+from fewest.trees.rendering import Case
+from fewest.trees.suite import CaseList
+
+# `check` measures the next strength up too, where it has no more tuples than this.
+NEXT_STRENGTH_TUPLES = 50_000
+
+
+class JudgedCases(JudgedSuite[Case]):
+    def __init__(self, suite: ExistingSuite, goals: TupleGoals, *, thorough: bool) -> None:
+        self.suite, self.goals = suite, goals
+        self.valid, invalid = sort_out(suite, goals.sat)
+        self.size, self.valid_ids = len(suite.tests), [test.id for test in self.valid]
+        self.invalid = [*invalid, *(stale_expectations(suite, self.valid) if thorough else ())]
+        self._rows = [test.row for test in self.valid]
+        self._shown = [(test.id, test.row) for test in suite.tests]
+        self._whole = MeasuredCoverage(quick_suite(goals), self._rows, self._shown)
+
+    def coverage(self, chosen: Sequence[int] | None = None) -> Coverage:
+        if chosen is None:
+            return self._whole
+        rows = [self._rows[index] for index in sorted(chosen)]
+        return MeasuredCoverage(self._whole.reference, rows, self._shown)
+
+    @property
+    def warnings(self) -> Sequence[str]:
+        return [*self.suite.warnings, *self.suite.lacking()]
+
+    def findings(self) -> Sequence[Findings]:
+        levels = [Finding(f"strength {each.goals.strength}", each.phrase) for each in self._levels]
+        lacking = list(map(Finding, self._not_included))
+        remark = f"The suite lacks {counted(len(lacking), 'test')} that the model includes."
+        return [
+            Findings("coverage", "", levels),
+            Findings("not included", "Not included", lacking, remark=remark, fails=True),
+        ]
+
+    def findings_json(self) -> dict[str, Any]:
+        levels = [
+            {
+                "strength": each.goals.strength,
+                "covered": each.covered,
+                "required": each.required,
+                "percent": float(percent(each.covered, each.required).rstrip("%")),
+            }
+            for each in self._levels
+        ]
+        return {"coverage": levels, "not_included": self._not_included}
+
+    @cached_property
+    def _levels(self) -> list[MeasuredCoverage]:
+        others = (MeasuredCoverage(quick_suite(each), self._rows) for each in _beside(self.goals))
+        return sorted([self._whole, *others], key=lambda each: each.goals.strength)
+
+    @cached_property
+    def _not_included(self) -> list[str]:
+        """The tests that the model says must be included, and that the suite lacks."""
+        goals = self.goals
+        lacking = (
+            [goals.model.position_of[node] for node in included.values]
+            for included, holders in holders_of_included(self.suite, self.valid)
+            if not holders
+        )
+        return [goals.describe(values) for values in lacking if goals.sat.allows(values)]
+
+    def set_cover(self, *, every_goal: bool) -> SetCover:
+        from fewest.engines.covering_arrays.engine import holder_sets
+
+        needs: Counter[int] = Counter()
+        for each in self._whole.partitions():
+            # The engine skips the tuples of a row that must stay anyway. No row with a twin must.
+            rows = each.rows * (2 if every_goal else 1)
+            originals = (1 << len(each.rows)) - 1
+            for mask, count in holder_sets(each.problem, rows, given=each.given).items():
+                if len(each.rows) == len(self.valid):
+                    needs[mask & originals] += count
+                else:
+                    needs[mask_of(each.indices[i] for i in members(mask & originals))] += count
+        included = holders_of_included(self.suite, self.valid)
+        needs.update(mask_of(found) for _, found in included if found)
+        if self.valid and not self.goals.groups:
+            # With nothing to combine, one test will do.
+            needs[mask_of(range(len(self.valid)))] += 1
+        return SetCover(needs)
+
+    def stand_ins(self, chosen: Sequence[int]) -> Mapping[int, Sequence[int]]:
+        kept = set(chosen)
+        found = dict(pair for each in self._whole.partitions() for pair in _stand_ins(each, kept))
+        return {at: found.get(at, ()) for at in range(len(self.valid)) if at not in kept}
+
+    def subset(self, chosen: Sequence[int]) -> CaseList:
+        return _GivenCases(self.suite, [self.valid[index] for index in sorted(chosen)])
+
+
+class _GivenCases(CaseList):
+    """Some rows of a user's table, with values spelt as the model spells them."""
+
+    def __init__(self, suite: ExistingSuite, tests: Sequence[ExistingTest]) -> None:
+        super().__init__(suite.model, [test.row for test in tests])
+        self._suite, self._tests = suite, tests
+
+    @cached_property
+    def items(self) -> Sequence[Case]:
+        return list(map(self._case, self._tests))
+
+    def _case(self, test: ExistingTest) -> Case:
+        suite = self._suite
+        own = {suite.table.header[at]: test.record.exact[at] for at in suite.columns.own}
+        labels = suite.labels_of(test)
+        values: dict[str, Any] = {**own, **labels}
+        for parameter, cell in zip(self.model.parameters, test.cells, strict=True):
+            if cell.value >= 0:
+                values[parameter.column] = parameter.values[cell.value].data
+        return Case(test.id, test.row, values, labels, self.rendering, suite.own_cells(test))
+
+    def table(self) -> Table:
+        parameters = self.model.parameters
+        positions = {parameters[i].column: at for i, at in self._suite.columns.parameters.items()}
+        rows = (
+            ({each.column: test.cells[each.index].text for each in parameters}, test.record)
+            for test in self._tests
+        )
+        return self._suite.table.rewritten(list(positions), positions, rows)
+
+
+def _beside(goals: TupleGoals) -> Iterator[TupleGoals]:
+    """The goals at each lower strength and, if they are few, at the next higher."""
+    from fewest.engines.covering_arrays.engine import count_candidates
+
+    seen = [goals.groups]
+    for strength in range(1, min(goals.strength + 1, len(goals.model.parameters)) + 1):
+        if strength == goals.strength:
+            continue
+        try:
+            other = TupleGoals(goals.model, strength, goals.cover)
+        except LimitError:
+            continue
+        if other.groups not in seen and (
+            strength < goals.strength or count_candidates(other.problem) <= NEXT_STRENGTH_TUPLES
+        ):
+            seen.append(other.groups)
+            yield other if goals.since is None else new_since(other, goals.since)
+
+
+def _stand_ins(each: Partition, chosen: Collection[int]) -> Iterator[tuple[int, list[int]]]:
+    """For each row of a partition that is not chosen, a few chosen ones that hold its tuples."""
+    import numpy as np
+
+    from fewest.engines.covering_arrays.engine import prioritise
+
+    rows = dict(zip(each.indices, each.rows, strict=True))
+    kept = [index for index in rows if index in chosen]
+    cells = np.array([*(rows[index] for index in kept), *each.given], np.int32)
+
+    @cache
+    def covering(dropped: tuple[int, ...]) -> list[int]:
+        shared: Any = np.where(cells == dropped, cells, FREE)
+        order, gains = prioritise(each.problem, shared[: len(kept)], given=shared[len(kept) :])
+        return sorted(kept[at] for at, gain in zip(order, gains, strict=True) if gain)
+
+    for index, row in rows.items():
+        if index not in chosen:
+            yield index, covering(tuple(row)) if kept else []

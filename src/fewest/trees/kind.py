@@ -1,0 +1,86 @@
+"""Trees as a kind of model. Each job's module is imported when a command asks for it."""
+
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from fewest.core.budget import Budget
+from fewest.core.kind import Generated, Goals, JudgedSuite, ModelKind, SuiteSource
+from fewest.core.options import Options
+from fewest.core.results import Diff, ModelCheck
+from fewest.trees.goals import TupleGoals
+from fewest.trees.model import TreeModel
+from fewest.trees.rendering import Case
+
+
+class TreeKind(ModelKind[TreeModel, Case]):
+    @property
+    def description(self) -> str:
+        return "a feature model" if self.model.is_feature_model else "a tree"
+
+    @property
+    def title(self) -> str:
+        return PurePath(self.model.file or "Model").name
+
+    def goals(self, since: TreeModel | None) -> Goals[Case]:
+        return _TreeGoals(self, since)
+
+    def inspect(self) -> ModelCheck:
+        from fewest.trees.check import TreeCheck
+
+        return TreeCheck(self.title, self.tuples(self.model))
+
+    def compare(self, old: TreeModel) -> Diff:
+        from fewest.trees.existing.diff import TreeDiff
+
+        return TreeDiff(self.title, self.tuples(old), self.tuples(self.model))
+
+    def tuples(self, version: TreeModel) -> TupleGoals:
+        """What the options ask of one version of the model."""
+        strength = self.options.strength
+        if strength == "all":
+            strength = max(len(self.model.parameters), 1)
+        return TupleGoals(version, strength, self.options.criteria)
+
+
+@dataclass
+class _TreeGoals(Goals[Case]):
+    kind: TreeKind
+    since: TreeModel | None
+
+    def make_tests(self, keep: SuiteSource | None) -> Generated[Case]:
+        model, options = self.kind.model, self.kind.options
+        if keep is None and self.since is None and _asks_for_every_case(options):
+            from fewest.trees.every_case import every_case
+
+            return every_case(model)
+        if keep is not None:
+            from fewest.trees.existing.keep import updated_suite
+            from fewest.trees.existing.matching import ExistingSuite
+
+            return updated_suite(ExistingSuite(model, keep), self._tuples(), options)
+        from fewest.trees.coverage import generated
+        from fewest.trees.generate import cover_goals
+        from fewest.trees.suite import CaseList
+
+        suite = cover_goals(
+            self._tuples(), Budget.current(), seed=options.seed or 0, max_tests=options.max_tests
+        )
+        return generated(suite, CaseList(model, suite.rows))
+
+    def judge(self, suite: SuiteSource, *, thorough: bool) -> JudgedSuite[Case]:
+        from fewest.trees.existing.judged import JudgedCases
+        from fewest.trees.existing.matching import ExistingSuite
+
+        return JudgedCases(ExistingSuite(self.kind.model, suite), self._tuples(), thorough=thorough)
+
+    def _tuples(self) -> TupleGoals:
+        goals = self.kind.tuples(self.kind.model)
+        if self.since is None:
+            return goals
+        from fewest.trees.existing.since import new_since
+
+        return new_since(goals, self.since)
+
+
+def _asks_for_every_case(options: Options) -> bool:
+    return options.strength == "all" and not (options.max_tests or options.criteria)
