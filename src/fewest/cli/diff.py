@@ -24,6 +24,7 @@ Examples:
 def command(**arguments: Any) -> int:
     """List what a change to a model touches.
 
-    OLD is a file, or a git revision of NEW.
+    OLD is a file, or a git revision of NEW. 'main' means where this branch left main; 'main:'
+    means main as it is now.
     """
     return deliver("diff", arguments)

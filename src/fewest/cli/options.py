@@ -39,7 +39,8 @@ def parse_strength(_context: click.Context, _option: click.Parameter, text: str 
 since = click.option(
     "--since",
     metavar="OLD",
-    help="Only the goals that changed since OLD: a file, or a git revision of MODEL.",
+    help="Only the goals that changed since OLD: a file, or a git revision of MODEL. "
+    "'main' means where this branch left main; 'main:' means main as it is now.",
 )
 strength = click.option(
     "-t",

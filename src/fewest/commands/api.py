@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any, overload
 from fewest.commands.kinds import kind_of, old_version
 from fewest.core.budget import Budget
 from fewest.core.errors import UsageError
-from fewest.core.kind import Goals, ModelKind
+from fewest.core.kind import ModelKind
+from fewest.core.new_model import NewSince
 from fewest.core.option_names import option
 from fewest.core.options import Options, Strength, refuse
 from fewest.core.results import Diff, GeneratedSuite, ModelCheck, ReducedSuite, Result, SuiteCheck
@@ -89,13 +90,15 @@ def generate(
         _refuse_without_steps(kind, max_steps=max_steps, configurations=configurations)
         if configurations is None:
             source = None if keep is None else _source(keep, reader)
-            return GeneratedSuite(kind.title, _goals(kind, since, reader).make_tests(source))
+            old, new_since = _earlier(kind, since, reader)
+            return GeneratedSuite(kind.title, kind.goals(old).make_tests(source)).noting(new_since)
         from fewest.commands.configurations import generate_configured
 
         refuse(f"with {option('configurations')}", keep=keep)
         tree = load(configurations, encoding=encoding)
-        old = None if since is None else old_version(reader, since, kind.model)
-        return GeneratedSuite(kind.title, generate_configured(kind.model, old, tree, options))
+        old, new_since = _earlier(kind, since, reader)
+        made = generate_configured(kind.model, old, tree, options)
+        return GeneratedSuite(kind.title, made).noting(new_since)
 
 
 @overload
@@ -150,8 +153,10 @@ def check(
         if suite is None:
             return kind.inspect()
         source = _source(suite, reader)
-        judged = _goals(kind, since, reader).judge(source, thorough=True)
-        return SuiteCheck(kind.title, judged, 100 if fail_under is None else fail_under)
+        old, new_since = _earlier(kind, since, reader)
+        judged = kind.goals(old).judge(source, thorough=True)
+        bar = 100 if fail_under is None else fail_under
+        return SuiteCheck(kind.title, judged, bar).noting(new_since)
 
 
 def reduce(
@@ -178,9 +183,10 @@ def reduce(
     with _budget(budget, options).applied():
         kind = kind_of(reader.read(model), options)
         source = _source(suite, reader)
-        judged = _goals(kind, since, reader).judge(source, thorough=False)
+        old, new_since = _earlier(kind, since, reader)
+        judged = kind.goals(old).judge(source, thorough=False)
         chosen, bound = (greedy_subset(judged), None) if greedy else minimum_subset(judged)
-        return ReducedSuite(kind.title, judged, chosen, bound)
+        return ReducedSuite(kind.title, judged, chosen, bound).noting(new_since)
 
 
 def diff(
@@ -199,7 +205,12 @@ def diff(
     reader = ModelReader(from_format, with_files, encoding)
     with _budget(budget, options).applied():
         kind = kind_of(reader.read(new), options)
-        return kind.compare(old_version(reader, old, kind.model))
+        earlier = old_version(reader, old, kind.model)
+        if isinstance(earlier, NewSince):
+            from fewest.commands.new_model_diff import NewModelDiff
+
+            return NewModelDiff(kind.title, kind.parts, earlier)
+        return kind.compare(earlier)
 
 
 def convert(
@@ -230,8 +241,12 @@ def _budget(given: Budget | None, options: Options) -> Budget:
     return given.part()
 
 
-def _goals(kind: ModelKind[Any], since: GivenModel | None, reader: ModelReader) -> Goals:
-    return kind.goals(None if since is None else old_version(reader, since, kind.model))
+def _earlier(
+    kind: ModelKind[Any], since: GivenModel | None, reader: ModelReader
+) -> tuple[Any, NewSince | None]:
+    """The version to compare with, or else why there is none though one was named."""
+    old = None if since is None else old_version(reader, since, kind.model)
+    return (None, old) if isinstance(old, NewSince) else (old, None)
 
 
 def _source(suite: GivenSuite, reader: ModelReader) -> SuiteSource:

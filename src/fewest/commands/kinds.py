@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from fewest.core.errors import Location, UsageError
 from fewest.core.kind import ModelKind
+from fewest.core.new_model import NewSince
 from fewest.core.options import Options
 from fewest.core.tests import Test
 from fewest.formats.model_reader import GivenModel, ModelReader
@@ -24,8 +25,10 @@ def kind_of(model: Model, options: Options | None = None) -> ModelKind[Any, Test
     return kind(model, options or Options())
 
 
-def old_version(reader: ModelReader, given: GivenModel, new: M) -> M:
+def old_version(reader: ModelReader, given: GivenModel, new: M) -> "M | NewSince":
     old = reader.read_old(given, new)
+    if isinstance(old, NewSince):
+        return old
     if not isinstance(old, type(new)):
         was, now = kind_of(old).description, kind_of(new).description
         raise UsageError(f"The old model is {was}, but the new one is {now}.", Location(old.file))

@@ -161,6 +161,11 @@ class ModelKind(ABC, Generic[M, T]):
     def title(self) -> str:
         """What a report calls the model."""
 
+    @property
+    @abstractmethod
+    def parts(self) -> Sequence[str]:
+        """What `Diff.modifications` would list as added, if the whole model were new."""
+
     @abstractmethod
     def goals(self, since: M | None) -> Goals[T]:
         """All the model's goals, or those that the change `since` an earlier version created."""

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol, overload
+from typing import TYPE_CHECKING, Any, Protocol, Self, overload
 
 from fewest.core.coverage import Coverage, DeadPart, Finding, Findings
 from fewest.core.errors import UsageError
 from fewest.core.kind import Generated, JudgedSuite, Upkeep
+from fewest.core.new_model import NewSince
 from fewest.core.option_names import option
 from fewest.core.tables import Table
 from fewest.core.tests import T, Test, TestList
@@ -99,6 +100,21 @@ class Measured(Result):
     # What a report calls the model.
     title: str
     coverage: Coverage
+    _new_since: NewSince | None = None
+
+    def noting(self, new_since: NewSince | None) -> Self:
+        """Have the summary and the JSON say that the model has no earlier version, if so."""
+        self._new_since = new_since
+        return self
+
+    @property
+    def _remarks(self) -> list[str]:
+        return [*([self._new_since.remark] if self._new_since else []), *self.coverage.remarks]
+
+    @property
+    def _totals(self) -> dict[str, Any]:
+        new = {"new_since": self._new_since.revision} if self._new_since else {}
+        return {"totals": self.coverage.totals(), **new}
 
     @property
     def covered(self) -> int:
@@ -182,7 +198,7 @@ class Suite(Measured, Sequence[T]):
 
     def json_fields(self) -> dict[str, Any]:
         bound = {} if self.proved_bound is None else {"lower_bound": self.proved_bound}
-        return {**bound, "minimal": self.minimal, "totals": self.coverage.totals()}
+        return {**bound, "minimal": self.minimal, **self._totals}
 
 
 class GeneratedSuite(Suite[T]):
@@ -240,7 +256,7 @@ class GeneratedSuite(Suite[T]):
 
     def summary(self) -> str:
         coverage = self.coverage
-        sentences = [coverage.verdict or self._extent(), *coverage.remarks]
+        sentences = [coverage.verdict or self._extent(), *self._remarks]
         if self.interrupted:
             sentences.append("The search was interrupted.")
         lines = _paragraph(sentences)
@@ -345,7 +361,7 @@ class ReducedSuite(Suite[T]):
             proof = f"That is not proved the fewest; no subset of under {self.proved_bound:,} does."
         subject = f"{len(self):,} of {counted(self.judged.size, 'test')} {_cover(len(self))}"
         extent = f"{subject} as much as the whole suite: {self.coverage.phrase}. {proof}"
-        first, *rest = _paragraph([self.coverage.verdict or extent, *self.coverage.remarks])
+        first, *rest = _paragraph([self.coverage.verdict or extent, *self._remarks])
         return "\n".join([first, *self.findings[0].lines()[1:], *rest])
 
 
@@ -426,7 +442,7 @@ class SuiteCheck(Measured):
         sentences = [self.coverage.verdict or f"{tests} {_cover(count)} {self.coverage.phrase}."]
         if self.below_bar and self.fail_under < 100:
             sentences.append(f"That is under the bar of {self.fail_under:g}%.")
-        sentences += self.coverage.remarks
+        sentences += self._remarks
         sentences += (each.remark for each in self.findings if each.remark and each.items)
         return "\n".join(_paragraph(sentences))
 
@@ -449,7 +465,7 @@ class SuiteCheck(Measured):
 
     def json_fields(self) -> dict[str, Any]:
         return self.coverage.to_json() | {
-            "totals": self.coverage.totals(),
+            **self._totals,
             "test_count": self.judged.size,
             "invalid": [each.data for each in self.judged.invalid],
             **self.judged.findings_json(),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from fewest.core.errors import Location, UsageError
+from fewest.core.new_model import NewSince
 from fewest.formats.files import FilePath, decode, read_text, with_plain_line_ends
 from fewest.formats.registry import (
     Model,
@@ -57,7 +58,7 @@ class ModelReader:
         main = Source(with_plain_line_ends(text.removeprefix("\ufeff")), name)
         return self._format(main).read(main, self._sources(self._further_files))
 
-    def read_old(self, given: GivenModel, new: Model) -> Model:
+    def read_old(self, given: GivenModel, new: Model) -> "Model | NewSince":
         """An earlier version of `new`. Text that names no file is taken for a git revision."""
         if isinstance(given, str) and not _is_file(given) and new.file:
             return self._from_revision(given, new.file)
@@ -84,22 +85,26 @@ class ModelReader:
         found = [each for each in nearby if os.path.exists(each)][:1]
         return form.read(main, self._sources([*found, *further]))
 
-    def _from_revision(self, given: str, path: str) -> Model:
-        """`given` is a revision, or `REVISION:PATH` for a model that has been renamed since."""
+    def _from_revision(self, given: str, path: str) -> "Model | NewSince":
+        """`REVISION` means its merge base with HEAD; `REVISION:` and `REVISION:PATH`, itself."""
         from fewest.formats.revisions import find_revision
 
-        name, old_path = given.rpartition(":")[::2] if _names_path(given) else (given, path)
+        is_exact = _names_path(given)
+        name, named_path = given.rpartition(":")[::2] if is_exact else (given, "")
         revision = find_revision(name, path)
+        revision = revision if is_exact else revision.branch_point()
+        old_path = named_path or revision.earlier_path(path)
 
         def source(file: str) -> Source | None:
             data, label = revision.read(file), f"{name}:{file}"
             return None if data is None else Source(decode(data, label, self.encoding), label)
 
         main = source(old_path)
+        if main is None and named_path:
+            raise UsageError(f"This file does not exist in '{name}'.", Location(old_path))
         if main is None:
-            cause = f"This file does not exist in '{name}'. If it was renamed, say {name}:OLD_PATH."
-            raise UsageError(cause, Location(old_path))
-        form, further = self._format(main), self._further_files
+            return NewSince(name)
+        form, further = self._format(main), list(map(revision.earlier_path, self._further_files))
         nearby = form.companion_paths(old_path, None, has_further=bool(further))
         files = _distinct([*nearby, *further])
         return form.read(main, list(filter(None, map(source, files))))

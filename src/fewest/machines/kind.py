@@ -20,6 +20,10 @@ class MachineKind(ModelKind[Machine, Scenario]):
     def title(self) -> str:
         return self.model.name
 
+    @property
+    def parts(self) -> list[str]:
+        return list(self.model.by_id)
+
     def goals(self, since: Machine | None) -> "MachineGoals":
         return MachineGoals(self.model, since, self.options)
 

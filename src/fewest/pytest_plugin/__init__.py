@@ -11,6 +11,8 @@ SCENARIOS_MARK = "fewest_scenarios"
 ROW_MARK = "fewest_row"
 # The attribute of a test's report that carries its row, also from an xdist worker.
 REPORT_FIELD = "fewest"
+# And the one that carries a remark on its function.
+REMARK_FIELD = "fewest_remark"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -53,6 +55,9 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> Generator[None, Any, Any
 
 
 def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
+    everything = (each for group in terminalreporter.stats.values() for each in group)
+    for remark in sorted({getattr(each, REMARK_FIELD, "") for each in everything} - {""}):
+        terminalreporter.line(remark)
     if "failed" in terminalreporter.stats or "error" in terminalreporter.stats:
         reports = [
             report

@@ -12,6 +12,7 @@ import pytest
 from fewest.commands.kinds import kind_of, old_version
 from fewest.core.errors import FewestError, Location, UsageError, did_you_mean
 from fewest.core.names import without_punctuation
+from fewest.core.new_model import NewSince
 from fewest.core.options import Options
 from fewest.core.python_names import python_name
 from fewest.formats.model_reader import ModelReader
@@ -20,6 +21,7 @@ from fewest.formats.suite_source import suite_source
 from fewest.pytest_plugin import MODEL_MARK, SCENARIOS_MARK, THINNING_MARK
 from fewest.pytest_plugin.cache import generated
 from fewest.pytest_plugin.decorators import Keywords
+from fewest.pytest_plugin.remarks import remark_on
 from fewest.pytest_plugin.rows import Plan, row_marks
 from fewest.pytest_plugin.thinning import thinning
 from fewest.trees.model import TreeModel
@@ -117,6 +119,8 @@ def _loaded(metafunc: pytest.Metafunc, mark: pytest.Mark) -> tuple[Model, dict[s
     model = reader.read(nearby(mark.args[0]))
     if "since" in options:
         options["since"] = old_version(reader, nearby(options["since"]), model)
+        if isinstance(options["since"], NewSince):
+            remark_on(metafunc, options.pop("since").remark)
     if "configurations" in options:
         tree = nearby(options["configurations"])
         options["configurations"] = ModelReader(encoding=encoding).read(tree)

@@ -21,6 +21,10 @@ class TreeKind(ModelKind[TreeModel, Case]):
     def title(self) -> str:
         return PurePath(self.model.file or "Model").name
 
+    @property
+    def parts(self) -> list[str]:
+        return [f"parameter {each.column}" for each in self.model.parameters]
+
     def goals(self, since: TreeModel | None) -> Goals[Case]:
         return _TreeGoals(self, since)
 

@@ -26,7 +26,7 @@ _COLUMNS = (
 _OUR_KEYS = (
     *("format", "tests", "goals", "modifications", "optimal", "lower_bound", "dropped"),
     *("patterns", "links", "invalid", "never_covered", "requirements", "choices"),
-    *("minimal", "totals", "kept", "changed", "new", "retired", "updated"),
+    *("minimal", "totals", "kept", "changed", "new", "retired", "updated", "new_since"),
 )
 _ANSWERED = "answered by "
 _LINE = re.compile(r'(?:(?:"([^"]*+)"|([^:#"]*+))\s*+:)?((?:"[^"]*+"|\S[^\s"]*+|\s++(?!#))*+)')
