@@ -28,6 +28,11 @@ Examples:
 @options.cover
 @options.since
 @click.option("--keep", metavar="SUITE", help="Keep this suite's tests, and add the fewest to it.")
+@click.option(
+    "--reach",
+    metavar="STATE-OR-TRANSITION",
+    help="Machines: only the shortest test to this state or transition.",
+)
 @options.effort
 @click.option(
     "--time", type=float, metavar="SECONDS", help="Search for this long instead, on every core."

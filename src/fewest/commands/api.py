@@ -62,6 +62,7 @@ def generate(
     cover: str | Sequence[str] = (),
     since: GivenModel | None = None,
     keep: GivenSuite | None = None,
+    reach: str | None = None,
     effort: float | None = None,
     time: float | None = None,
     seed: int | None = None,
@@ -81,13 +82,19 @@ def generate(
         time=time,
         seed=seed,
         max_tests=max_tests,
+        reach=reach,
         max_steps=max_steps,
         has_configurations=configurations is not None,
     )
     reader = ModelReader(from_format, with_files, encoding)
     with _budget(budget, options).applied():
         kind = kind_of(reader.read(model), options)
-        _refuse_without_steps(kind, max_steps=max_steps, configurations=configurations)
+        _refuse_without_steps(kind, max_steps=max_steps, configurations=configurations, reach=reach)
+        if reach is not None:
+            where = f"with {option('reach')}"
+            refuse(where, since=since, keep=keep, configurations=configurations)
+            refuse(where, cover=cover or None, strength=strength)
+            refuse(where, max_tests=max_tests, max_steps=max_steps)
         if configurations is None:
             source = None if keep is None else _source(keep, reader)
             old, new_since = _earlier(kind, since, reader)

@@ -24,6 +24,7 @@ class Options:
     effort: float | None = None
     time: float | None = None
     seed: int | None = None
+    reach: str | None = None
     max_steps: int | None = None
     max_tests: int | None = None
     fail_under: float | None = None
@@ -41,6 +42,8 @@ class Options:
         require_number("max_steps", self.max_steps, 1, MAX_COUNT, int)
         require_number("max_tests", self.max_tests, 1, MAX_COUNT, int)
         require_number("fail_under", self.fail_under, 0, 100, float)
+        if not isinstance(self.reach, str | None):
+            raise UsageError(f"{option('reach')} must be a name, not {self.reach!r:.40}.")
 
     @property
     def criteria(self) -> tuple[str, ...]:

@@ -56,6 +56,10 @@ class MachineGoals(Goals[Scenario]):
     def make_tests(self, keep: SuiteSource | None) -> Generated[Scenario]:
         from fewest.machines.generate import plan_suite
 
+        if self.options.reach is not None:
+            from fewest.machines.reach import shortest_test
+
+            return shortest_test(self.machine, self.options.reach, self.options)
         if keep is not None:
             from fewest.machines.existing.keep import updated_suite
 

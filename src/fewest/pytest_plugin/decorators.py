@@ -21,6 +21,7 @@ class Keywords(TypedDict, total=False):
     cover: str | Sequence[str]
     since: "GivenModel | None"
     keep: "GivenSuite"
+    reach: str
     effort: float
     seed: int
     max_tests: int

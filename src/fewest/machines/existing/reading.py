@@ -26,7 +26,17 @@ _COLUMNS = (
 _OUR_KEYS = (
     *("format", "tests", "goals", "modifications", "optimal", "lower_bound", "dropped"),
     *("patterns", "links", "invalid", "never_covered", "requirements", "choices"),
-    *("minimal", "totals", "kept", "changed", "new", "retired", "updated", "new_since"),
+    *(
+        "minimal",
+        "totals",
+        "kept",
+        "changed",
+        "new",
+        "retired",
+        "updated",
+        "new_since",
+        "fewest_steps",
+    ),
 )
 _ANSWERED = "answered by "
 _LINE = re.compile(r'(?:(?:"([^"]*+)"|([^:#"]*+))\s*+:)?((?:"[^"]*+"|\S[^\s"]*+|\s++(?!#))*+)')
