@@ -292,7 +292,7 @@ def test_the_published_studies_need_few_tests_and_leave_nothing_unknown():
         unmet = [
             {key: value for key, value in goal.items() if key not in ("status", "reason")}
             for goal in goals(suite)
-            if goal["status"] != "covered" and goal["kind"] != "difference"
+            if goal["status"] != "covered" and goal["kind"] not in ("difference", "edit")
         ]
         assert unmet == expected["infeasible"]
         assert all(goal["status"] != "unknown" for goal in goals(suite))

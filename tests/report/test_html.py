@@ -139,7 +139,7 @@ def test_awkward_values_stay_text(report, command):
 def test_without_graphviz_a_line_says_how_to_get_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pygraphviz", None)
     page = written(tmp_path, "generate door.yaml", "report.html").read_text(encoding="utf-8")
-    assert "fewest[diagrams]" in page
+    assert "extra <code>diagrams</code>" in page
     assert "<svg" not in page
 
 

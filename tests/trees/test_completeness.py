@@ -127,10 +127,11 @@ def test_a_large_model_is_checked_on_a_sample(monkeypatch):
 def test_nothing_is_written_after_a_fault(monkeypatch, tmp_path, capsys):
     drop_last_rows(monkeypatch, 2)
     output = tmp_path / "suite.csv"
-    with pytest.raises(AssertionError, match=FAULT):
-        main(["generate", str(saved(str(PLAIN), "model.yaml")), "--effort", "0", "-o", str(output)])
+    model = str(saved(str(PLAIN), "model.yaml"))
+    assert main(["generate", model, "--effort", "0", "-o", str(output)]) == 70
     assert not output.exists()
-    assert not capsys.readouterr().out
+    out, err = capsys.readouterr()
+    assert (out, err.startswith("Error: A fault in Fewest")) == ("", True)
 
 
 def test_a_model_without_rules_needs_no_solver(monkeypatch):

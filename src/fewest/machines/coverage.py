@@ -59,7 +59,9 @@ class GoalCoverage(Coverage):
     @property
     def is_undecided(self) -> bool:
         """A change is tested whether or not any inputs are found that tell the versions apart."""
-        return any(each.subject.kind != "difference" for each in self.with_status("unknown"))
+        return any(
+            each.subject.kind not in ("difference", "edit") for each in self.with_status("unknown")
+        )
 
     @property
     def warnings(self) -> Sequence[str]:

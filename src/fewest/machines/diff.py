@@ -166,7 +166,7 @@ class MachineDiff(Diff):
 
     def summary(self) -> str:
         renamed = [counted(len(names), kind) for kind, names in self.renamed.items() if names]
-        note = f" Renamed, which needs no test: {', '.join(renamed)}." if renamed else ""
+        note = f" Renamed: {', '.join(renamed)}." if renamed else ""
         if not self.modifications:
             return f"No transition is modified.{note}"
         kinds = Counter(self.modifications.values())

@@ -79,7 +79,7 @@ def impossible_goals(
 
 
 class _Generation:
-    """Goals are known by number: first the given ones, then a difference for each modification."""
+    """Goals are known by number: first the given ones, then the differences of the change."""
 
     def __init__(
         self,
@@ -93,9 +93,7 @@ class _Generation:
         self.options, self.budget = options, budget
         self.symbolic = SymbolicMachine(machine, SmtSolver(budget))
         self.witnesses = WitnessFinder(change, self.symbolic, options) if change else None
-        self.modifications = list(change.modifications) if change else []
         self.subjects = [goal.subject for goal in goals]
-        self.subjects += (Subject("difference", name) for name in self.modifications)
         self._numbers = {goal: number for number, goal in enumerate(goals)}
         self._on_paths = GoalIndex(goal for goal in goals if isinstance(goal, Goal))
         self._on_data = [goal for goal in goals if isinstance(goal, DataGoal)]
@@ -111,6 +109,7 @@ class _Generation:
         if self.witnesses:
             finished = [*(steps for steps, _ in given), *(each.steps or () for each in jumping)]
             planned = self.witnesses.find(planned, finished)
+            self.subjects += self.witnesses.subjects
         made = [each.steps for each in (*planned, *jumping) if each.steps]
 
         kept_meet = [self._met_by(*each) for each in given]
@@ -153,13 +152,13 @@ class _Generation:
 
     def _met_by(self, steps: Sequence[Step], first_jump: int | None) -> set[int]:
         shown = self.witnesses.shown_by(steps) if self.witnesses else ()
-        numbered = enumerate(self.modifications, len(self.goals))
+        numbered = enumerate(self.witnesses.subjects if self.witnesses else (), len(self.goals))
         return self._goals_met(steps, first_jump) | {at for at, name in numbered if name in shown}
 
     def _is_by_state(self, number: int) -> bool:
         """Whether this is a difference that a test can show only in its states."""
         by_state = self.witnesses.by_state if self.witnesses else ()
-        return number >= len(self.goals) and self.subjects[number].modification in by_state
+        return number >= len(self.goals) and self.subjects[number] in by_state
 
     def _labelled(self, test: Scenario, met: Iterable[int]) -> Scenario:
         labels = (
@@ -178,7 +177,7 @@ class _Generation:
     def _outcome(self, number: int, is_met: bool, planner: SuitePlanner) -> Outcome:
         subject = self.subjects[number]
         if self.witnesses and number >= len(self.goals):
-            failure = self.witnesses.failure(str(subject.modification))
+            failure = self.witnesses.failure(subject)
             if not is_met:
                 return failure
             if self._is_by_state(number):

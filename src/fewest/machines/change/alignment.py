@@ -5,7 +5,7 @@ transitions. The rewritten machine gives the same outputs as the old one.
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -44,8 +44,8 @@ def align(old: Machine, new: Machine) -> tuple[Machine, Renaming]:
     if inner := _match_names(old_templates, new_templates, states):
         old = old_names.renamed_machine(lambda name: inner.get(name, name).text)
     variables = {gone.text: come.text for gone, come in inner.items() if not gone.is_label}
-    moved = [_moved(each, states) for each in old.transitions]
-    ids = _changed_only(_match_transitions(moved, new))
+    old = with_states(old, states)
+    ids = _changed_only(_match_transitions(old.transitions, new))
 
     def linked(
         links: Mapping[str, tuple[str, ...]], keep: Collection[str]
@@ -57,10 +57,7 @@ def align(old: Machine, new: Machine) -> tuple[Machine, Renaming]:
 
     aligned = replace(
         old,
-        start=states.get(old.start, old.start),
-        exits=tuple(states.get(state, state) for state in old.exits),
-        declared_states=tuple(states.get(state, state) for state in old.declared_states),
-        transitions=tuple(replace(t, id=ids[t.id]) if t.id in ids else t for t in moved),
+        transitions=tuple(replace(t, id=ids[t.id]) if t.id in ids else t for t in old.transitions),
         requirements=replace(
             old.requirements,
             functions=linked(old.requirements.functions, ()),
@@ -146,7 +143,7 @@ def _match_names(old: _Templates, new: _Templates, states: Mapping[str, str]) ->
     return renamed
 
 
-def _match_transitions(old: list[Transition], new: Machine) -> dict[str, str]:
+def _match_transitions(old: Sequence[Transition], new: Machine) -> dict[str, str]:
     """The same content comes first, then the same id; without ids, the most parts in common."""
     ids: dict[str, str] = {}
     free = dict(new.by_id)
@@ -185,6 +182,17 @@ def _changed_only(names: Mapping[str, str]) -> dict[str, str]:
     return {before: after for before, after in names.items() if before != after}
 
 
-def _moved(each: Transition, states: Mapping[str, str]) -> Transition:
-    source, target = (states.get(state, state) for state in (each.source, each.target))
-    return replace(each, source=source, target=target) if states else each
+def with_states(machine: Machine, names: Mapping[str, str]) -> Machine:
+    """The machine with some of its states renamed."""
+
+    def name(state: str) -> str:
+        return names.get(state, state)
+
+    moved = (replace(t, source=name(t.source), target=name(t.target)) for t in machine.transitions)
+    return replace(
+        machine,
+        start=name(machine.start),
+        exits=tuple(map(name, machine.exits)),
+        declared_states=tuple(map(name, machine.declared_states)),
+        transitions=tuple(moved) if names else machine.transitions,
+    )

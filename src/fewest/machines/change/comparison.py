@@ -117,12 +117,7 @@ class _Surroundings:
     def __init__(self, old: Machine, new: Machine) -> None:
         self.new = new
         self.start_moved = old.start != new.start
-        # A state that nothing leaves ends a run whether or not it is called an exit.
-        self.ends = {
-            state
-            for state in set(old.exits) ^ set(new.exits)
-            if old.leaving.get(state) and new.leaving.get(state)
-        }
+        self.ends = set(old.exits) ^ set(new.exits)
         self.types, self.values = {}, {}
         for name in new.variables.keys() & old.variables.keys():
             was, now = old.variables[name], new.variables[name]

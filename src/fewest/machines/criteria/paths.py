@@ -53,12 +53,16 @@ def _def_use(machine: Machine) -> Iterator[Goal]:
 
 
 def change_goals(change: Change) -> list[Goal]:
-    """Each modification, then each new dependence. A control activation sets two goals."""
+    """Each modification, renamed state and new dependence. A control activation sets two goals."""
     deleted = change.deleted.keys()
     goals = [
         Goal(Subject("modification", name), in_order(name), needs_deleted=name in deleted)
         for name in change.modifications
     ]
+    # Tests compare the names of states, so a new name must be seen once.
+    for state in change.renaming.states.values():
+        if arrival := frozenset(each.id for each in change.new.entering.get(state, ())):
+            goals.append(Goal(Subject("state", state=state), (arrival,)))
 
     @cache
     def blockers(kind: str, variable: str | None) -> Steps:

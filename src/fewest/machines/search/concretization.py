@@ -18,6 +18,7 @@ from functools import cached_property, lru_cache
 from itertools import cycle
 
 from fewest.core.budget import Budget
+from fewest.machines.goals.goal import Subject
 from fewest.machines.language.expressions import Overflow
 from fewest.machines.language.values import Kind, Type, Value
 from fewest.machines.model import Machine, Transition
@@ -218,8 +219,8 @@ class PlannedTest:
         self.solver = solver
         self.path = path
         self.conditions: tuple[Term, ...] = ()
-        # The modifications whose difference the conditions are there to show.
-        self.witnessed: tuple[str, ...] = ()
+        # The differences that the conditions are there to show.
+        self.witnessed: tuple[Subject, ...] = ()
         self.trace = unroll(initial, path)
 
     def requiring(self, condition: Term) -> "PlannedTest":

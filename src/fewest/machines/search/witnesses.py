@@ -1,30 +1,22 @@
-"""Gives each modification a *witness*: a test that the old version fails because of it.
+"""Gives each part of a change a *witness*: a test that a system without it fails.
 
-Covering dependences alone misses `w < b` becoming `w <= b`. So each modification is treated as in
-mutation testing: the new machine with only that one undone is a mutant, which some test must kill.
-The inputs of a planned test are constrained to do so where they can be; otherwise the product
-machine is searched for a new test. The interpreter confirms every witness.
+Covering dependences alone misses `w < b` becoming `w <= b`. So a change is treated as in mutation
+testing: the new machine with one modification or one atomic edit undone is a mutant, and so is the
+old machine, and some test must kill each. The inputs of a planned test are constrained to do so
+where they can be; otherwise the product machine is searched for a new test. A mutant that no output
+can show is looked for in the states. The interpreter confirms every witness.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 from fewest.core.progress import report_progress
+from fewest.machines.change.alignment import with_states
 from fewest.machines.change.comparison import Change
+from fewest.machines.change.edits import Reversal, atomic_edits, modification_undone
 from fewest.machines.goals.goal import Outcome, Status, Subject
-from fewest.machines.interpreter import bind
-from fewest.machines.language.expressions import (
-    FALSE,
-    Expression,
-    Variable,
-    all_of,
-    any_of,
-    negation,
-    substitute,
-    variables_in,
-)
-from fewest.machines.model import Machine, Transition
+from fewest.machines.model import Machine
 from fewest.machines.replay import fails_on
 from fewest.machines.search.concretization import PlannedTest
 from fewest.machines.search.difference import differing, search_difference
@@ -46,211 +38,236 @@ _REASONS = {
     "impossible": "undoing it changes the outputs of no test that sends its input",
     "unknown": "no inputs were found on which it changes the outputs, and no proof that none exist",
 }
-
-
-def undone(change: Change, name: str) -> Machine:
-    """The new machine, but doing what the old one did with each input that `name` takes or took.
-
-    The variables that it uses get their old types and initial values.
-    """
-    new, old = change.new, change.old
-    versions = [each.by_id[name] for each in (old, new) if name in each.by_id]
-    source, events = versions[0].source, {each.event for each in versions}
-    restored = [each for each in old.leaving.get(source, ()) if each.event in events]
-    for state in (lost := [each.target for each in restored]):
-        if state not in new.leaving and not any(each.source == state for each in restored):
-            restored += old.leaving[state]
-            lost += (each.target for each in old.leaving[state])
-    read = (name for each in restored for part in each.expressions for name in variables_in(part))
-    used = set(read).union(*(each.writes for each in restored)) & new.variables.keys()
-    if len(change.modifications) == 1 or any(
-        old.variables[each].kind is not new.variables[each].kind for each in used
-    ):
-        return old
-
-    def limited(transition: Transition, *, inside: bool) -> Transition:
-        if transition.source != source or transition.event not in events:
-            return transition
-        region = any_of(_guard_for(each, transition) for each in versions)
-        guard = all_of((transition.guard, region if inside else negation(region)))
-        return replace(transition, guard=guard)
-
-    kept = (limited(each, inside=False) for each in new.transitions if each.id != name)
-    back = (replace(limited(each, inside=True), id=f"{each.id}@undone") for each in restored)
-    return replace(
-        new,
-        transitions=(*kept, *back),
-        variables={**old.variables, **new.variables} | {n: old.variables[n] for n in used},
-        initial={**old.initial, **new.start_values} | {n: old.start_values[n] for n in used},
-    )
-
-
-def _guard_for(owner: Transition, other: Transition) -> Expression:
-    """The guard of `owner`, on the input of `other`."""
-    bound = bind(owner.parameters, {name: Variable(name) for name in other.parameters})
-    if bound is None or owner.event != other.event:
-        return FALSE
-    return substitute(owner.guard, bound)
+# The old version as a whole.
+_VERSIONS = Subject("difference", detail="between the versions")
 
 
 class WitnessFinder:
+    """After `find`, `subjects` are the goals that the change sets on the results of tests."""
+
     def __init__(self, change: Change, symbolic: SymbolicMachine, options: SearchOptions) -> None:
-        self.change = change
-        self.symbolic = symbolic
-        self.options = options
+        self.change, self.symbolic, self.options = change, symbolic, options
+        self.budget = symbolic.solver.budget
         self.tests: list[PlannedTest] = []
-        # The modifications that change no output, and so are looked for in the states.
-        self.by_state: set[str] = set()
-        self._undone: dict[str, Machine] = {}
-        self._searched: dict[str, Status] = {}
+        self.subjects = [Subject("difference", name) for name in change.modifications]
+        # The subjects that change no output, and so are looked for in the states.
+        self.by_state: set[Subject] = set()
+        self._reversals: dict[Subject, Reversal] = {}
+        self._searched: dict[Subject, Status] = {}
+        self._finished: Sequence[Sequence[Step]] = ()
         self._versions_agree = False
+        self._work_limit = 0.0
 
     def find(
         self, tests: Sequence[PlannedTest], finished: Sequence[Sequence[Step]]
     ) -> list[PlannedTest]:
         """The tests, adapted and added to, so as to show what the `finished` ones do not."""
-        self.tests, budget = list(tests), self.symbolic.solver.budget
-        names = [name for name in self.change.modifications if name not in self.change.marked]
-        work_limit = budget.used + SEARCH_WORK * max(budget.effort, 1)
-
-        def settle(name: str, rounds: int) -> Status:
-            if any(self._shows(steps, name) for steps in finished) or self._adapt_a_test(name):
-                return "covered"
-            return self._search(name, rounds)
-
+        self.tests, self._finished, change = list(tests), finished, self.change
+        self._work_limit = self.budget.used + SEARCH_WORK * max(self.budget.effort, 1)
+        names = [name for name in change.modifications if name not in change.marked]
         for done, name in enumerate(names):
             report_progress("Looking for differences", done / len(names))
-            if budget.stopped:
-                return self.tests
-            self._undone[name] = undone(self.change, name)
-            self._searched[name] = settle(
-                name, rounds=QUICK_ROUNDS if budget.used < work_limit else 1
-            )
-        self._find_joint(names)
-        for name in names:
-            if self._searched[name] != "covered" and not budget.stopped:
-                self.by_state.add(name)
-                settle(name, rounds=1)
+            if not self.budget.stopped:
+                self._look_for(modification_undone(change, name))
+        self._find_joint(list(self._reversals.values()))
+        edits = self._further_edits()
+        self.subjects += (each.subject for each in edits)
+        for done, edit in enumerate(edits):
+            report_progress("Looking for each edit", done / len(edits))
+            self._look_for(edit)
+        self._look_in_the_states()
         return self.tests
 
-    def shown_by(self, steps: Sequence[Step]) -> set[str]:
-        """The modifications that the interpreter confirms the test to be a witness of."""
-        return {name for name in self._undone if self._shows(steps, name)}
+    def shown_by(self, steps: Sequence[Step]) -> set[Subject]:
+        """The subjects that the interpreter confirms the test to be a witness of."""
+        sent = self._sent(steps)
+        known = (self._reversals[each] for each in self.subjects if each in self._reversals)
+        return {each.subject for each in known if self._shows(steps, each, sent)}
 
-    def _inputs_of(self, name: str) -> set[tuple[str, str]]:
-        """The state and event of each version of a modified transition."""
-        versions = (each.by_id.get(name) for each in (self.change.old, self.change.new))
-        return {(each.source, each.event) for each in versions if each}
-
-    def _tries(self, test: PlannedTest, name: str) -> bool:
-        sent = ((each.edge.source, each.edge.transition.event) for each in test.path)
-        return not self._inputs_of(name).isdisjoint(sent)
-
-    def _shows(self, steps: Sequence[Step], name: str) -> bool:
-        sources = (self.change.new.start, *(step.state for step in steps))
-        sent = zip(sources, (step.event for step in steps), strict=False)
-        return not self._inputs_of(name).isdisjoint(sent) and all(
-            fails_on(other, steps, states=name in self.by_state)
-            for other in {self._undone[name]: None, self.change.old: None}
-        )
-
-    def failure(self, name: str) -> Outcome:
-        """What to say of a modification that no test shows in its outputs."""
-        subject = Subject("difference", name)
-        if name in self.change.marked:
+    def failure(self, subject: Subject) -> Outcome:
+        """What to say of a subject that no test shows in its outputs."""
+        if subject.modification in self.change.marked:
             return Outcome(subject, "impossible", "only its bug-fix mark has changed")
-        if self._versions_agree:
+        if self._versions_agree and subject.kind == "difference":
             return Outcome(subject, "impossible", _SAME)
-        status: Status = "impossible" if self._searched.get(name) == "impossible" else "unknown"
+        is_proved = self._searched.get(subject) == "impossible"
+        status: Status = "impossible" if is_proved else "unknown"
         return Outcome(subject, status, _REASONS[status])
 
-    def _visits(self, test: PlannedTest, name: str) -> list[int]:
-        """The positions at which the test is in the modification's source state."""
-        source = self.change.transitions[name].source
-        return [index for index, step in enumerate(test.path) if step.edge.source == source]
+    def _look_for(self, reversal: Reversal) -> None:
+        rounds = QUICK_ROUNDS if self.budget.used < self._work_limit else 1
+        self._reversals[reversal.subject] = reversal
+        self._searched[reversal.subject] = self._settle(reversal, rounds)
 
-    def _candidates(self, name: str) -> list[PlannedTest]:
-        """The tests that pass the modification's source, first those that take it."""
-        passing = (test for test in self.tests if self._visits(test, name))
-        return sorted(passing, key=lambda test: all(step.edge.label != name for step in test.path))[
-            :MAX_CANDIDATES
+    def _settle(self, reversal: Reversal, rounds: int) -> Status:
+        if any(self._shows(steps, reversal) for steps in self._finished):
+            return "covered"
+        if self.budget.stopped:
+            return "unknown"
+        return "covered" if self._adapt_a_test(reversal) else self._search(reversal, rounds)
+
+    def _further_edits(self) -> list[Reversal]:
+        """The atomic edits, but for one that is the whole of a modification settled already."""
+        edits, change = atomic_edits(self.change), self.change
+        if len(edits) == 1 and any(
+            self._searched[subject] != "unknown" and each.machine is change.old
+            for subject, each in self._reversals.items()
+        ):
+            return []
+        if any(not each.is_local for each in edits):
+            return edits
+        near = Counter(key for each in edits for key in self._inputs_of(each))
+        return [
+            edit
+            for edit in edits
+            for whole in [self._reversals.get(Subject("difference", edit.subject.modification))]
+            if len(edit.modifications) > 1
+            or any(near[key] > 1 for key in self._inputs_of(edit))
+            or whole is None
+            or self._searched[whole.subject] == "unknown"
+            or (whole.machine is change.old and len(edits) > 1)
         ]
 
-    def _adapt_a_test(self, name: str) -> bool:
-        candidates = self._candidates(name)
-        for variants in (lambda test: [test], lambda test: self._with_refusal(test, name)):
+    def _find_joint(self, reversals: Sequence[Reversal]) -> None:
+        """Modifications may change outputs only together. Then they share one witness."""
+        change = self.change
+        has_moved = change.old.start != change.new.start
+        if "covered" in self._searched.values() or not (reversals or has_moved):
+            return
+        whole = Reversal(_VERSIONS, change.old, list(change.modifications), is_local=False)
+        if self._versions_agree:
+            self._reversals[_VERSIONS] = whole
+            return
+        self._look_for(whole)
+        witnesses = [test.steps for test in self.tests if _VERSIONS in test.witnessed]
+        for each in reversals:
+            joint = Reversal(each.subject, change.old, each.modifications)
+            if any(steps and self._shows(steps, joint) for steps in witnesses):
+                self._reversals[each.subject], self._searched[each.subject] = joint, "covered"
+        if not self._versions_agree and all(
+            self._searched[r.subject] != "covered" for r in reversals
+        ):
+            self.subjects.append(_VERSIONS)
+
+    def _look_in_the_states(self) -> None:
+        """For each subject that no output shows; and last for the old version, if need be."""
+        shown = {subject for subject, status in self._searched.items() if status == "covered"}
+        is_told_by_outputs = any(subject.kind == "difference" for subject in shown)
+        for subject in self.subjects:
+            if subject in self._reversals and subject not in shown:
+                self.by_state.add(subject)
+                if self._settle(self._reversals[subject], rounds=1) == "covered":
+                    shown.add(subject)
+        change, old = self.change, self.change.old
+        if is_told_by_outputs:
+            return
+        if not change.new.leaving.keys().isdisjoint(change.renaming.states):
+            # An old name is now another state's, so only the old names say what a test sees.
+            old = with_states(old, {now: was for was, now in change.renaming.states.items()})
+        elif _VERSIONS not in self._reversals or any(each.kind == "difference" for each in shown):
+            return
+        whole = Reversal(_VERSIONS, old, list(change.modifications), is_local=False)
+        self._reversals[_VERSIONS] = whole
+        self.by_state.add(_VERSIONS)
+        if self._settle(whole, QUICK_ROUNDS) == "covered" and _VERSIONS not in self.subjects:
+            self.subjects.append(_VERSIONS)
+
+    def _inputs_of(self, reversal: Reversal) -> set[tuple[str, str]]:
+        """The state and event of each version of the modified transitions."""
+        machines = self.change.old, self.change.new
+        versions = (each.by_id.get(name) for each in machines for name in reversal.modifications)
+        return {(each.source, each.event) for each in versions if each}
+
+    def _sent(self, steps: Sequence[Step]) -> set[tuple[str, str]]:
+        sources = (self.change.new.start, *(step.state for step in steps))
+        return set(zip(sources, (step.event for step in steps), strict=False))
+
+    def _tries(self, test: PlannedTest, reversal: Reversal) -> bool:
+        sent = ((each.edge.source, each.edge.transition.event) for each in test.path)
+        return not (reversal.is_local and self._inputs_of(reversal).isdisjoint(sent))
+
+    def _must_fail(self, reversal: Reversal) -> list[Machine]:
+        """The witness of a modification is one of the whole change too."""
+        is_modification = reversal.subject.kind == "difference" and reversal.is_local
+        others = [self.change.old] if is_modification else []
+        return list(dict.fromkeys([reversal.machine, *others]))
+
+    def _shows(
+        self, steps: Sequence[Step], reversal: Reversal, sent: set[tuple[str, str]] | None = None
+    ) -> bool:
+        if reversal.is_local and self._inputs_of(reversal).isdisjoint(sent or self._sent(steps)):
+            return False
+        states = reversal.subject in self.by_state
+        return all(fails_on(other, steps, states=states) for other in self._must_fail(reversal))
+
+    def _visits(self, test: PlannedTest, names: Sequence[str]) -> list[int]:
+        """The positions at which the test is in the source state of one of the modifications."""
+        sources = {self.change.transitions[name].source for name in names}
+        return [index for index, step in enumerate(test.path) if step.edge.source in sources]
+
+    def _candidates(self, reversal: Reversal) -> list[PlannedTest]:
+        """The tests that pass the source of a modification, first those that take one."""
+        names = reversal.modifications
+        passing = (test for test in self.tests if not names or self._visits(test, names))
+        ranked = sorted(passing, key=lambda test: all(s.edge.label not in names for s in test.path))
+        return ranked[:MAX_CANDIDATES]
+
+    def _adapt_a_test(self, reversal: Reversal) -> bool:
+        candidates = self._candidates(reversal)
+        for variants in (lambda test: [test], partial(self._with_refusal, reversal=reversal)):
             for candidate in candidates:
                 for variant in variants(candidate):
-                    if witness := self._as_witness(variant, name):
+                    witness = self._as_witness(variant, reversal)
+                    if witness and witness.steps:
                         self.tests[self.tests.index(candidate)] = witness
                         return True
         return False
 
-    def _as_witness(self, test: PlannedTest, name: str) -> PlannedTest | None:
-        if not self._tries(test, name):
-            return None
-        old, alone = self.change.old, self._undone[name]
-        found = differing(test, alone, name in self.by_state)
-        if found and alone is not old:
-            found = differing(found, old, name in self.by_state)
-        if found is None:
-            return None
-        found.witnessed += (name,)
+    def _as_witness(self, test: PlannedTest, reversal: Reversal) -> PlannedTest | None:
+        found = test if self._tries(test, reversal) else None
+        for other in self._must_fail(reversal):
+            found = found and differing(found, other, reversal.subject in self.by_state)
+        if found:
+            found.witnessed += (reversal.subject,)
         return found
 
-    def _with_refusal(self, test: PlannedTest, name: str) -> Iterator[PlannedTest]:
+    def _with_refusal(self, test: PlannedTest, reversal: Reversal) -> Iterator[PlannedTest]:
         """The test with one more step: an input that the old version took and the new refuses."""
-        before, symbolic = self.change.old.by_id.get(name), self.symbolic
+        old, symbolic = self.change.old, self.symbolic
+        before = next(filter(None, map(old.by_id.get, reversal.modifications)), None)
         if before is None or len(test.path) >= self.options.max_steps:
             return
-        inputs = SymbolicMachine(self.change.old, symbolic.solver).inputs(before)
+        inputs = SymbolicMachine(old, symbolic.solver).inputs(before)
         refusal = symbolic.refusal(before.source, before, inputs)
-        for index in (
-            self._visits(test, name)[:MAX_INSERTIONS] if symbolic.can_fire(refusal) else ()
-        ):
+        places = self._visits(test, [before.id]) if symbolic.can_fire(refusal) else []
+        for index in places[:MAX_INSERTIONS]:
             path = [*test.path[:index], SymbolicStep(refusal), *test.path[index:]]
             longer: PlannedTest | None = PlannedTest(
                 test.machine, symbolic.initial, symbolic.solver, path
             )
             if longer and symbolic.solver.satisfiable(step.condition for step in longer.trace):
                 for earlier in test.witnessed:
-                    longer = longer and self._as_witness(longer, earlier)
+                    longer = longer and self._as_witness(longer, self._reversals[earlier])
                 if longer:
                     yield longer
 
-    def _search(self, name: str, rounds: int) -> Status:
+    def _search(self, reversal: Reversal, rounds: int) -> Status:
+        states = reversal.subject in self.by_state
         search = partial(
-            search_difference,
-            self.symbolic,
-            self._undone[name],
-            states=name in self.by_state,
-            rounds=rounds,
+            search_difference, self.symbolic, reversal.machine, states=states, rounds=rounds
         )
         found = search()
-        self._versions_agree |= found == "impossible" and self._undone[name] is self.change.old
-        if isinstance(found, PlannedTest) and not self._tries(found, name):
+        if found == "impossible" and self.change.new.exits:
+            # A difference after which no run reaches an exit is one all the same.
+            search = partial(search, to_exit=False)
+            found = search()
+        is_old = reversal.machine is self.change.old
+        self._versions_agree |= found == "impossible" and is_old and not states
+        if isinstance(found, PlannedTest) and not self._tries(found, reversal):
             # A type or an initial value was undone, and showed first in another transition.
-            found = search(through=self._inputs_of(name))
+            found = search(through=self._inputs_of(reversal))
         if not isinstance(found, PlannedTest):
             return found
-        if witness := self._as_witness(found, name):
+        if witness := self._as_witness(found, reversal):
             self.tests.append(witness)
         return "covered" if witness else "unknown"
-
-    def _find_joint(self, names: Sequence[str]) -> None:
-        """Modifications may change outputs only together. Then they share one witness."""
-        old = self.change.old
-        if self._versions_agree or len(names) < 2:
-            return
-        if "covered" in self._searched.values() or self.symbolic.solver.budget.stopped:
-            return
-        found = search_difference(self.symbolic, old)
-        if isinstance(found, PlannedTest):
-            self.tests.append(found)
-            for name in names:
-                alone, self._undone[name] = self._undone[name], old
-                if found.steps and self._shows(found.steps, name):
-                    self._searched[name] = "covered"
-                else:
-                    self._undone[name] = alone
-        self._versions_agree = found == "impossible"
