@@ -124,6 +124,12 @@ def test_each_changed_constant_has_its_witness():
     assert "edit LIMIT = 200, was 100" in suite[0].covers
 
 
+def test_a_transition_that_was_not_deleted_is_noticed_under_the_new_constant():
+    stay, go = "a a | Put(n) | n < K | | Ok()", "a a | Get(n) | n == K | | Ok()"
+    suite = regression(sketch(stay, go, constants={"K": 5}), sketch(stay, constants={"K": 9}))
+    assert notices(suite, sketch(stay, go, constants={"K": 9}), states=False)
+
+
 def test_edits_that_cancel_out_are_each_tested():
     def version(stored, shown):
         return sketch(f"a b | Put(n) | | x = n * {stored}", f"b a | Get() | | | Show(x // {shown})")

@@ -39,7 +39,7 @@ from fewest.machines.language.expressions import (
     variables_in,
 )
 from fewest.machines.language.typecheck import Checker, expression_kind
-from fewest.machines.language.values import Type, show_value
+from fewest.machines.language.values import Type, Value, show_value
 from fewest.machines.model import Machine, Transition
 
 _T = TypeVar("_T")
@@ -104,7 +104,10 @@ def atomic_edits(change: Change) -> list[Reversal]:
     base = replace(
         new, variables={**old.variables, **new.variables}, initial={**only_old, **new.initial}
     )
-    found = [*_global_edits(change, base), *_transition_edits(change, base)]
+    constants = _changed_constants(change)
+    # A constant is an edit of its own, so old code that is put back has its new value.
+    updated = replace(change, old=old.with_constants({n: new.constants[n] for n in constants}))
+    found = [*_global_edits(change, base, constants), *_transition_edits(updated, base)]
     alike = grouped((each.subject, each) for each in found)
     return [
         replace(each, subject=subject._replace(detail=f"{subject.detail} ({number})"))
@@ -115,7 +118,9 @@ def atomic_edits(change: Change) -> list[Reversal]:
     ]
 
 
-def _global_edits(change: Change, base: Machine) -> Iterator[Reversal]:
+def _global_edits(
+    change: Change, base: Machine, constants: Mapping[str, Value]
+) -> Iterator[Reversal]:
     old, new = change.old, change.new
     changed = [new.by_id[name] for name, kind in change.modifications.items() if kind != "deleted"]
 
@@ -123,10 +128,10 @@ def _global_edits(change: Change, base: Machine) -> Iterator[Reversal]:
         names = [each.id for each in users]
         return Reversal(Subject("edit", detail=words), machine, names, is_local=False)
 
-    for name, was in _changed_constants(change).items():
-        words = f"{name} = {show_value(new.constants[name])}, was {show_value(was.value)}"
+    for name, was in constants.items():
+        words = f"{name} = {show_value(new.constants[name])}, was {show_value(was)}"
         users = (each for each in changed if name in _constants_of(each))
-        yield edit(words, base.with_constants({name: was.value}), users)
+        yield edit(words, base.with_constants({name: was}), users)
     for name, now in new.variables.items():
         before = old.variables.get(name)
         if before is None or before.kind is not now.kind:
@@ -151,7 +156,7 @@ def _global_edits(change: Change, base: Machine) -> Iterator[Reversal]:
 
 def _transition_edits(change: Change, base: Machine) -> Iterator[Reversal]:
     old, new = change.old, change.new
-    splitter, rerouted = _TreeDiff(base.variables, _changed_constants(change)), _rerouted(change)
+    splitter, rerouted = _TreeDiff(base.variables), _rerouted(change)
 
     def instead(name: str, *others: Transition) -> Machine:
         at = new.transitions.index(new.by_id[name])
@@ -252,11 +257,11 @@ def _constants_of(transition: Transition) -> set[str | None]:
     return {part.name for part in parts if isinstance(part, Literal)}
 
 
-def _changed_constants(change: Change) -> dict[str, Literal]:
+def _changed_constants(change: Change) -> dict[str, Value]:
     """The old value of each constant that both versions have, with another value of one kind."""
     before, after = change.old.constants, change.new.constants
     return {
-        name: Literal(before[name], name)
+        name: before[name]
         for name, now in after.items()
         if name in before and before[name] != now and _is_number(before[name]) == _is_number(now)
         if _is_number(now) or type(before[name]) is type(now)
@@ -276,8 +281,6 @@ class _TreeDiff:
     """Each method yields the `new` part with one of its differences from `old` undone."""
 
     variables: Mapping[str, Type]
-    # These are edits of their own, wherever they are used.
-    constants: Mapping[str, Literal]
 
     def transitions(self, old: Transition, new: Transition) -> _Undone[Transition]:
         variants: Iterable[tuple[Transition, str]]
@@ -313,7 +316,7 @@ class _TreeDiff:
         yield from self._expressions(old, new)
 
     def _expressions(self, old: Expression, new: Expression) -> _Undone[Expression]:
-        if old == new or self._is_same_constant(old, new):
+        if old == new:
             return
         if any(_joined(each, word)[1:] for each in (old, new) for word in ("and", "or")):
             if self._same_kind(old, new):
@@ -327,10 +330,6 @@ class _TreeDiff:
                 yield Operation(new.operator, operands), words
             return
         yield old, _replaced(show(old), show(new))
-
-    def _is_same_constant(self, old: Expression, new: Expression) -> bool:
-        names = {each.name if isinstance(each, Literal) else None for each in (old, new)}
-        return len(names) == 1 and names <= self.constants.keys()
 
     def _alike(self, old: Operation, new: Operation) -> bool:
         """Whether each operand can stand in the other's place, and so can the operator."""
