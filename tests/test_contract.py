@@ -67,6 +67,7 @@ def assert_is_a_suite(suite, kind):
     copies = pickle.loads(pickle.dumps(tests))
     assert [(test.id, test.to_json()) for test in copies] == [(t.id, t.to_json()) for t in tests]
     json.dumps(tests)
+    assert list(suite[3:0:-1]) == tests[3:0:-1]
 
 
 @each_model
@@ -204,6 +205,25 @@ def test_a_machines_table_keeps_its_columns_and_its_rows_without_a_step(tmp_path
     own = [at for at, name in enumerate(table.header) if name in ("Notes", "Requirements")]
     rows = [[row[at] for at in own] for row in table.rows]
     assert rows[:2] == [["fresh bulb", "", ""], ["slowly", "REQ-7", "second"]]
+
+
+@pytest.mark.parametrize("model", [SMALL, MACHINE])
+def test_a_reduced_suite_can_go_to_another_process(model):
+    suite = fewest.reduce(model, fewest.generate(model))
+    assert pickle.loads(pickle.dumps(suite)).to_json() == suite.to_json()
+
+
+@pytest.mark.parametrize(("model", "cover"), [(TREE, ()), (MACHINE, "boundaries")])
+def test_every_command_counts_the_same_goals_impossible(model, cover):
+    made = fewest.generate(model, cover=cover)
+    assert made.impossible
+    for command in fewest.check, fewest.reduce:
+        assert command(model, made, cover=cover).to_json()["totals"] == made.to_json()["totals"]
+
+
+def test_only_a_result_is_saved(tmp_path):
+    with pytest.raises(fewest.UsageError, match="whole result"):
+        fewest.save(fewest.generate(SMALL)[:2], tmp_path / "suite.csv")
 
 
 def test_text_is_loaded_and_its_errors_have_a_column():

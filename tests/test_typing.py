@@ -62,6 +62,11 @@ def test_machine(scenario: fewest.Scenario) -> None:
     scenario.run(object())
 
 
+for each in fewest.generate("m.yaml"):
+    test_machine(each)
+    steps: list[fewest.Step] = list(each.steps)
+
+
 @fewest.parametrize("m.yaml", strength=3)
 def test_tree(case: fewest.Case) -> None:
     print(case["os"], case.labels)

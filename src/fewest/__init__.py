@@ -1,7 +1,7 @@
 """Fewest turns a model of what to test into the fewest tests that cover it."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
     from fewest.commands.api import check, convert, diff, generate, load, loads, reduce, save
@@ -24,14 +24,16 @@ if TYPE_CHECKING:
         SuiteCheck,
     )
     from fewest.core.tables import Table
-    from fewest.core.tests import Test
+    from fewest.core.tests import AnyStep, Test
     from fewest.formats.yaml_nodes import Leaf
     from fewest.machines.model import Machine
-    from fewest.machines.scenario import Scenario
-    from fewest.machines.steps import Step
     from fewest.pytest_plugin.decorators import parametrize, scenarios
     from fewest.trees.model import TreeModel
-    from fewest.trees.rendering import Case
+
+    # A path does not say which kind of model it leads to, so to a type checker these are one type.
+    Case: TypeAlias = Test
+    Scenario: TypeAlias = Test
+    Step: TypeAlias = AnyStep
 
 __all__ = [
     "Budget",

@@ -140,7 +140,7 @@ def test_without_graphviz_a_line_says_how_to_get_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pygraphviz", None)
     page = written(tmp_path, "generate door.yaml", "report.html").read_text(encoding="utf-8")
     assert "extra <code>diagrams</code>" in page
-    assert "<svg" not in page
+    assert 'class="drawing"' not in page
 
 
 def test_a_large_machine_is_drawn_around_its_changes(tmp_path, monkeypatch):

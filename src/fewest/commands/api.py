@@ -235,6 +235,8 @@ def convert(
 
 def save(result: Result, path: FilePath, *, format: str | None = None) -> None:
     """Write a result atomically, as `-o` does: in `format`, or else by the extension."""
+    if not isinstance(result, Result):
+        raise UsageError(f"Only a command's whole result can be saved, not {result!r:.60}.")
     chosen = for_writing(OUTPUT_FORMATS, format, path, "results are saved in")
     write_file(path, chosen.write(result))
 

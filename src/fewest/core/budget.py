@@ -57,7 +57,7 @@ class Budget:
     """
 
     def __init__(self, *, effort: float = 1, time: float | None = None) -> None:
-        require_number("effort", effort, 0, MAX_EFFORT, float)
+        require_number("effort", "None" if effort is None else effort, 0, MAX_EFFORT, float)
         require_number("time", time, 0, MAX_COUNT, float)
         self.effort = effort
         self.deadline = None if time is None else monotonic() + time

@@ -250,6 +250,10 @@ class GeneratedSuite(Suite[T]):
         if upkeep := self.upkeep:
             fields = {**upkeep.own_fields, **fields}
             fields |= {status: self._with_status(status) for status in ("kept", "changed", "new")}
+            fields["changes"] = [
+                {"id": name, "what": each.detail, **each.data}
+                for name, each in upkeep.changed.items()
+            ]
             fields["retired"] = [each.data for each in upkeep.retired]
             fields["invalid"] = [each.data for each in upkeep.invalid]
         return fields | {"tests": (test.to_json() for test in self)}
@@ -257,6 +261,8 @@ class GeneratedSuite(Suite[T]):
     def summary(self) -> str:
         coverage = self.coverage
         sentences = [coverage.verdict or self._extent(), *self._remarks]
+        if coverage.verdict and not self.tests.is_stream and len(self):
+            sentences.insert(1, f"The suite holds {counted(len(self), 'test')}.")
         if self.interrupted:
             sentences.append("The search was interrupted.")
         lines = _paragraph(sentences)
@@ -298,7 +304,7 @@ class ReducedSuite(Suite[T]):
     ) -> None:
         self.title, self.judged, self.chosen, self._bound = title, judged, chosen, bound
         self.tests, self.coverage = judged.subset(chosen), judged.coverage(chosen)
-        self._unrunnable = judged.unrunnable(chosen).values()
+        self._unrunnable = list(judged.unrunnable(chosen).values())
 
     @property
     def proved_bound(self) -> int | None:

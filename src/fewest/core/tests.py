@@ -21,7 +21,7 @@ else:
     T = TypeVar("T", bound="Test", covariant=True)
 
 
-class TestStep(Protocol):
+class AnyStep(Protocol):
     """One input of a machine's test, with what a correct system answers."""
 
     @property
@@ -68,7 +68,7 @@ class Test(dict[str, Any]):
             """Trees: the column that holds an invalid value, if this is a negative test."""
 
         @property
-        def steps(self) -> Sequence[TestStep]:
+        def steps(self) -> Sequence[AnyStep]:
             """Machines: the inputs to send, and what to expect of each."""
 
         @property
@@ -130,6 +130,8 @@ class TestList(Sequence[T]):
 
     # What exports call the model.
     title: str
+    # Whether the tests are made anew on each pass, as they may be too many to hold or to count.
+    is_stream = False
 
     @property
     @abstractmethod

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from itertools import islice
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -13,6 +14,8 @@ from fewest.core.wording import counted, percent
 # A browser lays out this much at once without a pause. The other formats hold the rest.
 MAX_ROWS = 1_000
 MAX_COLUMNS = 60
+# A larger count does not fit a headline.
+LARGEST_EXACT_FIGURE = 10**12
 
 # Pixels of a label's padding, and of a typical character, as no font is at hand.
 PADDING, LETTER, CAPITAL, WIDE = 14, 7, 9, 13
@@ -196,6 +199,13 @@ def first_of(shown: int, total: int | None, things: str) -> str:
 def alarm(count: int, label: str, tone: Tone = "bad") -> Figure:
     """A figure that is coloured unless it is zero."""
     return Figure(count, label, tone if count else "")
+
+
+def large_count(count: int | None, label: str) -> Figure:
+    """None stands for a count that is not known."""
+    if count is None:
+        return Figure("?", label)
+    return Figure(count if count < LARGEST_EXACT_FIGURE else f"{Decimal(count):.2e}", label)
 
 
 def share(covered: int, required: int, noun: str) -> Figure:

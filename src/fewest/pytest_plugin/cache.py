@@ -67,7 +67,8 @@ def _generate(
     with listening(_CompilingNotice(config)):
         suite = generate(model, **options)
         tests = [list(test.row) if isinstance(test, Case) else test for test in suite]
-    notes = [*suite.warnings, *([suite.summary()] if suite.shortfall else [])]
+    is_short = suite.shortfall or suite.covered < suite.required
+    notes = [*suite.warnings, *([suite.summary()] if is_short else [])]
     return CachedSuite(tests, suite.summary(), notes), suite.interrupted
 
 

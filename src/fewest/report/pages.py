@@ -23,6 +23,7 @@ from fewest.core.views import (
     Section,
     alarm,
     findings_listing,
+    large_count,
     listing,
     share,
 )
@@ -41,11 +42,10 @@ def _own_page(result: ModelCheck | Diff) -> Page:
 
 @page_of.register(GeneratedSuite)
 def _generated(suite: GeneratedSuite) -> Page:
-    totals, upkeep = suite.coverage.totals(), suite.upkeep
-    if totals["covered"] is None or (totals["covered"] > MAX_ROWS and suite.coverage.verdict):
-        # A stream of tests, which may be too long to go through.
-        figures = [Figure(totals["covered"] or "?", "tests")]
-        return _page("Generated suite", suite, figures, [], [_tests(suite)])
+    upkeep = suite.upkeep
+    if suite.tests.is_stream:
+        figures = [large_count(suite.proved_bound, "test cases")]
+        return _page("All test cases", suite, figures, [], [_tests(suite)])
     figures = [Figure(len(suite), "tests"), _share(suite)]
     if suite.impossible:
         figures.append(Figure(suite.impossible, "impossible"))
@@ -107,7 +107,8 @@ def _page(
 
 
 def _share(result: Measured) -> Figure:
-    return share(result.covered, result.required + result.unknown, result.coverage.noun)
+    goals, noun = result.required + result.unknown, result.coverage.noun
+    return share(result.covered, goals, noun) if goals else Figure(0, f"{noun}s")
 
 
 def _curve(result: Measured) -> Section | None:

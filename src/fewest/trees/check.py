@@ -42,15 +42,15 @@ class TreeCheck(ModelCheck):
         return self._dead
 
     def page(self) -> "Page":
-        from fewest.core.views import Figure, Page, alarm, table_listing
+        from fewest.core.views import Figure, Page, alarm, large_count, table_listing
         from fewest.trees.views.heat_map import heat_map
-        from fewest.trees.views.sections import case_count, model_sections
+        from fewest.trees.views.sections import model_sections
 
         model = self.model
         figures = [
             Figure(len(model.parameters), "features" if model.is_feature_model else "parameters"),
             Figure(len(model.rules), "rules"),
-            case_count(self.test_cases),
+            large_count(self.test_cases, "test cases"),
             alarm(len(self.dead), "dead nodes"),
         ]
         if self.suite is not None:

@@ -128,8 +128,6 @@ class GeneratedCoverage(TupleCoverage):
     @property
     def remarks(self) -> list[str]:
         remarks = super().remarks
-        if self.verdict and self.rows:
-            remarks.append(f"The suite holds {counted(len(self.rows), 'test')}.")
         rows = self.rows if self.goals.model.invalid_values else ()
         if negative := sum(map(self.goals.is_negative, rows)):
             remarks.append(f"{counted(negative, 'test holds', 'tests hold')} an invalid value.")

@@ -36,6 +36,8 @@ def every_case(model: TreeModel) -> Generated[Case]:
 class _AllCases(CaseList):
     """The test cases in the order of their values. Each pass over them lists them anew."""
 
+    is_stream = True
+
     def __init__(self, model: TreeModel) -> None:
         super().__init__(model, ())
         self.sat = SatQueries(model)
@@ -68,12 +70,15 @@ class _AllCases(CaseList):
 
     def __getitem__(self, index: Any) -> Any:
         """One of the first cases is found without listing them all."""
-        start, stop = (
-            (index.start or 0, index.stop) if isinstance(index, slice) else (index, index + 1)
-        )
-        if stop is None or min(start, stop) < 0 or "items" in vars(self):
+        if isinstance(index, slice):
+            is_prefix = (
+                index.stop is not None and min(index.start or 0, index.stop, index.step or 0) >= 0
+            )
+        else:
+            is_prefix = index >= 0
+        if not is_prefix or "items" in vars(self):
             return self.items[index]
-        return list(islice(self, stop))[index]
+        return list(islice(self, index.stop if isinstance(index, slice) else index + 1))[index]
 
     def __len__(self) -> int:
         if self.number is None:

@@ -76,7 +76,9 @@ class JudgedScenarios(JudgedSuite[Scenario]):
         if chosen is None:
             return self._checked
         invalid = [each for each in self.verdicts if each.invalid]
-        return ReducedCoverage(self.machine, self.change, self.goals, self._shown, chosen, invalid)
+        return ReducedCoverage(
+            self.machine, self.change, self.goals, self._shown, chosen, invalid, self._impossible
+        )
 
     def _met_by(self, verdict: Verdict) -> list[AnyGoal]:
         """Goals on data count only for a test that gives its inputs, and has been run."""
@@ -106,14 +108,14 @@ class JudgedScenarios(JudgedSuite[Scenario]):
         missed = [goal for goal in self.goals if goal not in first]
         found = {g.subject: Outcome(g.subject, "covered", test=first.get(g)) for g in self.goals}
         found |= {goal.subject: Outcome(goal.subject, "missed") for goal in missed}
-        for goal, reason in self._impossible(missed[:MAX_EXAMINED_GOALS]).items():
+        for goal, reason in self._impossible(missed).items():
             found[goal.subject] = Outcome(goal.subject, "impossible", reason)
         altered = [(v, at) for v in self.valid if (at := v.stale or _altered(self.judge, v))]
         return _CheckedCoverage(self, list(found.values()), altered)
 
     def _impossible(self, goals: Sequence[AnyGoal]) -> dict[AnyGoal, str]:
         """Those that no test can meet in any configuration that the suite uses, with the reason."""
-        proved = dict.fromkeys(goals, "")
+        proved = dict.fromkeys(goals[:MAX_EXAMINED_GOALS], "")
         models = dict.fromkeys(configured(self.machine, each.test) for each in self.valid)
         for model in models or [self.machine]:
             if not proved:

@@ -31,6 +31,7 @@ _OUR_KEYS = (
         "totals",
         "kept",
         "changed",
+        "changes",
         "new",
         "retired",
         "updated",

@@ -112,6 +112,7 @@ class ReducedCoverage(GoalCoverage):
         shown: WhatTestsShow,
         chosen: Sequence[int],
         invalid: Sequence[Verdict],
+        impossible: Callable[[Sequence[AnyGoal]], Mapping[AnyGoal, str]],
     ) -> None:
         first = {goal: shown.valid[at].test.id for at in reversed(chosen) for goal in shown.met[at]}
         found = {g.subject: Outcome(g.subject, "covered", test=first.get(g)) for g in goals}
@@ -119,6 +120,16 @@ class ReducedCoverage(GoalCoverage):
         super().__init__(machine, change, list(found.values()))
         self._shown, self._invalid = shown, invalid
         self._kept = [shown.valid[at] for at in chosen]
+        self._prove = partial(impossible, [goal for goal in goals if goal not in first])
+
+    @cached_property
+    def impossible(self) -> int:
+        """The choice of tests does not depend on these proofs, so they are made when asked for."""
+        return len({goal.subject for goal in self._prove()})
+
+    @property
+    def missed(self) -> int:
+        return super().missed - self.impossible
 
     @property
     def gains(self) -> Sequence[int]:
@@ -126,7 +137,7 @@ class ReducedCoverage(GoalCoverage):
 
     @property
     def phrase(self) -> str:
-        goals = f"{self.covered:,} of {counted(self.required, 'goal')}"
+        goals = f"{self.covered:,} of {counted(len(self.outcomes), 'goal')}"
         patterns = counted(len(self._shown.patterns), "interaction pattern")
         return f"{patterns} and {goals}" if self.change else goals
 

@@ -6,7 +6,7 @@ Search, coverage and reduction all judge paths with `Goal.advance`, so they cann
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 
 Steps = frozenset[str]
@@ -114,7 +114,7 @@ class GoalIndex:
 
     def __init__(self, goals: Iterable[Goal]) -> None:
         self._always: list[Goal] = []
-        self._by_ends: dict[str, dict[str, list[Goal]]] = defaultdict(lambda: defaultdict(list))
+        self._by_ends: dict[str, dict[str, list[Goal]]] = defaultdict(partial(defaultdict, list))
         for goal in goals:
             if not goal.milestones:
                 self._always.append(goal)

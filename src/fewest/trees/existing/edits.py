@@ -16,7 +16,7 @@ class ModelEdit(NamedTuple):
     detail: str = ""
 
     def __str__(self) -> str:
-        return f"{self.change} {self.kind} {self.name}" + (f": {self.detail}" * bool(self.detail))
+        return ": ".join(filter(None, (f"{self.change} {self.kind} {self.name}", self.detail)))
 
 
 def model_edits(old: TreeModel, new: TreeModel) -> Iterator[ModelEdit]:

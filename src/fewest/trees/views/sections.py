@@ -1,9 +1,8 @@
 """The sections that every report on a tree has."""
 
 from collections.abc import Collection, Sequence
-from decimal import Decimal
 
-from fewest.core.views import Figure, Section, listing
+from fewest.core.views import Section, listing
 from fewest.engines.covering_arrays.problem import Row
 from fewest.trees.dead import DeadNode
 from fewest.trees.model import TreeModel
@@ -13,8 +12,6 @@ from fewest.trees.views.classification_tree import tree_view
 
 # Finding the rules that kill a node takes many calls to the solver.
 DEAD_NODES_EXPLAINED = 50
-# A larger count does not fit a headline.
-LARGEST_EXACT_FIGURE = 10**12
 
 
 def model_sections(
@@ -34,9 +31,3 @@ def model_sections(
         listing("Dead nodes", ["Node", "Because of"], reasons, total=len(dead)),
         listing("Rules", ["Line", "Rule"], rules, total=len(model.rules)),
     ]
-
-
-def case_count(cases: int | None) -> Figure:
-    if cases is None:
-        return Figure("?", "test cases")
-    return Figure(cases if cases < LARGEST_EXACT_FIGURE else f"{Decimal(cases):.2e}", "test cases")
