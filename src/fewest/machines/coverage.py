@@ -12,6 +12,7 @@ from fewest.machines.change.comparison import Change
 from fewest.machines.goals.goal import Outcome, Status
 from fewest.machines.manual import ShownTest
 from fewest.machines.model import Machine
+from fewest.machines.mutation.tally import FaultOutcome, fault_remark, faults_json
 from fewest.machines.scenario import Scenario
 from fewest.machines.steps import Step
 
@@ -94,11 +95,12 @@ class PlannedCoverage(GoalCoverage):
         change: Change | None,
         outcomes: Iterable[Outcome],
         tests: Sequence[Scenario],
+        faults: Sequence[FaultOutcome] | None = None,
     ) -> None:
         first = {label: test.id for test in reversed(tests) for label in test.covers}
         credited = [each._replace(test=first.get(str(each.subject))) for each in outcomes]
         super().__init__(machine, change, credited)
-        self.tests = tests
+        self.tests, self.faults = tests, faults
 
     @property
     def gains(self) -> Sequence[int]:
@@ -121,7 +123,8 @@ class PlannedCoverage(GoalCoverage):
         counts = {"impossible": self.impossible, "unknown": self.unknown}
         sentences = [f"{counted(n, 'is', 'are')} {status}." for status, n in counts.items() if n]
         expected = _first(self._impossible_goals(faults=False), IMPOSSIBLE_SHOWN)
-        return [*sentences, *(f"\n{line}" for line in expected)]
+        lines = filter(None, (fault_remark(self.faults or ()), *expected))
+        return [*sentences, *(f"\n{line}" for line in lines)]
 
     @property
     def warnings(self) -> Sequence[str]:
@@ -154,6 +157,8 @@ class PlannedCoverage(GoalCoverage):
         fields["goals"] = [
             each.to_json() | (left_out if each.status == "missed" else {}) for each in self.outcomes
         ]
+        if self.faults is not None:
+            fields["faults"] = faults_json(self.faults)
         return fields
 
     def shown_tests(self, statuses: Mapping[str, str]) -> Iterator[ShownTest]:

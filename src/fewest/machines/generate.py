@@ -3,9 +3,9 @@
 What a test meets is judged from the interpreter's replay of it, and never from the plan.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from fewest.core.budget import Budget
 from fewest.core.kind import Generated, Upkeep
@@ -17,9 +17,16 @@ from fewest.engines.set_cover.greedy import greedy_max_coverage
 from fewest.engines.set_cover.holders import holders_of
 from fewest.machines.change.comparison import Change
 from fewest.machines.coverage import PlannedCoverage
+from fewest.machines.criteria.selection import covers_faults
 from fewest.machines.goals.data_goals import AnyGoal, DataGoal, data_goals_met
-from fewest.machines.goals.goal import Goal, GoalIndex, Outcome, Subject
+from fewest.machines.goals.goal import Goal, GoalIndex, Outcome, Status, Subject
+from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine
+from fewest.machines.mutation.faults import faults_for
+from fewest.machines.mutation.killing import Fate, KillingTest, kill
+from fewest.machines.mutation.mutant import Mutant
+from fewest.machines.mutation.simulation import Simulator
+from fewest.machines.mutation.tally import FaultOutcome
 from fewest.machines.requirements import requirements_of
 from fewest.machines.scenario import Scenario, ScenarioList
 from fewest.machines.search.planner import DEFAULT_MAX_STEPS, SearchOptions
@@ -31,6 +38,8 @@ from fewest.machines.symbolic.solver import SmtSolver
 
 # The planner has shrunk the suite already, so the final set cover gets little work.
 SET_COVER_EFFORT = 0.1
+# Of a time limit, this share goes to the goals where mutants are to be killed afterwards.
+PLANNING_SHARE = 0.6
 # A subject with several goals has the gravest of their statuses.
 _GRAVITY = {"covered": 0, "missed": 1, "unknown": 2, "impossible": 3}
 
@@ -60,13 +69,19 @@ def plan_suite(
     options: Options,
     kept: Sequence[KeptTest] = (),
     taken_ids: Sequence[str] = (),
+    *,
+    mutants: Sequence[Mutant] = (),
 ) -> PlannedSuite:
-    """Tests for the goals and, with a `change`, for the difference of each modification."""
+    """Tests for the goals, for the differences of a `change`, and for the faults in `options`.
+
+    The subjects of further `mutants` are goals too.
+    """
     require_room(options.max_tests, len(kept))
     budget = Budget.current().part()
     with budget.catching_interrupts():
         search = SearchOptions(options.max_steps or DEFAULT_MAX_STEPS, options.seed or 0)
-        generation = _Generation(machine, change, goals, search, budget)
+        faults = faults_for(machine, change) if covers_faults(options.criteria) else None
+        generation = _Generation(machine, change, goals, mutants, faults, search, budget)
         return generation.suite(kept, taken_ids, options.max_tests)
 
 
@@ -79,19 +94,24 @@ def impossible_goals(
 
 
 class _Generation:
-    """Goals are known by number: first the given ones, then the differences of the change."""
+    """Goals are known by number: the given ones, the change's differences, then the mutants."""
 
     def __init__(
         self,
         machine: Machine,
         change: Change | None,
         goals: Sequence[AnyGoal],
+        mutants: Sequence[Mutant],
+        faults: Sequence[Mutant] | None,
         options: SearchOptions,
         budget: Budget,
     ) -> None:
         self.machine, self.change, self.goals = machine, change, goals
         self.options, self.budget = options, budget
-        self.symbolic = SymbolicMachine(machine, SmtSolver(budget))
+        self.mutants, self.has_faults = [*mutants, *(faults or ())], faults is not None
+        self.fates: Sequence[Fate] = ()
+        self.planning = budget.part(PLANNING_SHARE) if self.mutants else budget
+        self.symbolic = SymbolicMachine(machine, SmtSolver(self.planning))
         self.witnesses = WitnessFinder(change, self.symbolic, options) if change else None
         self.subjects = [goal.subject for goal in goals]
         self._numbers = {goal: number for number, goal in enumerate(goals)}
@@ -110,35 +130,126 @@ class _Generation:
             finished = [*(steps for steps, _ in given), *(each.steps or () for each in jumping)]
             planned = self.witnesses.find(planned, finished)
             self.subjects += self.witnesses.subjects
-        made = [each.steps for each in (*planned, *jumping) if each.steps]
+        made: list[Sequence[Step]] = [each.steps for each in (*planned, *jumping) if each.steps]
 
         kept_meet = [self._met_by(*each) for each in given]
-        made_meet = [self._met_by(steps, _first_jump(steps)) for steps in made]
+        kills: Sequence[Set[int]] = [frozenset()] * len(made)
+        if self.mutants:
+            killers = self._killers(kept, set().union(*kept_meet), made, planner)
+            kills = [{len(self.subjects) + at for at in each.kills} for each in killers]
+            kept_meet = [met | more for met, more in zip(kept_meet, kills, strict=False)]
+            made, kills = [each.steps for each in killers[len(kept) :]], kills[len(kept) :]
+        made_meet = [
+            self._met_by(steps, _first_jump(steps)) | more
+            for steps, more in zip(made, kills, strict=True)
+        ]
         covered = set().union(*kept_meet)
         news, costs = [met - covered for met in made_meet], list(map(len, made))
         picks = minimum_cover(holders_of(map(sorted, news)), costs, effort=SET_COVER_EFFORT).chosen
         complete_size = None
         if max_tests is not None and max_tests < len(kept) + len(picks):
             complete_size = len(kept) + len(picks)
-            rounds = [range(len(made))] * (max_tests - len(kept))
-            picks = sorted(
-                set(greedy_max_coverage(rounds, news.__getitem__, lambda at: -costs[at]))
-            )
+            picks = self._most_covering(news, costs, max_tests - len(kept))
         names = filled_ids([*taken_ids, *[""] * len(picks)])[len(taken_ids) :]
         chosen = [Scenario(name, made[at]) for name, at in zip(names, picks, strict=True)]
         meet = [*kept_meet, *(made_meet[at] for at in picks)]
+        if complete_size and self.mutants:
+            # A mutant is listed only for a few of its killers, which may have been left out.
+            for met, more in zip(meet[len(kept) :], self._all_kills(chosen), strict=True):
+                met |= more
         tests = list(map(self._labelled, [*(test for test, _ in kept), *chosen], meet))
 
         covered = set().union(*meet)
         left_out = set().union(*made_meet) - covered
-        outcomes = _by_subject(
-            Outcome(subject, "missed", f"{option('max_tests', max_tests)} left it out")
+        cut = f"{option('max_tests', max_tests)} left it out"
+        outcomes = [
+            Outcome(subject, "missed", cut)
             if number in left_out
             else self._outcome(number, number in covered, planner)
             for number, subject in enumerate(self.subjects)
-        )
-        coverage = PlannedCoverage(self.machine, self.change, outcomes, tests)
+        ]
+        mutants = self._mutant_outcomes(tests, meet)
+        outcomes += (_as_goal(each, cut) for each in mutants if each.mutant.is_goal)
+        faults = [each for each in mutants if not each.mutant.is_goal] if self.has_faults else None
+        coverage = PlannedCoverage(self.machine, self.change, _by_subject(outcomes), tests, faults)
         return PlannedSuite(coverage, complete_size, self.budget.cancelled)
+
+    def _killers(
+        self,
+        kept: Sequence[KeptTest],
+        held: Set[int],
+        made: Sequence[Sequence[Step]],
+        planner: SuitePlanner,
+    ) -> Sequence[KillingTest]:
+        """The kept tests, then tests that do all that the `made` ones do and kill the mutants."""
+        jumping = [steps for steps in made if _first_jump(steps) is not None]
+        held = set(held).union(*(self._met_by(steps, _first_jump(steps)) for steps in jumping))
+        # A kept test that runs under other constants says nothing of these mutants.
+        constants = self.machine.constants
+        fixed = [
+            test.steps
+            if all(constants.get(n, v) == v for n, v in test.configuration.items())
+            else ()
+            for test, _ in kept
+        ]
+        dead = {
+            str(goal.subject.transition or goal.subject.modification)
+            for goal in planner.impossible
+            if goal.subject.kind in ("transition", "modification")
+        }
+        self.symbolic.solver.budget = self.budget
+        killing = kill(
+            self.symbolic,
+            self.mutants,
+            [steps for steps in made if _first_jump(steps) is None],
+            self.options,
+            fixed=[*fixed, *jumping],
+            goals_met=lambda steps: self._met_by(steps, None) - held,
+            dead=dead,
+        )
+        self.fates = killing.fates
+        return killing.tests
+
+    def _most_covering(
+        self, news: Sequence[Set[int]], costs: Sequence[int], count: int
+    ) -> list[int]:
+        """The tests that meet the most goals and, among equals, kill the most mutants."""
+        goals = [{number for number in met if number < len(self.subjects)} for met in news]
+        picks: list[int] = []
+        for items in (goals, news):
+            held = set[int]().union(*(items[at] for at in picks))
+            left = [each - held for each in items]
+            rounds = [range(len(news))] * (count - len(picks))
+            for at in greedy_max_coverage(
+                rounds, left.__getitem__, lambda at: (len(news[at] - goals[at]), -costs[at])
+            ):
+                if items[at] - held:
+                    picks.append(at)
+                    held |= items[at]
+        return sorted(picks)
+
+    def _all_kills(self, tests: Sequence[Scenario]) -> list[set[int]]:
+        simulator = Simulator(self.machine, self.mutants)
+        goals = {
+            simulator.add(self.mutants[at], states=True) if fate.by_state else at: at
+            for at, fate in enumerate(self.fates)
+            if fate.status == "killed"
+        }
+        first = len(self.subjects)
+        return [{first + goals[n] for n in simulator.killed_by(t.steps, goals)} for t in tests]
+
+    def _mutant_outcomes(
+        self, tests: Sequence[Scenario], meet: Sequence[Set[int]]
+    ) -> list[FaultOutcome]:
+        killers = grouped((n, test.id) for test, met in zip(tests, meet, strict=True) for n in met)
+        return [
+            FaultOutcome(mutant, "left_out")
+            if fate.status == "killed" and number not in killers
+            else FaultOutcome(mutant, fate.status, fate.by_state, killers.get(number, ()))
+            for number, (mutant, fate) in enumerate(
+                zip(self.mutants, self.fates, strict=True), len(self.subjects)
+            )
+        ]
 
     def _goals_met(self, steps: Sequence[Step], first_jump: int | None) -> set[int]:
         path = [step.transition for step in steps if step.transition]
@@ -161,10 +272,14 @@ class _Generation:
         return number >= len(self.goals) and self.subjects[number] in by_state
 
     def _labelled(self, test: Scenario, met: Iterable[int]) -> Scenario:
-        labels = (
+        numbers, first = sorted(met), len(self.subjects)
+        labels = [
             f"state {self.subjects[at]}" if self._is_by_state(at) else str(self.subjects[at])
-            for at in sorted(met)
-        )
+            for at in numbers
+            if at < first
+        ]
+        killed = (self.mutants[at - first] for at in numbers if at >= first)
+        labels += (str(each.subject) for each in killed if each.is_goal)
         return Scenario(
             test.id,
             test.steps,
@@ -189,10 +304,20 @@ class _Generation:
             return Outcome(subject, "impossible", proof)
         if self.budget.cancelled:
             return Outcome(subject, "unknown", "the search was interrupted")
-        if self.budget.stopped:
+        if self.planning.stopped:
             return Outcome(subject, "unknown", "the time ran out")
         reason = "no test was found, and no proof that none exists"
         return Outcome(subject, "unknown", f"{reason}; a higher {option('effort')} may settle it")
+
+
+def _as_goal(outcome: FaultOutcome, cut: str) -> Outcome:
+    status, reason = {
+        "killed": ("covered", None),
+        "left_out": ("missed", cut),
+        "equivalent": ("impossible", "no test can tell it from the model"),
+        "unknown": ("unknown", "no test was found that shows it, and no proof that none exists"),
+    }[outcome.status]
+    return Outcome(outcome.mutant.subject, cast(Status, status), reason)
 
 
 def _first_jump(steps: Sequence[Step]) -> int | None:

@@ -9,7 +9,12 @@ from fewest.machines.goals.data_goals import AnyGoal
 from fewest.machines.goals.goal import Goal
 from fewest.machines.model import Machine
 
-CRITERIA = (*PATH_CRITERIA, "boundaries", "refusals", "inputs")
+CRITERIA = ("faults", *PATH_CRITERIA, "boundaries", "refusals", "inputs")
+
+
+def covers_faults(cover: Sequence[str]) -> bool:
+    """Whether `generate` is to make small faults show, as it does by default."""
+    return "faults" in cover
 
 
 def goals_for(
@@ -35,6 +40,9 @@ def goals_for(
     elif not criteria or criteria.keys() - set(PATH_CRITERIA):
         criteria = {"transitions": None} | criteria
     for name in criteria:
+        if name == "faults":
+            # They are mutants, which the caller adds to the goals.
+            continue
         if name == "boundaries":
             from fewest.machines.criteria.boundaries import boundary_goals
 

@@ -5,10 +5,11 @@ well-typed machine, though it may behave just as the original does.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
+from fewest.machines.goals.goal import Subject
 from fewest.machines.interpreter import bind
 from fewest.machines.language.expressions import (
     TRUE,
@@ -30,6 +31,7 @@ from fewest.machines.language.expressions import (
 from fewest.machines.language.operators import COMPARISONS, DIVISIONS, OPERATORS
 from fewest.machines.language.typecheck import expression_kind
 from fewest.machines.model import Machine, Transition
+from fewest.machines.mutation.mutant import FAULT, Mutant
 
 _Part = TypeVar("_Part")
 
@@ -37,42 +39,32 @@ _Part = TypeVar("_Part")
 MAX_WRONG_TARGETS = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Mutant:
-    """`transition` has the fault, and the id of the one that it replaces."""
-
-    transition: Transition
-    kind: str
-    description: str
-
-    def __str__(self) -> str:
-        return f"{self.transition.id}: {self.description}"
-
-
 def mutants_of(machine: Machine, transition: Transition) -> list[Mutant]:
     """Every distinct mutant of one transition."""
-    found = {transition: None} | {
-        each.transition: each for each in _Mutator(machine).mutants(transition)
+    subject = Subject(FAULT, transition=transition.id)
+    # A transition's own hash would put all its variants into one bucket.
+    found = {
+        (faulty.target, faulty.guard, faulty.body): (faulty, kind, description)
+        for faulty, kind, description in _Mutator(machine).mutants(transition)
     }
-    return [mutant for faulty, mutant in found.items() if mutant and faulty != transition]
+    found.pop((transition.target, transition.guard, transition.body), None)
+    return [
+        Mutant(subject, description, kind, (faulty, *_yielding(machine, faulty)))
+        for faulty, kind, description in found.values()
+    ]
 
 
-def mutated(machine: Machine, mutant: Mutant) -> Machine:
-    """The machine with the fault.
+def _yielding(machine: Machine, faulty: Transition) -> Iterator[Transition]:
+    """The other transitions, without the inputs that a faulty guard lets in.
 
-    Where a faulty guard lets in an input that belongs to another transition, the faulty one takes
-    it. In a system that tries the other one first, that fault has no effect to notice.
+    In a system that tries another one first, that fault has no effect to notice.
     """
-    faulty = mutant.transition
     original = machine.by_id[faulty.id]
-    changed = {faulty.id: faulty}
     if faulty.guard != original.guard:
         let_in = all_of((faulty.guard, negation(original.guard)))
         for other in machine.leaving[faulty.source]:
             if other is not original and (stolen := seen_by(other, faulty, let_in)):
-                changed[other.id] = replace(other, guard=all_of((other.guard, negation(stolen))))
-    transitions = tuple(changed.get(each.id, each) for each in machine.transitions)
-    return replace(machine, transitions=transitions, declared_states=machine.states)
+                yield replace(other, guard=all_of((other.guard, negation(stolen))))
 
 
 def seen_by(other: Transition, owner: Transition, condition: Expression) -> Expression | None:
@@ -88,18 +80,18 @@ class _Mutator:
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
 
-    def mutants(self, original: Transition) -> Iterator[Mutant]:
+    def mutants(self, original: Transition) -> Iterator[tuple[Transition, str, str]]:
         if original.guard != TRUE:
             for kind, guard in self._expressions(original.guard):
-                yield Mutant(replace(original, guard=guard), kind, f"guard `{show(guard)}`")
-            yield Mutant(replace(original, guard=TRUE), "dropped-condition", "no guard")
+                yield replace(original, guard=guard), kind, f"guard `{show(guard)}`"
+            yield replace(original, guard=TRUE), "dropped-condition", "no guard"
         for kind, description, action in self._blocks(original.action):
-            yield Mutant(replace(original, action=action), kind, description)
+            yield replace(original, action=action), kind, description
         for kind, description, output in self._blocks(original.output):
-            yield Mutant(replace(original, output=output), kind, description)
+            yield replace(original, output=output), kind, description
         for state in islice(self._wrong_targets(original), MAX_WRONG_TARGETS):
             description = f"goes to {state}, not {original.target}"
-            yield Mutant(replace(original, target=state), "target", description)
+            yield replace(original, target=state), "target", description
 
     def _wrong_targets(self, original: Transition) -> Iterator[str]:
         """Staying put, a sibling's target, one step too far, or the start."""
@@ -138,7 +130,7 @@ class _Mutator:
 
     def _expressions(self, whole: Expression) -> Iterator[tuple[str, Expression]]:
         if isinstance(whole, Literal):
-            yield from (("constant", other) for other in self._near(whole))
+            yield from (("constant", other) for other in near(self.machine, whole))
         if not isinstance(whole, Operation):
             return
         name, operands = whole.operator, whole.operands
@@ -162,17 +154,19 @@ class _Mutator:
         other = OPERATORS[name].mistaken_for
         return [other] if other and (on_numbers or name != "+") else []
 
-    def _near(self, literal: Literal) -> list[Literal]:
-        value = literal.value
-        if isinstance(value, bool):
-            return [Literal(not value)]
-        if not isinstance(value, str):
-            return [Literal(value - 1), Literal(value + 1)]
-        for symbols in (each.symbols for each in self.machine.variables.values()):
-            if value in symbols:
-                following = symbols[(symbols.index(value) + 1) % len(symbols)]
-                return [Literal(following, following if literal.name else None)]
-        return [Literal(value + "?")]
+
+def near(machine: Machine, literal: Literal) -> list[Literal]:
+    """What a constant may be mistaken for."""
+    value = literal.value
+    if isinstance(value, bool):
+        return [Literal(not value)]
+    if not isinstance(value, str):
+        return [Literal(value - 1), Literal(value + 1)]
+    for symbols in (each.symbols for each in machine.variables.values()):
+        if value in symbols:
+            following = symbols[(symbols.index(value) + 1) % len(symbols)]
+            return [Literal(following, following if literal.name else None)]
+    return [Literal(value + "?")]
 
 
 def _spliced(parts: Sequence[_Part], index: int, *replacements: _Part) -> tuple[_Part, ...]:

@@ -13,7 +13,8 @@ from fewest.core.progress import report_progress
 from fewest.core.wording import counted, percent
 from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine, Transition
-from fewest.machines.mutation.operators import Mutant, mutants_of, mutated
+from fewest.machines.mutation.mutant import Mutant
+from fewest.machines.mutation.operators import mutants_of
 from fewest.machines.replay import fails_on
 from fewest.machines.steps import Step, show_call
 from fewest.machines.symbolic.lowering import SymbolicMachine
@@ -63,22 +64,15 @@ class MutationScore:
         return text
 
     def to_json(self) -> dict[str, Any]:
-        def described(mutant: Mutant) -> dict[str, Any]:
-            return {
-                "transition": mutant.transition.id,
-                "kind": mutant.kind,
-                "description": mutant.description,
-            }
-
         return {
             "total": self.possible + len(self.equivalent),
             "noticed": self.noticed,
             "survivors": [
-                described(each.mutant)
+                each.mutant.to_json()
                 | {"witness": [step.to_json() for step in each.witness] if each.witness else None}
                 for each in self.survivors
             ],
-            "equivalent": list(map(described, self.equivalent)),
+            "equivalent": [each.to_json() for each in self.equivalent],
         }
 
 
@@ -106,7 +100,7 @@ def score(
             survivors.append(Survivor(mutant, None, stopped=True))
         elif budget.used > EXAMINATION_WORK:
             survivors.append(Survivor(mutant, None))
-        elif survivor := _examine(mutated(machine, mutant), mutant, symbolic, states):
+        elif survivor := _examine(mutant.applied(machine), mutant, symbolic, states):
             survivors.append(survivor)
         else:
             equivalent.append(mutant)
@@ -141,8 +135,8 @@ def survivors_of(
         report_progress("Trying mutants", number / len(mutants))
         if budget.stopped:
             return [*survivors, *mutants[number:]]
-        tests = reaching.get((mutant.transition.source, mutant.transition.event), ())
-        faulty = mutated(machine, mutant) if tests else machine
+        tests = reaching.get((mutant.transitions[0].source, mutant.transitions[0].event), ())
+        faulty = mutant.applied(machine) if tests else machine
         if not any(
             fails_on(_configured_as(model, faulty), steps, states=states) for model, steps in tests
         ):

@@ -107,7 +107,9 @@ class ProductMachine:
         states: bool,
         to_exit: bool,
         through: Set[tuple[str, str]] = frozenset(),
+        any_event: bool = True,
     ) -> None:
+        self.any_event = any_event
         self.first, self.other, self.states = first, other, states
         mine, theirs = first.machine, other.machine
         self.shared = {
@@ -164,6 +166,7 @@ class ProductMachine:
             first.refusal(state, each, self.other.inputs(each)): None
             for each in self.other.machine.leaving.get(theirs, ())
             if location != state or not self._is_common(each)
+            if self.any_event or (state, each.event) in first.handlers
         }
         for edge in (*own, *refusals):
             if location == state and edge.label and self._is_common(edge.transition):
@@ -253,14 +256,18 @@ def search_difference(
     states: bool = False,
     to_exit: bool = True,
     through: Set[tuple[str, str]] = frozenset(),
+    any_event: bool = True,
     rounds: int = QUICK_ROUNDS,
 ) -> PlannedTest | Status:
     """A short test that `other` must fail, or else "impossible" or "unknown".
 
     If `through` lists states and events, the test must send one of those events in its state.
+    Without `any_event`, it sends only events for which its state has a transition.
     """
     second = SymbolicMachine(other, first.solver, _OTHER)
-    both = ProductMachine(first, second, states=states, to_exit=to_exit, through=through)
+    both = ProductMachine(
+        first, second, states=states, to_exit=to_exit, through=through, any_event=any_event
+    )
     first.solver.budget.spend(EDGE_WORK * len(both.system.edges))
     prover, proved = Prover(PathFinder(both.system, first.solver)), True
     for goal in both.goals:
