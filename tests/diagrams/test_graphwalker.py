@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import fewest
 from fewest.core.errors import ModelError
 from fewest.formats.diagrams.reading import read_graphwalker
 from fewest.formats.registry import Source
@@ -55,6 +56,41 @@ def test_a_start_edge_comes_first_even_if_its_source_has_others():
         [model("A", [edge("x", "a", "b"), edge("y", "a", "b"), edge("z", "b", "a")], "y")]
     )
     assert run(machine, "x", "y", "z", "x") == ["refused", "b", "a", "b"]
+
+
+def steps_of(suite):
+    return [[step.event for step in test.steps] for test in suite]
+
+
+def test_what_is_blocked_is_left_out():
+    blocked = {"properties": {"blocked": True}}
+    edges = [edge("x", "a", "b"), edge("wipe", "a", "a", **blocked), edge("y", "a", "beta")]
+    edges += [edge("z", "beta", "a", guard="not ( code"), edge("w", "b", "a", properties=[])]
+    machine = read([model("A", edges, "a", {"beta": blocked})])
+    assert (set(machine.by_id), machine.states) == ({"a.x.b", "b.w.a"}, ("a", "b"))
+    with pytest.raises(ModelError, match="'beta' is blocked"):
+        read([model("A", edges, "beta", {"beta": blocked})])
+
+
+def test_comments_and_a_start_edge_from_nowhere():
+    only = model("A", [edge("x//y", "Start", "a")], "x//y")
+    del only["vertices"][0]
+    text = json.dumps({"models": [only]}).replace("[", "[ # one\n", 1)
+    assert run(fewest.loads(f"/* Two\n * lines */\n// more\n{text}"), "x//y") == ["a"]
+
+
+@pytest.mark.parametrize("start", ["a", "in"])
+def test_the_predefined_path_is_a_test(start, tmp_path):
+    knock = edge("knock", "a", "a", actions=["if (n > 0) { m = 1 } n++"])
+    edges = [edge("in", None, "a"), knock, edge("open", "a", "b", guard="n == 2")][start == "a" :]
+    path = ["knock", "knock", "open"]
+    drawn = model("A", edges, start, actions=["n = 0; m = 0"], predefinedPathEdgeIds=path)
+    suite = fewest.generate(read([drawn]))
+    assert steps_of(suite) == [["in", *path][start == "a" :]]
+    (saved := tmp_path / "suite.json").write_text(json.dumps(suite.to_json()))
+    assert steps_of(fewest.generate(read([drawn]), keep=saved)) == steps_of(suite)
+    with pytest.raises(ModelError, match="of the predefined path cannot be taken"):
+        fewest.generate(read([drawn | {"predefinedPathEdgeIds": path[1:]}]))
 
 
 def test_requirements_are_traced():

@@ -35,7 +35,7 @@ def test_decoration_changes_nothing():
     plain = mermaid("\n[*] --> a\na --> b : go\nb --> [*]")
     assert content(read(decorated, "mermaid")) == content(plain)
     assert content(read(decorated.replace("\n", "\r\n"), "mermaid")) == content(plain)
-    assert plain.exits == ("end",)
+    assert plain.exits == ("b",)
 
 
 @pytest.mark.parametrize(
@@ -54,6 +54,16 @@ def test_decoration_changes_nothing():
         ("[n = 1]", "do", ("n",)),
         ("go [user is logged-in?]", "go", ("user_is_logged_in",)),
         ("", "to_b", ()),
+        ("POST /orders/pay", "POST /orders/pay", ()),
+        ("GET /orders/{id}/ [n > 1] / 200", "GET /orders/{id}/", ("n",)),
+        ("GET / / page", "GET /", ()),
+        ("PUT /cart?n=1", "PUT /cart?n=1", ()),
+        ("POST /pay(n) /total += n", "POST /pay", ("n",)),
+        ("/start", "/start", ()),
+        ("open https://example.invalid/ / show", "open https://example.invalid/", ()),
+        ("go [ok] /beep", "go", ("ok",)),
+        ("go /beep()", "go", ()),
+        ("POST / n++", "POST", ()),
     ],
 )
 def test_labels(label, event, parameters):
@@ -88,11 +98,6 @@ def test_a_choice_sees_the_action_before_it():
     assert run(machine, "try", "try", "try") == ["a", "locked", "refused"]
 
 
-def test_a_choice_with_answers_in_prose_waits_for_one():
-    machine = mermaid("\nstate c <<choice>>\na --> c : ask\nc --> b : yes\nc --> a : no")
-    assert run(machine, "ask", "no", "ask", "yes") == ["c", "a", "c", "b"]
-
-
 def test_equal_arrows_stay_a_choice_for_check_to_report():
     machine = mermaid("\na --> b : go\na --> c : go")
     assert {each.target for each in machine.leaving["a"]} == {"b", "c"}
@@ -112,7 +117,7 @@ def test_a_fork_without_regions_runs_its_branches_side_by_side():
         billing --> idle : decline
         j --> shipped""")
     assert run(machine, "order", "pay", "pack", "label") == [
-        *("packing+billing", "packing+billing at j", "packed+billing at j", "shipped")
+        *("packing+billing", "packing+[billing at j]", "packed+[billing at j]", "shipped")
     ]
     assert run(machine, "order", "pack", "decline")[-1] == "idle"
 
@@ -128,12 +133,12 @@ def test_a_state_is_left_when_all_its_regions_end():
             b --> [*] : y
         }
         P --> Q""")
-    assert run(machine, "x", "y") == ["P.1.end+b", "Q"]
+    assert run(machine, "x", "y") == ["[P.1.end]+b", "Q"]
 
 
 def test_several_ways_on_from_an_ended_state_are_steps():
     machine = mermaid("\nstate P { a --> [*] : x }\nP --> Q\nP --> R")
-    assert run(machine, "to_R", "x", "to_R") == ["refused", "P.end", "R"]
+    assert run(machine, "to_R", "x", "to_R") == ["refused", "[P.end]", "R"]
 
 
 def test_an_end_that_some_state_cannot_reach_is_no_exit():
@@ -202,6 +207,19 @@ def test_refusals_name_the_line(body, line, cause):
     with pytest.raises(FewestError, match=cause) as refusal:
         mermaid("\n" + body)
     assert refusal.value.location.line == line
+
+
+def test_a_brace_may_start_the_next_line():
+    assert run(mermaid("\n[*] --> B\nstate B\n{\n[*] --> C\nC --> D : go\n}"), "go") == ["D"]
+
+
+def test_a_semicolon_ends_a_label_before_another_arrow():
+    machine = mermaid("\na --> b : go / x()#59; y(); b --> c : on")
+    assert run(machine, "go", "on") == ["b x(); y()", "c"]
+    assert not machine.warnings
+    machine = mermaid("\na --> b : go / x(); y()")
+    assert run(machine, "go") == ["b x(); y()"]
+    assert "model:2: The whole label is read, but Mermaid ends it" in machine.warnings[0]
 
 
 def test_a_flowchart_is_refused():

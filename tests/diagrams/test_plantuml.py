@@ -14,6 +14,12 @@ def test_arrows(arrow):
     assert list(plantuml(f"\n[*] -> a\n{arrow} : go").by_id) == ["a.go.b"]
 
 
+@pytest.mark.parametrize("shaft", ["-[hidden]->", "-down[hidden]->", "<-[#red,Hidden]-"])
+def test_a_layout_arrow_is_no_transition(shaft):
+    machine = plantuml(f"\n[*] -> a\na -> b : go [hidden]\na {shaft} b")
+    assert list(machine.by_id) == ["a.go.b"]
+
+
 def test_decoration_changes_nothing():
     decorated = plantuml("""
         !theme plain

@@ -54,6 +54,20 @@ def test_a_variable_may_be_unset(unset):
     assert run(machine, "go", "go", "go") == ["a first()", "a", "a first()"]
 
 
+def test_errors_are_inputs_only_when_the_side_file_says_so():
+    body = """
+        <state id="a">
+          <transition event="go" target="b"/><transition event="error.execution" target="broken"/>
+        </state>
+        <state id="broken"><transition event="reset" target="a"/></state>
+        <final id="b"/>"""
+    machine = scxml(body)
+    assert (list(machine.by_id), machine.states) == (["a.go.b"], ("a", "b"))
+    assert "never raises error.execution" in machine.warnings[0]
+    machine = scxml(body, side="events: [error.execution]")
+    assert run(machine, "error.execution", "reset") == ["broken", "a"]
+
+
 TIMER = """
     <state id="a">
       <onentry><send event="timeout" delay="5s" id="t"/></onentry>

@@ -105,6 +105,7 @@ def _whole_line(pattern: str) -> str:
 
 _XML = r"\A\s*<"
 _JSON = r"\A\s*\{"
+_COMMENTED_JSON = r"\A(?:\s|/\*(?s:.*?)\*/|(?://|#).*)*+\{"
 SIDE_FILE = Companion(".fewest.yaml")
 
 MODEL_FORMATS = (
@@ -189,7 +190,7 @@ MODEL_FORMATS = (
         "graphwalker",
         [],
         reader="diagrams.reading:read_graphwalker",
-        sniffer=Sniffer(10, _JSON, r'"models"\s*:\s*\[', r'"(vertices|edges)"\s*:'),
+        sniffer=Sniffer(10, _COMMENTED_JSON, r'"models"\s*:\s*\[', r'"(vertices|edges)"\s*:'),
         companion=SIDE_FILE,
     ),
     ModelFormat(

@@ -15,6 +15,7 @@ from fewest.core.names import without_punctuation
 from fewest.core.python_names import CURRENT_STATE, method_name, python_name
 from fewest.core.tests import Test
 from fewest.machines.language.values import to_plain
+from fewest.machines.model import is_in_state
 from fewest.machines.steps import Step, are_close, show_call, show_inputs
 
 Outputs = list[tuple[Any, ...]]
@@ -33,7 +34,8 @@ class Runner:
     def run(self, adapter: object) -> None:
         __tracebackhide__ = True
         for first, last in self._calls(adapter):
-            sent = next((n for n in range(first, last + 1) if self.steps[n].event), first)
+            called = (n for n in range(first, last + 1) if _is_called(adapter, self.steps[n]))
+            sent = next(called, first)
             step = self.steps[sent]
             expected = [out for each in self.steps[first : last + 1] for out in each.outputs]
             method = _method(adapter, step.event)
@@ -54,9 +56,8 @@ class Runner:
 
         Without a method for them, steps that need no input happen within the call next to them.
         """
-        starts = list(range(len(self.steps)))
-        if self.steps and _method(adapter, "") is None:
-            starts = [0, *[index for index in starts if self.steps[index].event][1:]]
+        called = [index for index, step in enumerate(self.steps) if _is_called(adapter, step)]
+        starts = [0, *called[1:]] if self.steps else []
         return [(start, end - 1) for start, end in pairwise([*starts, len(self.steps)])]
 
     def _compare_state(self, adapter: object, index: int, expected: str) -> None:
@@ -64,7 +65,8 @@ class Runner:
         if CURRENT_STATE in dir(adapter):
             state = getattr(adapter, CURRENT_STATE)
             state = state() if callable(state) else state
-            if not _same(expected, state):
+            shown = state.name if isinstance(state, Enum) else str(state)
+            if not (_same(expected, state) or is_in_state(shown, expected)):
                 self._fail(index, [f"expected state: {expected}", f"actual state:   {state}"])
 
     def _fail(self, index: int, lines: Sequence[str]) -> NoReturn:
@@ -114,6 +116,12 @@ def _method(adapter: object, event: str) -> Callable[..., Any] | None:
         if callable(method):
             return method
     return None
+
+
+def _is_called(adapter: object, step: Step) -> bool:
+    """A diagram's arrow without a label needs no method, if the state shows that it fired."""
+    is_unlabelled = step.event == f"to_{step.state.strip('[]')}" and CURRENT_STATE in dir(adapter)
+    return (bool(step.event) and not is_unlabelled) or _method(adapter, step.event) is not None
 
 
 def _missing_method(adapter: object, step: Step) -> list[str]:

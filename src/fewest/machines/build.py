@@ -1,6 +1,6 @@
 """Makes a checked machine from plain declarations. Every reader ends here."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 
@@ -84,6 +84,7 @@ class MachineDeclaration:
     constants: dict[str, Declared] = field(default_factory=dict)
     initial: dict[str, Declared] = field(default_factory=dict)
     requirements: Requirements = field(default_factory=Requirements)
+    predefined_paths: Sequence[Sequence[Collection[str]]] = ()
     warnings: list[str] = field(default_factory=list)
     location: Location = NOWHERE
     exit_location: Location | None = None
@@ -131,6 +132,7 @@ def build_machine(declared: MachineDeclaration) -> Machine:
         },
         requirements=declared.requirements,
         declared_states=tuple(declared.states),
+        predefined_paths=declared.predefined_paths,
         warnings=tuple(declared.warnings),
         file=declared.location.file,
     )

@@ -27,6 +27,7 @@ from fewest.machines.mutation.killing import Fate, KillingTest, kill
 from fewest.machines.mutation.mutant import Mutant
 from fewest.machines.mutation.simulation import Simulator
 from fewest.machines.mutation.tally import FaultOutcome
+from fewest.machines.predefined import predefined_runs
 from fewest.machines.requirements import requirements_of
 from fewest.machines.scenario import Scenario, ScenarioList
 from fewest.machines.search.planner import DEFAULT_MAX_STEPS, SearchOptions
@@ -76,6 +77,11 @@ def plan_suite(
 
     The subjects of further `mutants` are goals too.
     """
+    for steps in () if change else predefined_runs(machine):
+        ids = [step.taken for step in steps]
+        if all([step.taken for step in test.steps[: len(ids)]] != ids for test, _ in kept):
+            taken_ids = filled_ids([*taken_ids, ""])
+            kept = [*kept, KeptTest(Scenario(taken_ids[-1], steps), None)]
     require_room(options.max_tests, len(kept))
     budget = Budget.current().part()
     with budget.catching_interrupts():

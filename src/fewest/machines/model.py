@@ -1,7 +1,7 @@
 """A state machine with guards and variables, as every reader delivers it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -20,6 +20,17 @@ from fewest.machines.language.expressions import (
     variables_in,
 )
 from fewest.machines.language.values import Type, Value
+
+
+def is_in_state(shown: str, expected: str) -> bool:
+    """Whether a system that reports `shown` is in the model's state `expected`.
+
+    A name in square brackets is a place in a diagram, like its end, for which the system has no
+    name. So it is not compared, though the states of other regions, joined by `+`, are.
+    """
+    parts = expected.split("+")
+    named = {part for part in parts if not (part.startswith("[") and part.endswith("]"))}
+    return shown == expected or (len(named) < len(set(parts)) and named <= set(shown.split("+")))
 
 
 def constant_setter(values: Mapping[str, Value]) -> Callable[[Expression], Expression]:
@@ -147,6 +158,8 @@ class Machine:
     requirements: Requirements = field(default_factory=Requirements)
     # States that are declared, though no transition need mention them.
     declared_states: tuple[str, ...] = ()
+    # Runs from the start that must be tests. Each step is one of a set of transitions.
+    predefined_paths: Sequence[Sequence[Collection[str]]] = ()
     # What the reader wants the user to know.
     warnings: tuple[str, ...] = ()
     file: str | None = None

@@ -2,11 +2,11 @@
 
 import math
 import re
-import sys
 from dataclasses import replace
 
 from fewest.core.errors import ModelError
 from fewest.core.source_text import SourceText
+from fewest.formats.diagrams.bare_arrows import ask_at_choices, mark_last_states, name_triggers
 from fewest.formats.diagrams.labels import (
     Label,
     as_branch_label,
@@ -18,9 +18,10 @@ from fewest.formats.diagrams.labels import (
     words_in,
 )
 from fewest.formats.diagrams.nesting import Hierarchy
-from fewest.machines.language.expressions import TRUE, If
-from fewest.machines.language.folding import connect
+from fewest.machines.language.expressions import If
 from fewest.machines.statecharts.chart import (
+    TICK,
+    UNNUMBERED,
     Arrow,
     Chart,
     Semantics,
@@ -28,12 +29,9 @@ from fewest.machines.statecharts.chart import (
     StateNode,
     completion_event,
 )
-from fewest.machines.statecharts.fork_join import expand_forks_and_joins, is_active
-from fewest.machines.statecharts.macrostep import TICK
+from fewest.machines.statecharts.fork_join import expand_forks_and_joins
 from fewest.machines.statecharts.side_file import SideFile
 
-# The rank of an arrow without a number: after all that have one, and before `else`.
-_UNNUMBERED = sys.float_info.max
 # A line of a description that starts another behaviour, and does not continue an action.
 _NEXT_BEHAVIOUR = re.compile(r"\n(?=[ \t]*(?:[0-9.]+ )?\w*[ \t]*(?:\[[^\n]*\][ \t]*)?/)")
 
@@ -58,7 +56,7 @@ def build_chart(name: str, hierarchy: Hierarchy, side: SideFile, *, statesmith: 
 
     for source, target, label, line in links:
         if source.kind is StateKind.CHOICE:
-            label = as_branch_label(label, line)
+            label = as_branch_label(label, line, side)
         source.arrows.append(
             replace(_arrow(source, label, line, variables, side), targets=(target,))
         )
@@ -71,9 +69,11 @@ def build_chart(name: str, hierarchy: Hierarchy, side: SideFile, *, statesmith: 
     expand_forks_and_joins(
         root, {s: kind for s, kind in hierarchy.stereotypes.items() if kind in ("fork", "join")}
     )
-    for state in root.walk():
-        _name_triggers(state, drawn_targets)
-    chart = Chart(name, root, Semantics(informal=True))
+    chart = Chart(name, root, Semantics(informal=True), warnings=hierarchy.warnings)
+    mark_last_states(root)
+    choices = [state for state, kind in hierarchy.stereotypes.items() if kind == "choice"]
+    ask_at_choices(chart, choices, variables)
+    name_triggers(chart, drawn_targets, polls=statesmith)
     if statesmith:
         _follow_statesmith(chart)
     return chart
@@ -86,7 +86,7 @@ def _behaviour(text: str, line: SourceText) -> Label | None:
 
 
 def _rank(label: Label) -> float:
-    return math.inf if label.is_else else _UNNUMBERED if label.order is None else label.order
+    return math.inf if label.is_else else UNNUMBERED if label.order is None else label.order
 
 
 def _arrow(
@@ -99,7 +99,17 @@ def _arrow(
         raise ModelError(f"Nothing can follow the end state '{source.name}'.", location)
     events, parameters = read_trigger(label, variables)
     guard, code = read_guard(label.guard, line, side), read_action(label.action, line, side)
-    return Arrow(source, (), events, parameters, guard, code, _rank(label), location=location)
+    return Arrow(
+        source,
+        (),
+        events,
+        parameters,
+        guard,
+        code,
+        _rank(label),
+        location=location,
+        written_guard=label.guard,
+    )
 
 
 def _add_behaviour(arrow: Arrow) -> None:
@@ -172,43 +182,13 @@ def _set_history_default(history: StateNode) -> None:
         )
 
 
-def _name_triggers(state: StateNode, drawn_targets: dict[Arrow, StateNode]) -> None:
-    """Give an event to each arrow that is drawn without one, unless it leaves a choice."""
-    if state.implied and state.kind is StateKind.STATE:
-        return  # It waits at a join, and leaves by itself.
-    bare = [arrow for arrow in state.arrows if not arrow.events]
-    # With two arrows that have no guard or rank, nothing in the chart chooses between them.
-    undecided = sum(not arrow.guard and arrow.rank == _UNNUMBERED for arrow in bare)
-    if state.kind is StateKind.CHOICE:
-        if state.arrows and len(bare) == len(state.arrows) and undecided < 2:
-            return
-        # The way out is picked from outside, so this is a state like any other.
-        state.kind = StateKind.STATE
-    ends = _ends_of(state)
-    for arrow in bare:
-        if ends and undecided < 2:
-            arrow.events = (completion_event(state),)
-            continue
-        is_polled = arrow.guard or arrow.rank != _UNNUMBERED
-        arrow.events = (TICK if is_polled else f"to_{drawn_targets[arrow].name}",)
-        if ends:
-            arrow.guard = connect("and", [*map(is_active, ends), arrow.guard or TRUE])
-
-
-def _ends_of(state: StateNode) -> list[StateNode]:
-    """The `[*]` that each region of `state` ends at, if each has one."""
-    regions = state.substates if state.kind is StateKind.PARALLEL else [state]
-    finals = [
-        [child for child in each.children if child.kind is StateKind.FINAL] for each in regions
-    ]
-    return [each[0] for each in finals] if all(finals) else []
-
-
 def _follow_statesmith(chart: Chart) -> None:
     spellings: dict[str, str] = {TICK: TICK}
     for arrow in chart.arrows():
-        if arrow.events != (completion_event(arrow.source),):
-            arrow.events = tuple(spellings.setdefault(e.casefold(), e) for e in arrow.events)
+        own = (completion_event(arrow.source), *chart.made_up_events)
+        arrow.events = tuple(
+            e if e in own else spellings.setdefault(e.casefold(), e) for e in arrow.events
+        )
         arrow.local = True
         if len(arrow.targets) == 1 and arrow.source.is_inside(outer := arrow.targets[0]):
             arrow.targets = outer.default.targets if outer.default else arrow.targets

@@ -9,7 +9,7 @@ from typing import Any
 
 from fewest.core.errors import Location, ModelError, did_you_mean
 from fewest.core.option_names import option
-from fewest.core.source_text import SourceText
+from fewest.core.source_text import SourceText, warning_at
 from fewest.formats.diagrams.script import parse_code, parse_expression
 from fewest.formats.json_data import parse_json
 from fewest.machines.language.expressions import (
@@ -42,6 +42,11 @@ class _Item:
     location: Location
     model: "_Item | None" = None
 
+    @property
+    def is_blocked(self) -> bool:
+        properties = self.data.get("properties")
+        return isinstance(properties, dict) and properties.get("blocked") is True
+
     def text(self, key: str) -> str:
         value = self.data.get(key)
         if isinstance(value, list | dict):
@@ -67,6 +72,7 @@ def read_graphwalker_chart(files: Sequence[tuple[str, str | None]]) -> Chart:
 
 
 def _read_models(text: str, file: str | None) -> dict[_Item, dict[str, list[_Item]]]:
+    text = _without_comments(text)
     document = parse_json(text, file)
     lines = _object_lines(text)
     line_of = {id(each): next(lines) for each in _objects(document)}
@@ -84,7 +90,34 @@ def _read_models(text: str, file: str | None) -> dict[_Item, dict[str, list[_Ite
     models = items(document, "models", None)
     if not models:
         raise ModelError("This is not a GraphWalker file: it has no 'models'.", Location(file))
-    return {model: {key: items(model.data, key, model) for key in _KEYS} for model in models}
+    return {
+        model: _unblocked(model, *(items(model.data, key, model) for key in _KEYS))
+        for model in models
+    }
+
+
+def _without_comments(text: str) -> str:
+    """GraphWalker's JSON parser allows them. Everything else keeps its line and column."""
+    return re.sub(
+        r'("(?:[^"\\]|\\.)*+"?)|/\*(?s:.*?)(?:\*/|\Z)|(?://|#).*',
+        lambda found: found[1] or re.sub(r".", " ", found[0]),
+        text,
+    )
+
+
+def _unblocked(model: _Item, vertices: list[_Item], edges: list[_Item]) -> dict[str, list[_Item]]:
+    """GraphWalker leaves out what is blocked, and the edges at a blocked vertex."""
+    gone = {vertex.text("id") for vertex in vertices if vertex.is_blocked} - {""}
+    ends = ("sourceVertexId", "targetVertexId")
+    kept = {
+        "vertices": [vertex for vertex in vertices if not vertex.is_blocked],
+        "edges": [e for e in edges if not e.is_blocked and gone.isdisjoint(map(e.text, ends))],
+    }
+    start = model.text("startElementId")
+    for item in {*vertices, *edges}.difference(*kept.values()):
+        if start and item.text("id") == start:
+            raise ModelError(f"The start element '{start}' is blocked.", model.location)
+    return kept
 
 
 def _check_keys(item: _Item, known: Sequence[str]) -> None:
@@ -141,14 +174,35 @@ class _GraphWalkerReader:
         self._add_states()
         edges = [edge for parts in self.models.values() for edge in parts["edges"]]
         start = self._start_element(edges)
-        arrows = {edge: self._arrow(edge) for edge in edges}
+        arrows = {edge: self._arrow(edge, is_start=edge is start) for edge in edges}
         for arrow in arrows.values():
             arrow.source.arrows.append(arrow)
         first = self.states.get(start) or self._before(arrows[start])
         self.root.default = Arrow(self.root, (first,))
         setup = tuple(each for model in self.models for each in self._code(model))
         name = " + ".join(filter(None, (model.text("name") for model in self.models)))
-        return Chart(name, self.root, Semantics(whole_division=False), setup)
+        chart = Chart(name, self.root, Semantics(whole_division=False), setup)
+        for model in self.models:
+            if not (path := self._predefined_path(model, arrows)):
+                continue
+            if model is not start.model:
+                cause = "This predefined path is no test, since the run starts in another model."
+                chart.warnings.append(warning_at(model.location, cause))
+            elif start in arrows:
+                # The path starts after the start edge.
+                chart.predefined_paths.append([*first.arrows, *path[path[0] is arrows[start] :]])
+            else:
+                chart.predefined_paths.append(path)
+        return chart
+
+    def _predefined_path(self, model: _Item, arrows: dict[_Item, Arrow]) -> list[Arrow]:
+        named = {edge.text("id"): arrows[edge] for edge in self.models[model]["edges"]}
+        ids = model.texts("predefinedPathEdgeIds")
+        for name in ids:
+            if name not in named:
+                cause = f"The predefined path has '{name}', which is no edge or is blocked."
+                raise ModelError(cause + did_you_mean(name, named), model.location)
+        return [named[name] for name in ids]
 
     def _add_states(self) -> None:
         """Vertices that share a state become one, unless passing between them runs actions."""
@@ -171,6 +225,7 @@ class _GraphWalkerReader:
             if uses[name] > 1 and len(self.models) > 1 and len(group) == 1 and model:
                 name = f"{model.text('name')}.{name}"
             state = self.root.adopt(StateNode(fresh_name(name, taken), location=group[0].location))
+            state.unnamed = not any(v.text("name") or v.text("sharedState") for v in group)
             state.on_entry = self._code(group[0])
             state.requirements = tuple(
                 tag for vertex in group for tag in vertex.texts("requirements")
@@ -211,9 +266,10 @@ class _GraphWalkerReader:
             raise ModelError(f"'{key}' names no vertex: '{edge.text(key)}'.", edge.location)
         return self.states[vertex]
 
-    def _arrow(self, edge: _Item) -> Arrow:
+    def _arrow(self, edge: _Item, *, is_start: bool) -> Arrow:
         target = self._vertex(edge, "targetVertexId")
-        has_source = bool(edge.text("sourceVertexId"))
+        source = edge.text("sourceVertexId")
+        has_source = (edge.model, source) in self.by_id if is_start and source else bool(source)
         return Arrow(
             self._vertex(edge, "sourceVertexId") if has_source else self._new_start(edge.location),
             (target,),
@@ -222,11 +278,12 @@ class _GraphWalkerReader:
             code=self._code(edge),
             requirements=tuple(edge.texts("requirements")),
             location=edge.location,
+            written_guard=edge.text("guard"),
         )
 
     def _new_start(self, location: Location) -> StateNode:
         name = fresh_name("Start", {state.name for state in self.root.children})
-        return self.root.adopt(StateNode(name, location=location))
+        return self.root.adopt(StateNode(name, location=location, unnamed=True))
 
     def _before(self, first: Arrow) -> StateNode:
         """A state whose only way out is the start edge."""

@@ -22,6 +22,13 @@ _WORD = r"[^\W\d]\w*"
 _ORDER = re.compile(r"\s*([0-9]{1,9}(?:\.[0-9]{1,9})?)\.\s")
 # A bare slash, as in `read/write`, is part of the prose unless code follows it.
 _SLASH = re.compile(r"(?<![^\s\])])/|/(?=\s|[\w.]+\s*(?:\(|[-+*:]?=|\+\+|--))")
+# Slashes that separate nothing: in a request, an address, or a word like `/start` or `/tmp/a`.
+_PATH = re.compile(
+    r"\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\s+"
+    r"(?:/[^\s\[]+|/(?=\s*(?:$|[\[/]))|[^\s\[/]+/[^\s\[]+)"
+    r"|\w://[^\s\[]+"
+    r"|(?<!\S)(?<![\])] )(?<!^do )/(?![\w.]+\s*(?:\(|[-+*:]?=|\+\+|--))[\w{:*.][^\s\[]*"
+)
 _LOOKS_LIKE_CODE = re.compile(r"[=<>{}\[\]|]|\+\+|--|&&")
 _PROSE_GUARD = re.compile(r"(!|not\s)?\s*(\w[\w\s'\u2019,.?-]*)")
 _HYPHENATED = re.compile(r"[^\W\d]-[^\W\d]")
@@ -48,7 +55,7 @@ def check_line(line: str, location: Location) -> str:
 def split_label(text: str, line: SourceText) -> Label:
     order = _ORDER.match(text)
     text = text[order.end() :] if order else text
-    slash = _SLASH.search(text)
+    slash = _slash_in(text)
     opening = text.find("[", 0, slash.start() if slash else len(text))
     guard = ""
     if opening >= 0:
@@ -57,13 +64,19 @@ def split_label(text: str, line: SourceText) -> Label:
         # Brackets in the middle of a phrase, as in `press [OK] twice`, are no guard.
         if not before.strip() or after.lstrip()[:1] in ("", "/"):
             guard, text = text[opening + 1 : closing].strip(), f"{before} {after}"
-            slash = _SLASH.search(text)
+            text = f"{before} / {after.lstrip()[1:]}" if after.lstrip()[:1] == "/" else text
+            slash = _slash_in(text)
     trigger, action = (text[: slash.start()], text[slash.end() :]) if slash else (text, "")
     trigger = " ".join(trigger.split())
     is_else = (guard or trigger).lower() in ("else", "otherwise")
     if is_else:
         trigger, guard = trigger if guard else "", ""
     return Label(trigger, guard, action.strip(), float(order[1]) if order else None, is_else)
+
+
+def _slash_in(text: str) -> re.Match[str] | None:
+    """The slash before the action."""
+    return _SLASH.search(_PATH.sub(lambda path: "_" * len(path[0]), text))
 
 
 def _closing_bracket(text: str, opening: int, line: SourceText) -> int:
@@ -75,8 +88,10 @@ def _closing_bracket(text: str, opening: int, line: SourceText) -> int:
     raise ModelError("The '[' of this guard is never closed.", line.part(text[opening:]).location)
 
 
-def as_branch_label(label: Label, line: SourceText) -> Label:
-    """After a choice, `if n < 0` and `n < 0` are guards too."""
+def as_branch_label(label: Label, line: SourceText, side: SideFile) -> Label:
+    """After a choice, `if n < 0` and `n < 0` are guards too, as is what a side file defines."""
+    if not label.guard and definition_key(label.trigger) in side.guards:
+        return Label("", label.trigger, label.action, label.order)
     condition = re.sub(r"(?i)^(else\s+)?if\b\s*", "", label.trigger)
     if not label.guard and (condition != label.trigger or re.search("[<>=≤≥≠]", condition)):
         with suppress(ModelError):

@@ -2,16 +2,18 @@
 
 import html
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from fewest.core.errors import Location, ModelError
-from fewest.core.source_text import SourceText, moved
+from fewest.core.source_text import SourceText, moved, warning_at
 from fewest.formats.diagrams.labels import QUOTED_LINE, check_line
 from fewest.formats.diagrams.markdown_blocks import TextBlock, skip_until
 from fewest.formats.diagrams.statements import (
     BlockEnd,
     DiagramStatement,
     RegionDivider,
+    Remark,
     StateStatement,
     TransitionStatement,
 )
@@ -22,6 +24,12 @@ _QUOTED_HEADER = 30
 _FIRST_SURROGATE = 0xD800
 _ID = r"""((?:[^\s:{}"<>;-]|-(?![->]))++)(?:\s*+:::\s*[\w-]+)?"""
 _LINK = re.compile(rf"{_ID}\s*-->\s*{_ID}\s*(?::(.*)|;)?")
+_BEFORE_NEXT_LINK = re.compile(rf"((?:[#&]#?\w{{1,8}};|[^;])++);(?=\s*+{_ID}\s*-->)")
+_ENTITY = re.compile(r"[#&](#?\w{1,8});")
+_CUT_LABEL = (
+    "The whole label is read, but Mermaid ends it at ';' and draws the rest as states."
+    " Separate actions with '<br>'."
+)
 _MENTION = re.compile(rf"{_ID}\s*(?::(.*)|;)?")
 _STATE = re.compile(
     rf"""state\s+(?:"([^"]*)"\s*+as\s+)?{_ID}\s*+(?:<<(\w+)>>)?\s*+(?:(\{{)(.*)|:(.*)|;)?""",
@@ -41,7 +49,7 @@ _COMMENT = re.compile(r"(?<!\S)%%.*|^\s*#.*")
 def plain_text(label: str) -> str:
     """A label as Mermaid shows it."""
     label = re.sub(r"(?i)<br\s*/?>|\\n", "\n", label.strip())
-    return re.sub(r"[#&](#?\w{1,8});", _character, label)
+    return _ENTITY.sub(_character, label)
 
 
 def _character(entity: re.Match[str]) -> str:
@@ -76,6 +84,7 @@ def scan_mermaid(
         raise ModelError(f"This is not a Mermaid state diagram: {found}.", location)
     rest = first[header.end() :].lstrip(" \t;")
     yield from _statements(rest.rstrip(" \t;"), moved(location, len(first) - len(rest)), decode)
+    lines = _with_braces_joined(lines)
     for location, line in lines:
         if _STYLE.fullmatch(check_line(line, location)):
             continue
@@ -84,6 +93,17 @@ def scan_mermaid(
             skip_until(lines, ends[0], location)
         else:
             yield from _statements(line, location, decode)
+
+
+def _with_braces_joined(lines: Iterable[tuple[Location, str]]) -> Iterator[tuple[Location, str]]:
+    """A state's `{` may start the next line."""
+    joined: list[tuple[Location, str]] = []
+    for location, line in lines:
+        if line.startswith("{") and joined and re.match(r"(?i)state\s[^{]*$", joined[-1][1]):
+            joined[-1] = joined[-1][0], joined[-1][1] + " {"
+            location, line = moved(location, 1), line[1:]
+        joined.append((location, line))
+    return iter(joined)
 
 
 def _statements(
@@ -96,7 +116,7 @@ def _statements(
         if line == "--":
             yield RegionDivider(location)
         elif line == "{":
-            raise ModelError("Put this '{' on the line of its 'state'.", location)
+            raise ModelError("This '{' follows no 'state'.", location)
         elif state := _STATE.fullmatch(line):
             title, name, stereotype, opens, rest, description = state.groups("")
             yield StateStatement(
@@ -107,7 +127,12 @@ def _statements(
             yield StateStatement(source, state[1], state[2], declares=True)
         elif line.endswith("}") and line.count("}") > line.count("{"):
             rest, closers = line[:-1], closers + 1
+        elif ended := _BEFORE_NEXT_LINK.match(line):
+            yield from _statements(ended[1], location, decode)
+            location, rest = moved(location, ended.end()), line[ended.end() :]
         elif link := _LINK.fullmatch(line):
+            if re.search(r";\s*\S", _ENTITY.sub("", link[3] or "")):
+                yield Remark(warning_at(replace(location, column=None), _CUT_LABEL))
             yield TransitionStatement(source, link[1], link[2], decode(link[3] or ""))
         elif mention := _MENTION.fullmatch(line):
             if mention[1] != "[*]":

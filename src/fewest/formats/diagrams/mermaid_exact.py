@@ -10,7 +10,7 @@ from dataclasses import replace
 from fewest.core.errors import Location, ModelError
 from fewest.formats.diagrams.markdown_blocks import TextBlock
 from fewest.formats.diagrams.mermaid import plain_text, scan_mermaid
-from fewest.formats.diagrams.statements import TERMINAL, StateStatement, TransitionStatement
+from fewest.formats.diagrams.statements import TERMINAL, Remark, StateStatement, TransitionStatement
 from fewest.formats.machines.yaml_reader import machine_from_nodes
 from fewest.formats.yaml_nodes import ListNode, MapNode, Scalar, YamlNode, as_entries, parse_yaml
 from fewest.machines.language.expressions import Emit
@@ -102,7 +102,7 @@ def _flat_statements(block: TextBlock) -> tuple[dict[str, str], list[TransitionS
             titles[statement.name] = plain_text(statement.title) or titles.get(
                 statement.name, statement.name
             )
-        else:
+        elif not isinstance(statement, Remark):
             raise ModelError(
                 f"A diagram with '{DECLARATION}' lines can have only plain states and arrows.",
                 statement.location,

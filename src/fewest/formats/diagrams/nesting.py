@@ -12,6 +12,7 @@ from fewest.formats.diagrams.statements import (
     BlockEnd,
     DiagramStatement,
     RegionDivider,
+    Remark,
     StateStatement,
     TransitionStatement,
 )
@@ -51,6 +52,7 @@ class Hierarchy:
     links: list[tuple[StateNode, StateNode, TransitionStatement]] = field(default_factory=list)
     descriptions: list[tuple[StateNode, StateStatement]] = field(default_factory=list)
     stereotypes: dict[StateNode, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
 
 
 def build_hierarchy(
@@ -81,6 +83,8 @@ class _HierarchyBuilder:
                 self.hierarchy.links.append((*ends, statement))
             case StateStatement():
                 self._state(statement)
+            case Remark(text):
+                self.hierarchy.warnings.append(text)
             case RegionDivider():
                 owner, region = self.open.pop()
                 self.open.append(_Region(owner, (region or 0) + 1))
@@ -93,7 +97,7 @@ class _HierarchyBuilder:
         state = self._named(statement.name, statement.location, statement.declares)
         if statement.stereotype.lower() in _KINDS:
             self.hierarchy.stereotypes[state] = statement.stereotype.lower()
-            state.kind = _KINDS[statement.stereotype.lower()]
+            state.kind, state.unnamed = _KINDS[statement.stereotype.lower()], True
         if statement.description:
             self.hierarchy.descriptions.append((state, statement))
         if statement.opens:
@@ -111,7 +115,7 @@ class _HierarchyBuilder:
             return self._named(text, location)
         if (block, role) not in self.unnamed:
             state = self.unnamed[block, role] = StateNode(
-                role, _KINDS[role], location, implied=True
+                role, _KINDS[role], location, implied=True, unnamed=True
             )
             self.hierarchy.stereotypes[state] = role
             self.places[state] = block

@@ -23,6 +23,7 @@ _SHAFT = r"[-.]++(?:\[[^\]]*\])?(?:left|right|up|down|le?|ri?|u|do?)?(?:\[[^\]]*
 _LINK = re.compile(
     rf"{_END}\s*(?:x?{_SHAFT}>(?:o\s)?|(<){_SHAFT})\s*{_END}\s*(?::(.*))?", re.IGNORECASE
 )
+_HIDDEN = re.compile(r"[\[,;]\s*(?:hidden|#transparent)\b", re.IGNORECASE)
 _STATE = re.compile(
     rf"state\s+({_NAME})(?:\s+as\s+({_NAME}))?"
     rf"((?:\s*(?:<<[^>]*>>|\[\[[^\]]*\]\]|\$\w+)|{_COLOUR})*+)\s*(?:(\{{|begin$)\s*(\}})?|:(.*))?",
@@ -56,7 +57,13 @@ def scan_plantuml(block: TextBlock) -> Iterator[DiagramStatement]:
         if link := _LINK.fullmatch(line):
             source, backwards, target, label = link.groups("")
             ends = [_name(end) for end in ((target, source) if backwards else (source, target))]
-            if notes.isdisjoint(ends):
+            if not notes.isdisjoint(ends):
+                continue
+            if _HIDDEN.search(line, link.end(1), link.start(3)):
+                # It only arranges the picture, though it does put its states there.
+                states = (end for end in ends if not end.endswith("]") and end[:1] != "=")
+                yield from (StateStatement(written, end) for end in states)
+            else:
                 bars = (end for end in ends if end.startswith("="))
                 yield from (StateStatement(written, bar.strip("="), "fork") for bar in bars)
                 yield TransitionStatement(

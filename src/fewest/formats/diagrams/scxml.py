@@ -65,7 +65,7 @@ class _ScxmlReader:
         for state, element in self.elements.items():
             if not state.name and state.parent:
                 wanted = f"{state.parent.name}.{element.tag}".lstrip(".")
-                state.name = fresh_name(wanted, self.named)
+                state.name, state.unnamed = fresh_name(wanted, self.named), True
                 self.named[state.name] = state
         for state, element in self.elements.items():
             self._add_behaviour(state, element)
@@ -129,6 +129,7 @@ class _ScxmlReader:
             rank=len(source.arrows),
             local=attributes.get("type", "").strip().lower() == "internal",
             location=element.location,
+            written_guard=" ".join(attributes.get("cond", "").split()),
         )
 
     def _targets(self, names: str, element: Element) -> tuple[StateNode, ...]:

@@ -50,4 +50,11 @@ class BlockEnd:
     location: Location
 
 
-DiagramStatement = StateStatement | TransitionStatement | RegionDivider | BlockEnd
+@dataclass(frozen=True)
+class Remark:
+    """A scanner's warning."""
+
+    text: str
+
+
+DiagramStatement = StateStatement | TransitionStatement | RegionDivider | BlockEnd | Remark

@@ -28,7 +28,7 @@ from fewest.machines.language.expressions import (
 )
 from fewest.machines.language.values import show_value
 from fewest.machines.manual import ShownTest
-from fewest.machines.model import Machine, Transition
+from fewest.machines.model import Machine, Transition, is_in_state
 from fewest.machines.steps import Step, show_inputs, show_outputs
 
 # Steps of bare paths that go to the solver, in one suite. Each costs a fraction of a millisecond.
@@ -180,9 +180,9 @@ class Judge:
             expected, state = step.outputs, step.state
             if expected is not None and not same_outputs(expected, answer.outputs):
                 reason = f"expects {_shown(expected)}, but the model gives {_shown(answer.outputs)}"
-            elif state and answer.state.casefold() not in (
-                state.casefold(),
-                renamed.get(state, "").casefold(),
+            elif state and not any(
+                is_in_state(each.casefold(), answer.state.casefold())
+                for each in (state, renamed.get(state, ""))
             ):
                 reason = f"expects the state {state}, but the model goes to {answer.state}"
             elif step.refused and answer.taken:

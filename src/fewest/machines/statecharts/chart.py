@@ -1,5 +1,6 @@
 """A statechart: nested states, the arrows between them, and the code on both."""
 
+import sys
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -8,6 +9,12 @@ from fewest.core.errors import NOWHERE, LimitError, Location
 from fewest.machines.language.expressions import Block, Expression
 
 MAX_STATE_DEPTH = 50
+# The rank of an arrow without a number: after all that have one, and before `else`.
+UNNUMBERED = sys.float_info.max
+# StateSmith's event for "time has passed". A reaction to it does not hide it from outer states.
+TICK = "do"
+# The event of an arrow that fires by itself, but as a step of its own.
+NO_INPUT = ""
 
 
 class StateKind(Enum):
@@ -38,6 +45,8 @@ class Arrow:
     falls_through: bool = False
     requirements: tuple[str, ...] = ()
     location: Location = NOWHERE
+    # The guard in the diagram's own words.
+    written_guard: str = ""
 
 
 @dataclass(eq=False)
@@ -55,6 +64,10 @@ class StateNode:
     requirements: tuple[str, ...] = ()
     # Made up by a reader, so that there is nothing to report if it is never entered.
     implied: bool = False
+    # No state of the system: a pseudostate, or one that the diagram gives no name.
+    unnamed: bool = False
+    # The states inside it in which it may end without a further step.
+    last_states: list["StateNode"] = field(default_factory=list, repr=False)
 
     @property
     def is_history(self) -> bool:
@@ -120,6 +133,13 @@ class Chart:
     semantics: Semantics = Semantics()
     # Runs once, before the first state is entered.
     setup: Block = ()
+    # The inputs that choices read, each with its values.
+    answers: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # The events that a reader gave to arrows without one.
+    made_up_events: list[str] = field(default_factory=list)
+    # Sequences of arrows from the start, each of which must be a test.
+    predefined_paths: list[list[Arrow]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     def arrows(self) -> Iterator[Arrow]:
         """Every arrow but the defaults."""

@@ -4,14 +4,29 @@ This is flattening by breadth-first search, where data is ignored except within 
 run of the chart is a run of the flat transitions, though some of them may never fire.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
 from fewest.core.errors import LimitError
-from fewest.machines.language.expressions import Assign, Emit, Expression
+from fewest.machines.language.expressions import (
+    TRUE,
+    Assign,
+    Emit,
+    Expression,
+    expressions_of,
+    variables_in,
+)
 from fewest.machines.language.folding import connect
-from fewest.machines.statecharts.chart import Arrow, Chart, StateKind, StateNode, fresh_name
+from fewest.machines.statecharts.chart import (
+    NO_INPUT,
+    TICK,
+    Arrow,
+    Chart,
+    StateKind,
+    StateNode,
+    fresh_name,
+)
 from fewest.machines.statecharts.chart_code import Raise, all_statements
 from fewest.machines.statecharts.history import HistoryMemory
 from fewest.machines.statecharts.macrostep import Macrostep
@@ -42,8 +57,12 @@ class FlatTransition:
     fired: list[Arrow]
     entered: list[StateNode] = field(default_factory=list)
 
+    def reads(self, names: Collection[str]) -> set[str]:
+        terms = [self.guard, *(term for each in self.body for term in expressions_of(each))]
+        return {name for term in terms for name in variables_in(term) if name in names}
 
-def is_over(configuration: Configuration) -> bool:
+
+def _is_over(configuration: Configuration) -> bool:
     """Whether only the root and one of its final states are active."""
     return len(configuration) == 2 and configuration[1].kind is StateKind.FINAL
 
@@ -52,6 +71,7 @@ class Flattener:
     def __init__(self, chart: Chart, variables: ChartVariables, side: SideFile) -> None:
         self.memory = HistoryMemory(chart, [*variables.kinds, *side.constants])
         self._chart = chart
+        self._inputs = variables.inputs
         self._structure = Structure(chart)
         self._step = partial(Macrostep, self._structure, variables.inputs, self.memory)
         self._work = -_WORK_FOR_EACH_ARROW * sum(1 for _ in chart.arrows())
@@ -85,7 +105,7 @@ class Flattener:
         return []
 
     def _transitions_from(self, source: Configuration) -> Iterator[FlatTransition]:
-        if is_over(source):
+        if _is_over(source):
             return
         parameters: dict[str, dict[str, None]] = {}
         for state in reversed(source):
@@ -93,9 +113,18 @@ class Flattener:
                 for descriptor in arrow.events:
                     for event in self._events_matching.get(descriptor, ()):
                         parameters.setdefault(event, {}).update(dict.fromkeys(arrow.parameters))
+        found: list[FlatTransition] = []
         for event, names in parameters.items():
             react = partial(self._react, source, event, tuple(names))
-            yield from self._transitions(source, event, tuple(names), react)
+            found += self._transitions(source, event, tuple(names), react)
+        unaided = [flat for flat in found if flat.event == NO_INPUT]
+        if any(flat.reads(self._inputs) for flat in unaided):
+            # Only an event can bring inputs.
+            for flat in unaided:
+                flat.event = TICK
+        elif any(flat.guard == TRUE for flat in unaided):
+            found = unaided
+        yield from found
 
     def _react(
         self, source: Configuration, event: str, names: tuple[str, ...], path: ExecutionPath
@@ -131,6 +160,12 @@ class Flattener:
             " independent parts as separate diagrams.",
             (widest or self._chart.root).location,
         )
+
+
+def platform_events(chart: Chart, side: SideFile) -> list[str]:
+    """SCXML's `error` events, which come from its interpreter, unless tests are to send them."""
+    events = _input_events(chart, side) if chart.semantics.dotted_events else []
+    return [e for e in events if e.partition(".")[0] == "error" and e not in side.events]
 
 
 def _input_events(chart: Chart, side: SideFile) -> list[str]:

@@ -91,7 +91,9 @@ def _join(root: StateNode, bar: StateNode) -> None:
             raise ModelError("This arrow joins from outside the parallel regions.", arrow.location)
         if region not in waiting:
             name = fresh_name(f"{arrow.source.name} at {bar.name}", taken)
-            waiting[region] = region.adopt(StateNode(name, location=arrow.location, implied=True))
+            waiting[region] = region.adopt(
+                StateNode(name, location=arrow.location, implied=True, unnamed=True)
+            )
         arrow.targets = (waiting[region],)
     first, *others = waiting.values()
     arrived = connect("and", map(is_active, others))

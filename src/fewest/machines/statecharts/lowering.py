@@ -6,7 +6,7 @@ and name what is left. The machine gives the chart's outputs for every sequence 
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from fewest.core.errors import Location, ModelError
 from fewest.machines.build import Declared, MachineDeclaration, TransitionDeclaration, build_machine
@@ -17,7 +17,6 @@ from fewest.machines.language.expressions import (
     Emit,
     Expression,
     Literal,
-    expressions_of,
     show,
     show_block,
     variables_in,
@@ -26,12 +25,17 @@ from fewest.machines.language.folding import fold, propagate
 from fewest.machines.language.values import Kind, Type
 from fewest.machines.model import Machine, Requirements
 from fewest.machines.statecharts.chart import Arrow, Chart, StateKind, StateNode, fresh_name
-from fewest.machines.statecharts.flattening import Flattener, FlatTransition, is_over
+from fewest.machines.statecharts.flattening import Flattener, FlatTransition, platform_events
 from fewest.machines.statecharts.history import NOTHING_YET
 from fewest.machines.statecharts.name_resolution import ChartVariables
 from fewest.machines.statecharts.pruning import feasible_transitions
 from fewest.machines.statecharts.side_file import SideFile
-from fewest.machines.statecharts.structure import Configuration, configuration_name, reached
+from fewest.machines.statecharts.structure import (
+    Configuration,
+    configuration_name,
+    may_end,
+    reached,
+)
 from fewest.machines.statecharts.translation import translate
 
 START = "start"
@@ -45,6 +49,7 @@ def lower(chart: Chart, side: SideFile | None = None) -> Machine:
     reachable = flattener.reachable()
 
     types = {name: Declared(Type(kind)) for name, kind in variables.kinds.items()} | side.variables
+    types |= {name: Declared(Type(Kind.STR, symbols=of)) for name, of in chart.answers.items()}
     initial = {name: Declared(_type(types[name]).default) for name in sorted(variables.zeroed)}
     initial |= side.initial
     initial |= {name: Declared(NOTHING_YET) for name in flattener.memory.variables.values()}
@@ -55,6 +60,9 @@ def lower(chart: Chart, side: SideFile | None = None) -> Machine:
     if not transitions:
         raise ModelError("The guards on the way from the start never hold.", chart.root.location)
     transitions += _unfired(chart, flattener, transitions, reachable)
+    never_entered = _never_entered(chart, transitions)
+    errors = platform_events(chart, side)
+    transitions = _without_events(transitions, errors)
 
     first, *others = transitions
     start: Configuration = ()
@@ -64,22 +72,21 @@ def lower(chart: Chart, side: SideFile | None = None) -> Machine:
         initial |= values
     _add_inputs(transitions, variables.inputs)
 
-    names = _state_names(
-        chart, [start, *(end for t in transitions for end in (t.source, t.target))]
-    )
+    names = _state_names([start, *(end for t in transitions for end in (t.source, t.target))])
     ids = _transition_ids(transitions, names)
     return build_machine(
         MachineDeclaration(
             start=names[start],
             transitions=[_declare(flat, ids[flat], names, chart) for flat in transitions],
             name=chart.name,
-            exits=[names[each] for each in _exits(transitions)],
-            states=[names[start], *_never_entered(chart, [first, *transitions])],
+            exits=[names[each] for each in _exits(chart, transitions)],
+            states=[names[start], *never_entered],
             variables=types,
             constants=side.constants,
             initial=initial,
             requirements=_requirements(transitions, ids),
-            warnings=_warnings(variables),
+            predefined_paths=[_predefined(each, ids) for each in chart.predefined_paths],
+            warnings=[*chart.warnings, *_warnings(chart, variables, errors)],
             location=Location(chart.root.location.file),
         )
     )
@@ -149,32 +156,55 @@ def _unfired(
     return found
 
 
+def _without_events(
+    transitions: Sequence[FlatTransition], events: Collection[str]
+) -> list[FlatTransition]:
+    """Leaves out the transitions on `events`, and those that only they lead to."""
+    kept = [flat for flat in transitions if flat.event not in events]
+
+    def visited(among: Sequence[FlatTransition]) -> set[Configuration]:
+        following: defaultdict[Configuration, list[Configuration]] = defaultdict(list)
+        for flat in among:
+            following[flat.source].append(flat.target)
+        return reached([()], following)
+
+    lost = visited(transitions) - visited(kept) if events else set()
+    return [flat for flat in kept if flat.source not in lost]
+
+
+def _predefined(path: Sequence[Arrow], ids: Mapping[FlatTransition, str]) -> list[set[str]]:
+    """For each step, the transitions that it may be."""
+    starts = {name for flat, name in ids.items() if not flat.source}
+    steps = [{name for flat, name in ids.items() if arrow in flat.fired} for arrow in path]
+    return [starts, *steps] if starts else steps
+
+
 def _add_inputs(transitions: Sequence[FlatTransition], inputs: Collection[str]) -> None:
     """Give each event every input that its transitions read, so that it has one signature."""
     read: defaultdict[str, set[str]] = defaultdict(set)
     for flat in transitions:
-        terms = [flat.guard, *(term for each in flat.body for term in expressions_of(each))]
-        read[flat.event].update(n for term in terms for n in variables_in(term) if n in inputs)
+        read[flat.event] |= flat.reads(inputs)
     for flat in transitions:
         flat.parameters += tuple(sorted(read[flat.event].difference(flat.parameters)))
 
 
-def _state_names(chart: Chart, configurations: Sequence[Configuration]) -> dict[Configuration, str]:
-    drawn = {state.name for state in chart.root.walk() if state.kind is not StateKind.CHOICE}
+def _state_names(configurations: Sequence[Configuration]) -> dict[Configuration, str]:
     names: dict[Configuration, str] = {}
     taken: set[str] = set()
     for each in dict.fromkeys(configurations):
-        names[each] = fresh_name(configuration_name(each) or fresh_name(START, drawn), taken)
+        names[each] = fresh_name(configuration_name(each) or f"[{START}]", taken)
         taken.add(names[each])
     return names
 
 
-def _exits(transitions: Sequence[FlatTransition]) -> list[Configuration]:
+def _exits(chart: Chart, transitions: Sequence[FlatTransition]) -> list[Configuration]:
     """The final states, unless some state leads to none: a test must end at an exit."""
     before: defaultdict[Configuration, set[Configuration]] = defaultdict(set)
     for flat in transitions:
         before[flat.target].add(flat.source)
-    finals = [target for target in before if is_over(target)]
+    tops = chart.root.children
+    has_end = any(state.kind is StateKind.FINAL for state in tops)
+    finals = [target for target in before if has_end and may_end(chart.root, target)]
     return finals if before.keys() <= reached(finals, before) else []
 
 
@@ -192,7 +222,9 @@ def _transition_ids(
     """`source.event.target`, numbered by content where that repeats, and never by position."""
     alike: defaultdict[str, list[FlatTransition]] = defaultdict(list)
     for flat in transitions:
-        parts = names[flat.source], _event(flat), names[flat.target]
+        parts = [
+            re.sub(r"[][]", "", p) for p in (names[flat.source], _event(flat), names[flat.target])
+        ]
         alike[".".join(re.sub(r"[^\w+-]+", "_", p).strip("_") or "_" for p in parts)].append(flat)
     ids = {}
     for name, group in alike.items():
@@ -245,11 +277,20 @@ def _requirements(
     return Requirements({name: tuple(found) for name, found in met.items()})
 
 
-def _warnings(variables: ChartVariables) -> list[str]:
-    if not variables.guessed:
-        return []
-    return [
-        f"Read as inputs, since the diagram never sets them, or only clears them:"
-        f" {', '.join(sorted(variables.guessed))}. A side file can confirm that under 'inputs',"
-        " or give values under 'initial'."
-    ]
+def _warnings(chart: Chart, variables: ChartVariables, errors: Sequence[str]) -> Iterator[str]:
+    if guessed := variables.guessed.difference(chart.answers):
+        yield (
+            f"Read as inputs, since the diagram never sets them, or only clears them:"
+            f" {', '.join(sorted(guessed))}. A side file can confirm that under 'inputs',"
+            " or give values under 'initial'."
+        )
+    if chart.made_up_events:
+        yield (
+            "Nothing says when some arrows fire, so tests ask for them by these events:"
+            f" {', '.join(dict.fromkeys(chart.made_up_events))}. A label gives one its real name."
+        )
+    if errors:
+        yield (
+            f"Tests take it that the interpreter never raises {', '.join(errors)}, and leave out"
+            " what follows. For tests to send such an event, list it under 'events' in a side file."
+        )

@@ -21,7 +21,7 @@ from fewest.machines.language.expressions import (
     variables_in,
 )
 from fewest.machines.language.folding import opposite
-from fewest.machines.statecharts.chart import Arrow, StateKind, StateNode, completion_event
+from fewest.machines.statecharts.chart import TICK, Arrow, StateKind, StateNode, completion_event
 from fewest.machines.statecharts.chart_code import EVENT_DATA, EVENT_NAME, IN_STATE
 from fewest.machines.statecharts.history import HistoryMemory
 from fewest.machines.statecharts.structure import (
@@ -42,8 +42,6 @@ from fewest.machines.statecharts.symbolic_execution import (
 MAX_ARROWS_IN_A_STEP = 200
 # In the units of `ExecutionPath.work`. Each active state adds one.
 _WORK_FOR_AN_ARROW = 5
-# StateSmith's event for "time has passed". A reaction to it does not hide it from outer states.
-TICK = "do"
 
 
 class Macrostep:

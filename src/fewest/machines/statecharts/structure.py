@@ -90,6 +90,17 @@ def is_complete(state: StateNode, active: Collection[StateNode]) -> bool:
     return any(child.kind is StateKind.FINAL and child in active for child in state.children)
 
 
+def may_end(state: StateNode, active: Collection[StateNode]) -> bool:
+    """Whether `state` is complete or in one of its last states. One without an end always may."""
+    if state.kind is StateKind.PARALLEL:
+        return all(may_end(region, active) for region in state.substates)
+    return (
+        all(child.kind is not StateKind.FINAL for child in state.children)
+        or is_complete(state, active)
+        or any(last in active and may_end(last, active) for last in state.last_states)
+    )
+
+
 def can_be_together(first: StateNode, second: StateNode) -> bool:
     """Whether the two lie in different regions of one parallel state."""
     if first is second or first.is_inside(second) or second.is_inside(first):
@@ -99,7 +110,7 @@ def can_be_together(first: StateNode, second: StateNode) -> bool:
 
 
 def configuration_name(active: Iterable[StateNode]) -> str:
-    return "+".join(state.name for state in leaves(active))
+    return "+".join(f"[{s.name}]" if s.unnamed else s.name for s in leaves(active))
 
 
 def reached(starts: Iterable[_Node], following: Mapping[_Node, Collection[_Node]]) -> set[_Node]:
