@@ -169,6 +169,5 @@ def test_keep_claims_a_minimum_only_among_suites_with_the_old_tests():
 def test_a_remark_below_the_table_does_not_become_a_test():
     suite = kept(model_of("tree: {A: [a], B: [x]}"), "id,A,B\n1,a,x\nChecked in May,,")
     assert len(suite) == 1
-    (retired,) = suite.to_json()["retired"]
-    assert (retired["id"], retired["line"]) == ("Checked in May", 3)
-    assert retired["reasons"] == ["holds no value"]
+    assert suite.to_json()["retired"] == []
+    assert "line 3 ('Checked in May')" in suite.warnings[0]

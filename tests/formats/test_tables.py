@@ -16,7 +16,7 @@ from fewest.formats.tables.delimited import csv_chunks, tsv_chunks
 from fewest.formats.tables.markdown import markdown_chunks
 from fewest.formats.tables.reading import parse_table, read_table
 from fewest.formats.tables.terminal import terminal_chunks
-from fewest.formats.tables.xlsx import xlsx_bytes
+from fewest.formats.tables.workbooks.writing import write_workbook
 
 NAMES = ["OS", "Disk size"]
 ROWS = [["linux", "1,5"], ["mac", ""]]
@@ -29,11 +29,15 @@ WRITERS = {
     "csv": lambda table: "".join(csv_chunks(table)).encode(),
     "tsv": lambda table: "".join(tsv_chunks(table)).encode(),
     "md": lambda table: "".join(markdown_chunks(table)).encode(),
-    "xlsx": xlsx_bytes,
+    "xlsx": lambda table: write_workbook(table)[0],
 }
 cells = st.sampled_from(AWKWARD) | st.text(
     "ab \t\r\n\"',;|=+-@(!\\_&#<>*\x0b\x85\u2028", max_size=6
 )
+
+
+def xlsx_bytes(table):
+    return write_workbook(table)[0]
 
 
 def cells_of(table):
@@ -79,9 +83,10 @@ def test_the_standard_reader_gets_tsv_exactly():
 
 
 def test_csv_guards_only_what_a_spreadsheet_would_run():
-    values = ["=1+1", "+cmd|x", "@SUM(A1)", "-A!B", "--verbose", "-1", "+1", "@home"]
-    lines = "".join(csv_chunks(Table(["v"], [[value] for value in values]))).split()
-    assert lines[1:] == ["'=1+1", "'+cmd|x", "'@SUM(A1)", "'-A!B", *values[4:]]
+    run = ["=1+1", "+cmd|x", "@SUM(A1)", "-A!B", "--verbose", "-O2", "+1", "@home", "-1-2"]
+    left = ["-1", "-0.5", "-1e-9", "-", "a-b"]
+    lines = "".join(csv_chunks(Table(["v"], [[value] for value in run + left]))).split()
+    assert lines[1:] == [*(f"'{value}" for value in run), *left]
 
 
 def test_a_workbook_has_text_cells_a_frozen_header_and_no_clock():
@@ -135,7 +140,7 @@ def test_lines_count_titles_gaps_and_line_breaks_in_cells():
 def test_json_keeps_numbers_as_typed_and_ids_apart_from_parameters():
     text = '{"tests": [{"id": "T1", "values": {"v": 3.10}, "leaves": ["v.3.10"]}]}'
     assert cells_of(parse_table(text, "s.json", ["v"])) == [["T1", "3.10"]]
-    assert parse_table(text, "s.json", ["v", "ID"]).header == ["v"]
+    assert parse_table(text, "s.json", ["v", "ID"]).header == ["test id", "v"]
 
 
 def test_a_workbook_is_read_as_it_is_shown():

@@ -37,11 +37,11 @@ def deliver(command: str, arguments: dict[str, Any], clock: Clock | None = None)
             chosen.load_writer()
             arguments["time"] = clock.left_for_work(arguments["time"])
         result: Result = getattr(api, command)(**arguments)
+    content, left_out = chosen.write(result, output or "")
     if on_terminal and chosen.name == "table":
-        emit(for_people(result, shutil.get_terminal_size().columns))
-    else:
-        send(chosen.write(result), output)
-    for warning in result.warnings:
+        content = for_people(result, shutil.get_terminal_size().columns)
+    send(content, output)
+    for warning in (*result.warnings, *left_out):
         say(f"Warning: {warning}")
     say(result.summary())
     return SHORTFALL if result.shortfall else 0

@@ -8,7 +8,9 @@ stands for `effort` and `time`, and lets another thread cancel the command.
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, overload
 
 from fewest.commands.kinds import kind_of, old_version
@@ -19,6 +21,7 @@ from fewest.core.new_model import NewSince
 from fewest.core.option_names import option
 from fewest.core.options import Options, Strength, refuse
 from fewest.core.results import Diff, GeneratedSuite, ModelCheck, ReducedSuite, Result, SuiteCheck
+from fewest.core.suite_json import criteria_json
 from fewest.formats.files import FilePath, write_file
 from fewest.formats.format_names import by_name, for_writing
 from fewest.formats.model_reader import GivenModel, ModelReader
@@ -98,14 +101,16 @@ def generate(
         if configurations is None:
             source = None if keep is None else _source(keep, reader)
             old, new_since = _earlier(kind, since, reader)
-            return GeneratedSuite(kind.title, kind.goals(old).make_tests(source)).noting(new_since)
+            kind = _as_recorded(kind, source) if source else kind
+            made = kind.goals(old).make_tests(source)
+            return GeneratedSuite(kind.title, made, criteria_json(kind.options)).noting(new_since)
         from fewest.commands.configurations import generate_configured
 
         refuse(f"with {option('configurations')}", keep=keep)
         tree = load(configurations, encoding=encoding)
         old, new_since = _earlier(kind, since, reader)
         made = generate_configured(kind.model, old, tree, options)
-        return GeneratedSuite(kind.title, made).noting(new_since)
+        return GeneratedSuite(kind.title, made, criteria_json(options)).noting(new_since)
 
 
 @overload
@@ -161,7 +166,7 @@ def check(
             return kind.inspect()
         source = _source(suite, reader)
         old, new_since = _earlier(kind, since, reader)
-        judged = kind.goals(old).judge(source, thorough=True)
+        judged = _as_recorded(kind, source).goals(old).judge(source, thorough=True)
         bar = 100 if fail_under is None else fail_under
         return SuiteCheck(kind.title, judged, bar).noting(new_since)
 
@@ -191,9 +196,11 @@ def reduce(
         kind = kind_of(reader.read(model), options)
         source = _source(suite, reader)
         old, new_since = _earlier(kind, since, reader)
+        kind = _as_recorded(kind, source)
         judged = kind.goals(old).judge(source, thorough=False)
         chosen, bound = (greedy_subset(judged), None) if greedy else minimum_subset(judged)
-        return ReducedSuite(kind.title, judged, chosen, bound).noting(new_since)
+        criteria = criteria_json(kind.options)
+        return ReducedSuite(kind.title, judged, chosen, bound, criteria).noting(new_since)
 
 
 def diff(
@@ -234,11 +241,17 @@ def convert(
 
 
 def save(result: Result, path: FilePath, *, format: str | None = None) -> None:
-    """Write a result atomically, as `-o` does: in `format`, or else by the extension."""
+    """Write a result atomically, as `-o` does: in `format`, or else by the extension.
+
+    A `UserWarning` names whatever a given suite held that the format has no place for.
+    """
     if not isinstance(result, Result):
         raise UsageError(f"Only a command's whole result can be saved, not {result!r:.60}.")
     chosen = for_writing(OUTPUT_FORMATS, format, path, "results are saved in")
-    write_file(path, chosen.write(result))
+    content, left_out = chosen.write(result, path)
+    write_file(path, content)
+    for warning in left_out:
+        warnings.warn(warning, stacklevel=2)
 
 
 def _budget(given: Budget | None, options: Options) -> Budget:
@@ -262,6 +275,16 @@ def _source(suite: GivenSuite, reader: ModelReader) -> SuiteSource:
     from fewest.formats.suite_source import suite_source
 
     return suite_source(suite, reader.encoding)
+
+
+def _as_recorded(kind: ModelKind[Any], source: SuiteSource) -> ModelKind[Any]:
+    """With the criteria that the suite was made for, where the options do not name others."""
+    options, recorded = kind.options, source.criteria()
+    options = replace(options, cover=options.cover or recorded.get("cover", ()))
+    if options.strength is None and (strength := recorded.get("strength")):
+        # A machine's suite has a strength if it combines inputs, or is spread over configurations.
+        options = replace(options, strength=strength, has_configurations=kind.has_steps)
+    return kind if options == kind.options else kind_of(kind.model, options)
 
 
 def _refuse_without_steps(kind: ModelKind[Any], **options: object) -> None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Protocol, TypeVar
 
 from fewest.core.coverage import Coverage, Finding, Findings
@@ -31,8 +31,14 @@ class SuiteSource(Protocol):
     def form(self, key_columns: Collection[str]) -> Literal["data", "table", "lines"]:
         """Text is a table if a row near its top names one of the `key_columns`."""
 
-    def table(self, columns: Collection[str]) -> ReadTable:
-        """The suite as a table, whose header is the row that names most of the `columns`."""
+    def table(self, columns: Collection[str], values: Collection[str] = ()) -> ReadTable:
+        """The suite as a table, whose header is the row that names most of the `columns`.
+
+        The `values` that its cells may hold tell their own quotes from those of the format.
+        """
+
+    def criteria(self) -> Mapping[str, Any]:
+        """The options `strength` and `cover` that the suite records, if any."""
 
     def data(self) -> Any: ...
 
@@ -51,8 +57,6 @@ class Upkeep:
     invalid: Sequence[Finding] = ()
     own_columns: Sequence[str] = ()
     warnings: Sequence[str] = ()
-    # The user's own top-level keys in JSON.
-    own_fields: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -124,10 +128,9 @@ class JudgedSuite(ABC, Generic[T]):
     def warnings(self) -> Sequence[str]:
         return ()
 
-    @property
-    def own_fields(self) -> Mapping[str, Any]:
-        """The user's own top-level keys in JSON."""
-        return {}
+    def side_effects(self, chosen: Sequence[int]) -> Sequence[str]:
+        """Sentences on what the other tests cover beyond the goals, and the chosen ones do not."""
+        return ()
 
 
 class Goals(ABC, Generic[T]):

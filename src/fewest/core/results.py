@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol, Self, overload
@@ -14,7 +14,7 @@ from fewest.core.errors import UsageError
 from fewest.core.kind import Generated, JudgedSuite, Upkeep
 from fewest.core.new_model import NewSince
 from fewest.core.option_names import option
-from fewest.core.tables import Table
+from fewest.core.tables import Table, beside
 from fewest.core.tests import T, Test, TestList
 from fewest.core.wording import counted, listing, quoted_list
 
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 JSON_FORMAT = 1
 # Goals that a summary names, of those that `max_tests` leaves out.
 LEFT_OUT_SHOWN = 5
+# Tests that a summary names, of those that `reduce` drops.
+DROPPED_SHOWN = 50
 
 
 class Result(ABC):
@@ -161,6 +163,8 @@ class Suite(Measured, Sequence[T]):
     """A result that is a sequence of tests."""
 
     tests: TestList[T]
+    # The options `strength` and `cover`, where they were given.
+    criteria: Mapping[str, Any] = {}
 
     @property
     @abstractmethod
@@ -198,16 +202,21 @@ class Suite(Measured, Sequence[T]):
 
     def json_fields(self) -> dict[str, Any]:
         bound = {} if self.proved_bound is None else {"lower_bound": self.proved_bound}
-        return {**bound, "minimal": self.minimal, **self._totals}
+        fields = {**bound, "minimal": self.minimal, **self._totals}
+        fields |= {"criteria": dict(self.criteria), **self._json_of_command()}
+        return beside({"format": JSON_FORMAT, **fields}, self.tests.extras.fields) | fields
+
+    @abstractmethod
+    def _json_of_command(self) -> dict[str, Any]: ...
 
 
 class GeneratedSuite(Suite[T]):
     """What `generate` made. `upkeep` says what became of the tests to keep, if any were given."""
 
-    def __init__(self, title: str, made: Generated[T]) -> None:
+    def __init__(self, title: str, made: Generated[T], criteria: Mapping[str, Any] = {}) -> None:
         self.title, self.tests, self.coverage = title, made.tests, made.coverage
         self.upkeep, self.interrupted = made.upkeep, made.interrupted
-        self.complete_size = made.complete_size
+        self.complete_size, self.criteria = made.complete_size, criteria
 
     @property
     def proved_bound(self) -> int | None:
@@ -245,10 +254,17 @@ class GeneratedSuite(Suite[T]):
     def warnings(self) -> Sequence[str]:
         return [*self.coverage.warnings, *(self.upkeep.warnings if self.upkeep else ())]
 
-    def json_fields(self) -> dict[str, Any]:
-        fields = super().json_fields() | self.coverage.to_json()
+    def table(self) -> Table:
+        table = super().table()
+        if table.origin is None or self.upkeep is None:
+            return table
+        marks = dict.fromkeys(self._with_status("new"), "new")
+        marks |= {name: f"changed: {each.detail}" for name, each in self.upkeep.changed.items()}
+        return replace(table, origin=replace(table.origin, marks=marks))
+
+    def _json_of_command(self) -> dict[str, Any]:
+        fields = self.coverage.to_json()
         if upkeep := self.upkeep:
-            fields = {**upkeep.own_fields, **fields}
             fields |= {status: self._with_status(status) for status in ("kept", "changed", "new")}
             fields["changes"] = [
                 {"id": name, "what": each.detail, **each.data}
@@ -300,8 +316,14 @@ class ReducedSuite(Suite[T]):
     """What `reduce` kept. `chosen` are positions among the valid tests, as they were picked."""
 
     def __init__(
-        self, title: str, judged: JudgedSuite[T], chosen: Sequence[int], bound: int | None
+        self,
+        title: str,
+        judged: JudgedSuite[T],
+        chosen: Sequence[int],
+        bound: int | None,
+        criteria: Mapping[str, Any] = {},
     ) -> None:
+        self.criteria = criteria
         self.title, self.judged, self.chosen, self._bound = title, judged, chosen, bound
         self.tests, self.coverage = judged.subset(chosen), judged.coverage(chosen)
         self._unrunnable = list(judged.unrunnable(chosen).values())
@@ -347,8 +369,8 @@ class ReducedSuite(Suite[T]):
             noted.append(f"# meeting no goal: {listing(idle)}")
         return "\n".join(noted)
 
-    def json_fields(self) -> dict[str, Any]:
-        fields = {**self.judged.own_fields, "optimal": self.minimal, **super().json_fields()}
+    def _json_of_command(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {"optimal": self.minimal}
         if self.proved_bound is None:
             fields["choices"] = [self.judged.valid_ids[index] for index in self.chosen]
         return fields | {
@@ -368,7 +390,13 @@ class ReducedSuite(Suite[T]):
         subject = f"{len(self):,} of {counted(self.judged.size, 'test')} {_cover(len(self))}"
         extent = f"{subject} as much as the whole suite: {self.coverage.phrase}. {proof}"
         first, *rest = _paragraph([self.coverage.verdict or extent, *self._remarks])
-        return "\n".join([first, *self.findings[0].lines()[1:], *rest])
+        lines = [first, *self.findings[0].lines()[1:], *rest]
+        if dropped := [name for name, status in self.statuses.items() if status == "dropped"]:
+            whole = " The JSON lists them all." if len(dropped) > DROPPED_SHOWN else ""
+            names = listing(dropped, limit=DROPPED_SHOWN)
+            lines.append(f"Dropped, as they meet no further goal: {names}.{whole}")
+            lines += self.judged.side_effects(self.chosen)
+        return "\n".join(lines)
 
 
 class SurvivingMutant(Protocol):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from fewest.core.tables import Table
+from fewest.core.tables import Extras, Record, Table
 from fewest.core.wording import counted
 
 if TYPE_CHECKING:
@@ -132,6 +132,9 @@ class TestList(Sequence[T]):
     title: str
     # Whether the tests are made anew on each pass, as they may be too many to hold or to count.
     is_stream = False
+    # What the user's suite held beside its tests, if these come from one.
+    extras: Extras = Extras()
+    remarks: Sequence[Record] = ()
 
     @property
     @abstractmethod
@@ -168,6 +171,10 @@ class TestList(Sequence[T]):
     def lines(self) -> Iterable[str] | None:
         """Each test as one line of the `paths` format; None if tests have no steps."""
         return None
+
+    def beyond_steps(self, only_paths: bool) -> Sequence[str]:
+        """The user's columns and fields that the steps alone do not hold, or the paths alone."""
+        return ()
 
     @property
     def came_as_lines(self) -> bool:

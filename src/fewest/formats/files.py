@@ -184,8 +184,11 @@ def _replacing(path: FilePath) -> Iterator[BinaryIO]:
 def write_file(path: FilePath, content: Content) -> None:
     """Write a whole file atomically; text goes out as UTF-8."""
     with writing(path) as file:
-        if isinstance(content, bytes):
-            file.write(content)
-        else:
-            pieces = [content] if isinstance(content, str) else content
-            file.writelines(piece.encode(errors="backslashreplace") for piece in pieces)
+        file.writelines(encoded(content))
+
+
+def encoded(content: Content) -> Iterable[bytes]:
+    if isinstance(content, bytes):
+        return [content]
+    pieces = [content] if isinstance(content, str) else content
+    return (piece.encode(errors="backslashreplace") for piece in pieces)

@@ -8,12 +8,18 @@ from typing import Any
 from fewest.core.errors import FewestError, LimitError, Location, ModelError
 
 
+class WrittenFloat(float):
+    """A number that remembers its spelling, since the value `3.10` is not `3.1`."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
 def parse_json(
     text: str,
     file: str | None,
     error: type[FewestError] = ModelError,
     *,
-    numbers_as_text: bool = False,
     unique_keys: bool = True,
 ) -> Any:
     """The data in `text`. Faults are raised as `error`."""
@@ -27,13 +33,11 @@ def parse_json(
 
     if not text.strip():
         raise error("The file is empty.", Location(file))
-    number = str if numbers_as_text else None
     try:
         return json.loads(
             text,
             object_pairs_hook=without_duplicates if unique_keys else None,
-            parse_int=number,
-            parse_float=number,
+            parse_float=WrittenFloat,
         )
     except json.JSONDecodeError as fault:
         cause = f"Invalid JSON: {fault.msg.removesuffix(' at')}."

@@ -7,13 +7,13 @@ from textwrap import wrap
 from typing import Any, NamedTuple
 
 from fewest.core.errors import SuiteError
-from fewest.core.tables import Table
+from fewest.core.tables import Table, beside, cell_of
 from fewest.core.tests import Instruction, Script, Test, TestList
 from fewest.core.wording import counted
 from fewest.machines.language.values import Value, to_plain
 from fewest.machines.manual import step_text
 from fewest.machines.model import Machine
-from fewest.machines.step_cells import STEP_COLUMNS, cell_of
+from fewest.machines.step_cells import STEP_COLUMNS, own_cells
 from fewest.machines.steps import Step, show_call, show_inputs, show_outputs
 
 # On a terminal: the goals named under a test, the width of that list, and of each column.
@@ -58,7 +58,8 @@ class Scenario(Test):
             data["requirements"] = list(self.requirements)
         if self.configuration:
             data["configuration"] = {name: to_plain(v) for name, v in self.configuration.items()}
-        return data | {**self.own_fields, "steps": [step.to_json() for step in self.steps]}
+        steps = {"steps": [step.to_json() for step in self.steps]}
+        return data | beside(data | steps, self.own_fields) | steps
 
     @cached_property
     def _replay(self) -> Replay:
@@ -120,9 +121,9 @@ class ScenarioList(TestList[Scenario]):
     def table(self) -> Table:
         """One step a row. What belongs to a whole test stands in its first row."""
         rows = [
-            {**cells, **own, "note": cells["note"]}
+            cells | own
             for test in self
-            for cells, own in zip(step_rows(test), _further_cells(test), strict=True)
+            for cells, own in zip(step_rows(test), self._further_cells(test), strict=True)
         ]
         used = {name: None for row in rows for name in row if name not in _LAST_COLUMNS}
         last = [
@@ -130,6 +131,15 @@ class ScenarioList(TestList[Scenario]):
         ]
         header = list(dict.fromkeys((*STEP_COLUMNS, *used, *last)))
         return Table(header, ([row.get(name, "") for name in header] for row in rows))
+
+    def _further_cells(self, test: Scenario) -> Iterator[dict[str, str]]:
+        """For each row, the test's configuration and the user's own fields but the notes."""
+        settings = {name: str(to_plain(value)) for name, value in test.configuration.items()}
+        reserved = {*self.machine.constants, *settings, *_LAST_COLUMNS}
+        for number, of_step in enumerate([step.own_fields for step in test.steps] or [{}]):
+            fields = of_step, {} if number else test.own_fields
+            step, whole = ({key: own[key] for key in own if key != "note"} for own in fields)
+            yield settings | own_cells(step, whole, reserved)
 
     def prose(self) -> str:
         return "\n\n".join(map(_described, self))
@@ -167,25 +177,20 @@ def step_rows(test: Scenario) -> Iterator[dict[str, str]]:
     whole = {"covers": "; ".join(test.covers)}
     if test.requirements:
         whole["requirements"] = ", ".join(test.requirements)
+    if not test.steps:
+        yield {"test": test.id, "note": cell_of(test.own_fields.get("note")), **whole}
     for number, step in enumerate(test.steps, 1):
-        own = {**test.own_fields, **step.own_fields} if number == 1 else step.own_fields
+        owners = (test, step) if number == 1 else (step,)
+        notes = (cell_of(each.own_fields.get("note")) for each in owners)
         cells = (
             *(test.id, str(number), step.transition or "", step.event),
             *(show_inputs(step.inputs), show_outputs(step.outputs), step.state),
         )
         yield {
             **dict(zip(STEP_COLUMNS, cells, strict=True)),
-            "note": "; ".join(filter(None, (_note(step), own.get("note")))),
+            "note": "; ".join(filter(None, (_note(step), *notes))),
             **(whole if number == 1 else {}),
         }
-
-
-def _further_cells(test: Scenario) -> Iterator[dict[str, str]]:
-    """For each step, the test's configuration and the user's own fields."""
-    settings = {name: str(to_plain(value)) for name, value in test.configuration.items()}
-    for number, step in enumerate(test.steps, 1):
-        own = {**test.own_fields, **step.own_fields} if number == 1 else step.own_fields
-        yield settings | {name: cell_of(value) for name, value in own.items()}
 
 
 def _note(step: Step) -> str:

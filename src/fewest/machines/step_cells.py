@@ -4,9 +4,11 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from fewest.core.errors import Location, ModelError, SuiteError
+from fewest.core.tables import cell_of, own_name
 from fewest.machines.interpreter import Output
 from fewest.machines.language.expressions import Emit, Expression, Literal, Variable
 from fewest.machines.language.parsing import parse_block
@@ -14,6 +16,12 @@ from fewest.machines.language.values import Value, to_value
 from fewest.machines.steps import show_inputs, show_outputs
 
 STEP_COLUMNS = ("test", "step", "transition", "event", "inputs", "outputs", "state")
+FLAGS = ("taken", "deleted", "refused")
+# What is read of a step, and of a table.
+STEP_FIELDS = (*STEP_COLUMNS[2:], *FLAGS)
+ID_COLUMNS = ("test", "test id", "test case", "id")
+_STEP_ONLY = {*STEP_COLUMNS, *FLAGS, *ID_COLUMNS, "path"}
+_TEST_ONLY = {"has_deleted", "configuration"}
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _INPUT = re.compile(
@@ -61,10 +69,17 @@ def read_outputs(given: object, location: Location) -> tuple[Output, ...]:
     raise SuiteError(cause, location)
 
 
-def cell_of(value: object) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    return json.dumps(value, ensure_ascii=False, default=str)
+def own_cells(
+    of_step: Mapping[Any, object], of_test: Mapping[Any, object], constants: Iterable[str] = ()
+) -> dict[str, str]:
+    """The user's fields as cells, under names that a reader does not take for something else."""
+    cells: dict[str, str] = {}
+    for fields, reserved in (of_step, _STEP_ONLY | _TEST_ONLY), (of_test, _STEP_ONLY):
+        for key, value in fields.items():
+            name = f"test {key}" if fields is of_test and key in cells else str(key)
+            is_reserved = name.strip().lower() in reserved or name in constants
+            cells[own_name(name, [*cells, name] if is_reserved else cells)] = cell_of(value)
+    return cells
 
 
 def cell_of_inputs(given: object, location: Location) -> str:

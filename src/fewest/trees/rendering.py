@@ -6,6 +6,7 @@ from itertools import chain, cycle, repeat
 from typing import Any
 
 from fewest.core.errors import errors_at
+from fewest.core.tables import beside
 from fewest.core.tests import Test
 from fewest.engines.covering_arrays.problem import Row, Value
 from fewest.engines.set_cover.holders import members
@@ -34,13 +35,17 @@ class Case(Test):
         values: Mapping[str, Any],
         labels: Mapping[str, str],
         rendering: "Rendering",
-        own_cells: Mapping[str, str] = {},
+        own_cells: Mapping[str, Any] = {},
         history: Mapping[str, Any] = {},
+        own_fields: Mapping[str, Any] = {},
     ) -> None:
-        """`own_cells` are the user's columns. `history` says, for JSON, how keeping changed it."""
+        """`history` says, for JSON, how keeping changed the test.
+
+        `own_cells` are the user's columns, and `own_fields` the user's keys beside its values.
+        """
         super().__init__(values)
         self.id, self.row, self._labels, self._rendering = name, row, labels, rendering
-        self._own_cells, self._history = own_cells, history
+        self._own_cells, self._history, self._own_fields = own_cells, history, own_fields
         self._is_selection = rendering.model.is_feature_model
 
     def __getstate__(self) -> dict[str, Any]:
@@ -68,18 +73,24 @@ class Case(Test):
         data = {"id": self.id, "values": dict(self._json_values()), "leaves": self.leaves}
         if self.invalid is not None:
             data["invalid"] = self.invalid
-        return {
-            **data,
-            **self._history,
-            **({"columns": self._own_cells} if self._own_cells else {}),
-        }
+        data |= self._history
+        if self._own_cells:
+            data["columns"] = self._own_cells
+        if "status" in self._own_fields:
+            # The result lists the kept, changed and new tests anyway.
+            data.pop("status", None)
+        return data | beside(data, self._own_fields) if self._own_fields else data
+
+    def _own(self) -> Mapping[str, Any]:
+        cells = beside(self.labels, self._own_cells)
+        return cells | beside({**cells, **self.labels}, self._own_fields)
 
     def as_row(self) -> Mapping[str, Any]:
         # Labels, since objects may print alike, and None may be a value.
-        return {**self, **self._own_cells, **self.labels}
+        return {**self, **self._own(), **self.labels}
 
     def as_job(self) -> Mapping[str, Any]:
-        return {**self._own_cells, **self._json_values()}
+        return {**self._own(), **self._json_values()}
 
 
 class Rendering:

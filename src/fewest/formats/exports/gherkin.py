@@ -9,6 +9,8 @@ from fewest.core.tests import Outline, Script
 
 # Whatever some parser takes for the end of a line.
 _LINE_BREAK = re.compile(r"[\x00-\x08\x0a-\x1f\x85\u2028\u2029]")
+# Some parsers take a placeholder's name for a regular expression. A dot matches itself there.
+_PATTERN_SIGN = re.compile(r"[<>\\|()\[\]{}*+?^$]")
 
 
 def write_gherkin(suite: Suite) -> str:
@@ -39,7 +41,7 @@ def _outline(outline: Outline, table: Table) -> Iterator[str]:
 
     def sentences(columns: set[str]) -> list[str]:
         pairs = zip(table.header, names, strict=True)
-        return [f'{name} is "<{name}>"' for column, name in pairs if column in columns]
+        return [f'{_words(each)} is "<{name}>"' for each, name in pairs if each in columns]
 
     yield ""
     yield "  Scenario Outline: each combination"
@@ -59,12 +61,18 @@ def _placeholders(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[
     taken = {name for cell in cells for name in re.findall(r"<([^<>]*)>", cell)}
     names = []
     for column in header:
-        name = _LINE_BREAK.sub(" ", re.sub(r"[<>\\|]", "_", column)).strip()
+        name = _LINE_BREAK.sub(" ", _PATTERN_SIGN.sub("_", column)).strip()
+        if "." in name and any(re.fullmatch(name, other) for other in {*header, *taken} - {column}):
+            name = name.replace(".", "_")
         while not name or name in taken:
             name += "_"
         taken.add(name)
         names.append(name)
     return names
+
+
+def _words(column: str) -> str:
+    return _LINE_BREAK.sub(" ", re.sub(r"[<>\\|]", "_", column)).strip()
 
 
 def _steps(keyword: str, sentences: Sequence[str]) -> Iterator[str]:

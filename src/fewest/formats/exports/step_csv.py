@@ -21,17 +21,17 @@ def write_steps(suite: Suite) -> Iterator[str]:
     leading = [f"{name} (for the tester)" if name in taken else name for name in _LEADING]
     is_own_export = set(leading) <= set(table.header)
     # Where the suite has one of these columns already, its own cells win.
-    kept = [index for index, name in enumerate(table.header) if name not in leading]
+    given = {name: table.header.index(name) for name in leading if name in table.header}
+    kept = [index for index in range(len(table.header)) if index not in given.values()]
+    if is_own_export:
+        # The row may have been repaired since.
+        del given[leading[3]]
     header = [*leading, *(table.header[index] for index in kept)]
 
     def merged(told: Instruction, cells: Sequence[str]) -> list[str]:
         title, expected = f"{tests.title} {told.test}", "; ".join(told.expected)
-        made = told.test, title, told.step, told.action, expected
-        given = dict(zip(table.header, cells, strict=True))
-        if is_own_export:
-            # The row may have been repaired since.
-            del given[leading[3]]
-        first = [given.get(name) or text for name, text in zip(leading, made, strict=True)]
+        made = zip(leading, (told.test, title, told.step, told.action, expected), strict=True)
+        first = [(name in given and cells[given[name]]) or text for name, text in made]
         return [*first, *(cells[index] for index in kept)]
 
     return csv_chunks(Table(header, (merged(*row) for row in tests.instructions(table))))

@@ -68,10 +68,6 @@ class JudgedScenarios(JudgedSuite[Scenario]):
     def mutants(self) -> MutationScore | None:
         return self._mutants
 
-    @property
-    def own_fields(self) -> Mapping[str, Any]:
-        return self.suite.own_fields
-
     def coverage(self, chosen: Sequence[int] | None = None) -> Coverage:
         if chosen is None:
             return self._checked

@@ -11,33 +11,16 @@ from typing import Any, NamedTuple
 
 from fewest.core.errors import NOWHERE, Location, SuiteError, did_you_mean
 from fewest.core.kind import SuiteSource
-from fewest.core.tables import ReadTable, Record
+from fewest.core.suite_json import extras_in
+from fewest.core.tables import Extras, ReadTable, Record, quoted_line
 from fewest.machines.existing.given_suite import GivenStep, GivenSuite, GivenTest
 from fewest.machines.grouping import grouped
-from fewest.machines.step_cells import STEP_COLUMNS, read_inputs
+from fewest.machines.step_cells import ID_COLUMNS, STEP_COLUMNS, read_inputs
 
-_ID_COLUMNS = ("test", "test id", "test case", "id")
 _COLUMNS = (
     *STEP_COLUMNS,
-    *_ID_COLUMNS,
+    *ID_COLUMNS,
     *("path", "note", "taken", "deleted", "refused", "has_deleted", "configuration"),
-)
-# Top-level keys that describe a whole suite as Fewest wrote it, and are untrue of a part of it.
-_OUR_KEYS = (
-    *("format", "tests", "goals", "modifications", "optimal", "lower_bound", "dropped"),
-    *("patterns", "links", "invalid", "never_covered", "requirements", "choices"),
-    *(
-        "minimal",
-        "totals",
-        "kept",
-        "changed",
-        "changes",
-        "new",
-        "retired",
-        "updated",
-        "new_since",
-        "fewest_steps",
-    ),
 )
 _ANSWERED = "answered by "
 _LINE = re.compile(r'(?:(?:"([^"]*+)"|([^:#"]*+))\s*+:)?((?:"[^"]*+"|\S[^\s"]*+|\s++(?!#))*+)')
@@ -54,16 +37,15 @@ def read_suite(source: SuiteSource) -> GivenSuite:
 
 
 def id_column(table: ReadTable) -> str | None:
-    return next((name for name in _ID_COLUMNS if name in table.header), None)
+    return next((name for name in ID_COLUMNS if name in table.header), None)
 
 
 def _suite_from_data(data: Any, file: str | None = None) -> GivenSuite:
     """A list of tests, a mapping with `tests`, or a mapping from ids to paths."""
-    place, own_fields = Location(file), {}
+    place, extras = Location(file), Extras("json")
     if isinstance(data, Mapping):
         if "tests" in (fields := _folded(data)):
-            own_fields = {key: data[key] for key in data if str(key).lower() not in _OUR_KEYS}
-            data = fields["tests"]
+            data, extras = fields["tests"], extras_in(data)
         elif not all(isinstance(path, str | list | tuple) for path in data.values()):
             cause = "A suite is a list of tests, or has one under 'tests'."
             raise SuiteError(cause + did_you_mean("tests", map(str, data)), place)
@@ -75,7 +57,7 @@ def _suite_from_data(data: Any, file: str | None = None) -> GivenSuite:
     if isinstance(data, str) or not isinstance(data, Iterable):
         raise SuiteError("A suite is a list of tests, or has one under 'tests'.", place)
     tests = [_test_from_data(test, number, place) for number, test in enumerate(data, 1)]
-    return GivenSuite(_distinct(tests), "json", own_fields=own_fields)
+    return GivenSuite(_distinct(tests), extras)
 
 
 def _test_from_data(data: Any, number: int, place: Location) -> GivenTest:
@@ -158,8 +140,9 @@ class _Row(NamedTuple):
 
 def _suite_from_table(table: ReadTable) -> GivenSuite:
     columns = {name: index for index, name in enumerate(table.header) if name in _COLUMNS}
-    rows = [_Row(record, columns) for record in table.records]
     ids = id_column(table) or ""
+    table = table.with_remarks(list(_remarks(table, columns, ids)))
+    rows = [_Row(record, columns) for record in table.records]
     if "transition" in columns or "event" in columns:
         by_test = grouped(_with_test_ids(rows, ids))
         tests = [
@@ -178,7 +161,24 @@ def _suite_from_table(table: ReadTable) -> GivenSuite:
     else:
         cause = "The table needs a column 'transition', 'event' or 'path'."
         raise SuiteError(cause + did_you_mean("transition", table.header), table.location)
-    return GivenSuite(_distinct(tests), "table", table)
+    return GivenSuite(_distinct(tests), table.extras, table)
+
+
+def _remarks(table: ReadTable, columns: Mapping[str, int], ids: str) -> Iterator[Record]:
+    """The rows of no test: notes before the first, comments, totals, and the header again."""
+    keys = [columns[name] for name in ("transition", "event", "path") if name in columns]
+    named = {r.cells[columns[ids]] for r in table.records if any(r.cells[k] for k in keys) and ids}
+    has_begun = False
+    for record in table.records:
+        name, has_step = _Row(record, columns)(ids), any(record.cells[at] for at in keys)
+        is_apart = record.has_formula or record.cells[0][:1] == "#"
+        is_loose = not name and (not has_begun or "path" in columns)
+        if table.repeats_header(record) or (
+            not has_step and (is_loose or (is_apart and not (name and name in named)))
+        ):
+            yield record
+        else:
+            has_begun = True
 
 
 def _with_test_ids(rows: list[_Row], ids: str) -> Iterator[tuple[str, _Row]]:
@@ -229,9 +229,11 @@ def _test(name: str, rows: list[_Row], header: Sequence[str]) -> GivenTest:
 
 def _suite_from_lines(text: str, file: str | None) -> GivenSuite:
     tests: list[GivenTest] = []
+    numbered = list(enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1))
+    comments = [(number, line) for number, line in numbered if line.startswith("#")]
     lines = [
         (number, line, match)
-        for number, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1)
+        for number, line in numbered
         if line and not line.startswith("#") and (match := _LINE.match(line))
     ]
     if not text.strip():
@@ -242,8 +244,10 @@ def _suite_from_lines(text: str, file: str | None) -> GivenSuite:
         if has_ids and not name:
             cause = "This line has no id. Write a test as 'ID: t1 t4 t8', and a comment after '#'."
             raise SuiteError(cause, place)
-        tests.append(GivenTest(name or str(len(tests) + 1), _steps_in(match[3]), place, line=line))
-    return GivenSuite(_distinct(tests), "lines")
+        name, note = name or str(len(tests) + 1), line[match.end() :].strip()[1:].strip()
+        tests.append(GivenTest(name, _steps_in(match[3]), place, line=line, note=note))
+    extras = Extras("lines", [quoted_line(number, [line]) for number, line in comments])
+    return GivenSuite(_distinct(tests), extras, comments=comments)
 
 
 def _steps_in(path: str) -> list[GivenStep]:

@@ -192,6 +192,8 @@ class GivenScenarios(ScenarioList):
         super().__init__(machine, ())
         self._suite, self._shown, self._chosen = suite, shown, chosen
         self._verdicts = [shown.valid[at] for at in chosen]
+        self._given = [each.test for each in self._verdicts]
+        self.extras, self.remarks = suite.extras, suite.remarks
 
     def __len__(self) -> int:
         return len(self._chosen)
@@ -229,16 +231,19 @@ class GivenScenarios(ScenarioList):
         return (each.shown().steps for each in self._verdicts)
 
     def table(self) -> Table:
-        return self._suite.as_table([each.test for each in self._verdicts])
+        return self._suite.as_table(self._given, self.machine.constants)
+
+    def beyond_steps(self, only_paths: bool) -> Sequence[str]:
+        return self._suite.beyond_steps(self._given, only_paths)
 
     def prose(self) -> str:
         return "\n".join(f"{v.test.id}: {' '.join(v.route.path)}" for v in self._verdicts)
 
     @property
     def came_as_lines(self) -> bool:
-        return self._suite.form == "lines"
+        return self.extras.form == "lines"
 
     def lines(self) -> Iterable[str]:
         if self.came_as_lines:
-            return [str(each.test.line) for each in self._verdicts]
+            return self._suite.among_comments((each, str(each.line)) for each in self._given)
         return super().lines()

@@ -16,6 +16,8 @@ from fewest.trees.parameters import ABSENT, Parameter
 # Beside value indices and FREE, a cell may be read as one of these.
 BLANK = -2
 UNKNOWN = -3
+# ACTS writes this where any value will do.
+DONT_CARE = "*"
 
 _MEANS_BLANK = {"", ABSENT, "absent", "-", "\N{EN DASH}", "\N{EM DASH}", "n/a"}
 _SELECTED = ("1", "yes", "y", "x", "+", "on", "selected")
@@ -73,6 +75,10 @@ class CellReader:
             self.known[exact] = self._cell(exact, location)
         return self.known[exact]
 
+    @property
+    def spellings(self) -> list[str]:
+        return list(self._shown)
+
     def knows(self, exact: str) -> bool:
         return bool(self._candidates(exact))
 
@@ -97,7 +103,7 @@ class CellReader:
             )
         if found:
             return found[0]
-        if self._parameter.node.result and text in ("?", ""):
+        if text == DONT_CARE or (self._parameter.node.result and text in ("?", "")):
             return CellValue(FREE, text)
         return CellValue(BLANK, "") if text.casefold() in _MEANS_BLANK else CellValue(UNKNOWN, text)
 

@@ -8,7 +8,8 @@ from typing import Any
 from fewest.core.coverage import Coverage, Finding, Findings
 from fewest.core.errors import LimitError
 from fewest.core.kind import JudgedSuite, SetCover
-from fewest.core.tables import Table
+from fewest.core.option_names import option
+from fewest.core.tables import NewRow, Table
 from fewest.core.wording import counted, percent
 from fewest.engines.covering_arrays.problem import FREE
 from fewest.engines.set_cover.holders import mask_of, members
@@ -107,6 +108,24 @@ class JudgedCases(JudgedSuite[Case]):
         found = dict(pair for each in self._whole.partitions() for pair in _stand_ins(each, kept))
         return {at: found.get(at, ()) for at in range(len(self.valid)) if at not in kept}
 
+    def side_effects(self, chosen: Sequence[int]) -> Sequence[str]:
+        from fewest.engines.covering_arrays.engine import prioritise
+
+        goals = self.goals
+        if goals.since or not goals.groups or goals.strength >= len(goals.model.parameters):
+            return ()
+        remedy = f"{option('strength', goals.strength + 1)} keeps them"
+        if (higher := _at_strength(goals, goals.strength + 1)) is None:
+            return [f"Combinations of more values may be lost; {remedy}."]
+        # A negative test holds no tuple of valid values.
+        picked = set(chosen)
+        positive = [at for at, row in enumerate(self._rows) if not goals.is_negative(row)]
+        rows = [self._rows[at] for at in sorted(positive, key=lambda at: at not in picked)]
+        _, gains = prioritise(higher.problem, rows, fixed=len(rows)) if rows else ((), ())
+        before, after = sum(gains), sum(gains[: len(picked.intersection(positive))])
+        held = f"{after:,} of the suite's {counted(before, higher.noun)} ({percent(after, before)})"
+        return [f"The subset holds only {held}; {remedy} all."] if after < before else ()
+
     def subset(self, chosen: Sequence[int]) -> CaseList:
         return _GivenCases(self.suite, [self.valid[index] for index in sorted(chosen)])
 
@@ -117,6 +136,7 @@ class _GivenCases(CaseList):
     def __init__(self, suite: ExistingSuite, tests: Sequence[ExistingTest]) -> None:
         super().__init__(suite.model, [test.row for test in tests])
         self._suite, self._tests = suite, tests
+        self.extras, self.remarks = suite.table.extras, suite.table.remarks
 
     @cached_property
     def items(self) -> Sequence[Case]:
@@ -130,35 +150,40 @@ class _GivenCases(CaseList):
         for parameter, cell in zip(self.model.parameters, test.cells, strict=True):
             if cell.value >= 0:
                 values[parameter.column] = parameter.values[cell.value].data
-        return Case(test.id, test.row, values, labels, self.rendering, suite.own_cells(test))
+        cells, fields = suite.own_cells(test), suite.own_fields(test)
+        return Case(test.id, test.row, values, labels, self.rendering, cells, own_fields=fields)
 
     def table(self) -> Table:
-        parameters = self.model.parameters
-        positions = {parameters[i].column: at for i, at in self._suite.columns.parameters.items()}
+        columns = {self.model.parameters[i].column: i for i in self._suite.columns.parameters}
         rows = (
-            ({each.column: test.cells[each.index].text for each in parameters}, test.record)
+            NewRow(
+                test.id, {n: test.cells[i].text for n, i in columns.items()}, test.record, columns
+            )
             for test in self._tests
         )
-        return self._suite.table.rewritten(list(positions), positions, rows)
+        return self._suite.rewritten(list(columns), rows)
 
 
 def _beside(goals: TupleGoals) -> Iterator[TupleGoals]:
     """The goals at each lower strength and, if they are few, at the next higher."""
-    from fewest.engines.covering_arrays.engine import count_candidates
-
     seen = [goals.groups]
     for strength in range(1, min(goals.strength + 1, len(goals.model.parameters)) + 1):
-        if strength == goals.strength:
-            continue
-        try:
-            other = TupleGoals(goals.model, strength, goals.cover)
-        except LimitError:
-            continue
-        if other.groups not in seen and (
-            strength < goals.strength or count_candidates(other.problem) <= NEXT_STRENGTH_TUPLES
-        ):
+        other = None if strength == goals.strength else _at_strength(goals, strength)
+        if other and other.groups not in seen:
             seen.append(other.groups)
             yield other if goals.since is None else new_since(other, goals.since)
+
+
+def _at_strength(goals: TupleGoals, strength: int) -> TupleGoals | None:
+    """The goals at another strength, unless they are too many to count in passing."""
+    from fewest.engines.covering_arrays.engine import count_candidates
+
+    try:
+        other = TupleGoals(goals.model, strength, goals.cover)
+    except LimitError:
+        return None
+    is_small = strength < goals.strength or count_candidates(other.problem) <= NEXT_STRENGTH_TUPLES
+    return other if is_small else None
 
 
 def _stand_ins(each: Partition, chosen: Collection[int]) -> Iterator[tuple[int, list[int]]]:

@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from fewest.core.budget import Budget
 from fewest.core.coverage import Finding
 from fewest.core.kind import Generated, Upkeep
 from fewest.core.options import Options
-from fewest.core.tables import Table
+from fewest.core.tables import NewRow, Table, beside
 from fewest.core.tests import filled_ids
 from fewest.core.wording import listing
 from fewest.engines.covering_arrays.problem import FREE, Row
@@ -59,7 +58,7 @@ def updated_suite(existing: ExistingSuite, goals: TupleGoals, options: Options) 
         staying=[seed.test.id for seed in seeds],
         changed=dict(tests.changes()),
         retired=retired + repeats,
-        own_columns=[existing.table.header[at] for at in existing.columns.own],
+        own_columns=existing.own_columns,
         warnings=existing.warnings,
     )
     return generated(suite, tests, upkeep)
@@ -71,6 +70,7 @@ class _KeptCases(CaseList):
     def __init__(self, existing: ExistingSuite, rows: Sequence[Row], seeds: list[_Seed]) -> None:
         super().__init__(existing.model, rows)
         self._existing, self._seeds = existing, seeds
+        self.extras, self.remarks = existing.table.extras, existing.table.remarks
         self._cells = self.rendering.cells(rows)
         for seed, row, cells in zip(seeds, rows, self._cells, strict=False):
             for index in self._unchanged(seed, row):
@@ -108,16 +108,19 @@ class _KeptCases(CaseList):
                 yield seed.test.id, Finding(str(seed.test), detail)
 
     @cached_property
-    def items(self) -> Sequence[Case]:
-        existing, made = self._existing, self.rendering.cases(self.rows)
+    def _new_ids(self) -> list[str]:
         # A new test must not take the name of a retired one.
-        taken = [test.id for test in existing.tests]
-        fresh = filled_ids([*taken, *[""] * (len(made) - len(self._seeds))])[len(taken) :]
+        taken = [test.id for test in self._existing.tests]
+        return filled_ids([*taken, *[""] * (len(self.rows) - len(self._seeds))])[len(taken) :]
+
+    @cached_property
+    def items(self) -> Sequence[Case]:
+        made = self.rendering.cases(self.rows)
         return [
             *map(self._kept_case, made, self._seeds, self._edits),
             *(
                 Case(name, case.row, case, case.labels, self.rendering, history={"status": "new"})
-                for name, case in zip(fresh, made[len(self._seeds) :], strict=True)
+                for name, case in zip(self._new_ids, made[len(self._seeds) :], strict=True)
             ),
         ]
 
@@ -132,17 +135,27 @@ class _KeptCases(CaseList):
         if edits:
             history["edits"] = [{"column": c, "from": old, "to": new} for c, old, new in edits]
             history["reasons"] = seed.reasons
-        own = self._existing.own_cells(seed.test)
-        return Case(seed.test.id, made.row, values, labels, self.rendering, own, history)
+        own, fields = self._existing.own_cells(seed.test), self._existing.own_fields(seed.test)
+        return Case(seed.test.id, made.row, values, labels, self.rendering, own, history, fields)
 
     def table(self) -> Table:
+        return self._existing.rewritten(self.rendering.header, self._new_rows())
+
+    def _new_rows(self) -> Iterator[NewRow]:
         header, columns = self.rendering.header, self._existing.columns
-        positions = {header[index]: at for index, at in columns.parameters.items()}
-        rows = (
-            (dict(zip(header, cells, strict=True)), seed.test.record if seed else None)
-            for cells, seed in zip_longest(self._cells, self._seeds)
-        )
-        return self._existing.table.rewritten(header, positions | columns.expectations, rows)
+        cells = (dict(zip(header, each, strict=True)) for each in self._cells)
+        # An empty cell of a result is filled in, though that is no edit.
+        inputs = {header[i] for i in columns.parameters if not self.model.parameters[i].node.result}
+        results = {header[i]: at for i, at in columns.parameters.items() if header[i] not in inputs}
+        results |= columns.expectations
+        for seed, edits, own in zip(self._seeds, self._edits, cells, strict=False):
+            record, same = seed.test.record, inputs
+            if edits or results:
+                filled = {name for name, at in results.items() if record.cells[at]}
+                same = (inputs | filled) - {edit.column for edit in edits}
+            yield NewRow(seed.test.id, own, record, same)
+        for name, own in zip(self._new_ids, cells, strict=True):
+            yield NewRow(name, own, None)
 
 
 def _retired(
@@ -151,7 +164,8 @@ def _retired(
     """Its JSON holds the whole row, which the suite no longer does."""
     finding, own = fault(test, reasons, rules), existing.own_cells(test)
     row = {"values": existing.labels_of(test), **({"columns": own} if own else {})}
-    return finding._replace(data={**finding.data, **row})
+    data = {**finding.data, **row}
+    return finding._replace(data=data | beside(data, existing.own_fields(test)))
 
 
 def _seeds(existing: ExistingSuite, goals: TupleGoals) -> tuple[list[_Seed], list[Finding]]:

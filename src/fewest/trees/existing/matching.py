@@ -1,16 +1,17 @@
 """A user's table, matched to a model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from fewest.core.errors import Location
 from fewest.core.kind import SuiteSource
 from fewest.core.names import without_punctuation
 from fewest.core.option_names import option
-from fewest.core.tables import Record
+from fewest.core.tables import NewRow, ReadTable, Record, Table, quoted_line
 from fewest.core.tests import filled_ids
-from fewest.core.wording import quoted_list
+from fewest.core.wording import listing, quoted_list
 from fewest.engines.covering_arrays.problem import FREE
 from fewest.trees.existing.cells import BLANK, UNKNOWN, CellReader, CellValue
 from fewest.trees.existing.columns import Columns, expected_columns, match_columns
@@ -53,8 +54,9 @@ class ExistingSuite:
 
     def __init__(self, model: TreeModel, source: SuiteSource) -> None:
         self.model = model
-        self.table = table = source.table(expected_columns(model))
         self.readers = [CellReader(model, parameter) for parameter in model.parameters]
+        values = [name for reader in self.readers for name in reader.spellings]
+        table = source.table(expected_columns(model), values)
         self.columns: Columns = match_columns(model, table, self.readers)
         self._nested = [
             (each, condition)
@@ -63,7 +65,35 @@ class ExistingSuite:
         ]
         positions = self.columns.parameters
         self._sources = [(reader, positions.get(i)) for i, reader in enumerate(self.readers)]
-        self.tests = list(map(self._test, self._ids(), table.records))
+        self.table = self._of_tests(table)
+        self.tests = list(map(self._test, self._ids(), self.table.records))
+
+    def _of_tests(self, table: ReadTable) -> ReadTable:
+        """The table with its empty rows, if a test may look so, and its remarks set apart."""
+        outer = [
+            (self.readers[index], at)
+            for index, at in self.columns.parameters.items()
+            if self.model.parameters[index].absent is None
+            and not self.model.parameters[index].node.result
+        ]
+        blanks = [
+            (place, record)
+            for place, record in table.blanks
+            if outer and all(reader.knows(record.exact[at]) for reader, at in outer)
+        ]
+        if not self.model.is_feature_model:
+            table = replace(table, blanks=blanks).with_blanks()
+        return table.with_remarks([each for each in table.records if self._is_remark(table, each)])
+
+    def _is_remark(self, table: ReadTable, record: Record) -> bool:
+        """Whether a row holds no value, and is a note, a comment, a total or the header again."""
+        if record.data is not None:
+            return False
+        positions = self.columns.parameters
+        is_apart = record.has_formula or record.cells[0][:1] == "#" or table.repeats_header(record)
+        if not is_apart and any(record.cells[at] for at in positions.values()):
+            return False
+        return not any(self.readers[i].knows(record.exact[at]) for i, at in positions.items())
 
     @cached_property
     def id_position(self) -> int | None:
@@ -79,6 +109,8 @@ class ExistingSuite:
     @property
     def warnings(self) -> list[str]:
         warnings = list(self.columns.warnings)
+        if remarks := [quoted_line(each.location.line, each.cells) for each in self.table.remarks]:
+            warnings.append(f"Taken for a remark, as it holds no value: {listing(remarks)}.")
         for parameter, reader in zip(self.model.parameters, self.readers, strict=True):
             warnings += [
                 f"'{parameter.column}' has '{seen}' but never '{unseen}'. "
@@ -99,11 +131,30 @@ class ExistingSuite:
         cause = f"The suite has no column for {quoted_list(columns, 'or')}."
         return [f"{cause} `generate {option('keep')}` fills in such columns."] if columns else []
 
-    def own_cells(self, test: ExistingTest) -> dict[str, str]:
-        """A test's cells in the user's own columns. A column `id` is the test's id already."""
-        header = self.table.header
-        own = (at for at in self.columns.own if (header[at], at) != ("id", self.id_position))
-        return self.table.cells_by_name(test.record, own)
+    @property
+    def own_columns(self) -> list[str]:
+        return [self.table.header[at] for at in self.columns.own]
+
+    @cached_property
+    def _own_positions(self) -> list[int]:
+        """A column `id` is the test's id already, and some stood beside its values in JSON."""
+        header, keys = self.table.header, self.table.test_keys
+        own = (at for at in self.columns.own if header[at] not in keys)
+        return [at for at in own if (header[at], at) != ("id", self.id_position)]
+
+    def own_cells(self, test: ExistingTest) -> dict[str, Any]:
+        """A test's cells in the user's own columns."""
+        return self.table.cells_by_name(test.record, self._own_positions)
+
+    def own_fields(self, test: ExistingTest) -> dict[str, Any]:
+        """The user's own fields of a test in JSON."""
+        data = test.record.data or {}
+        return {key: data[name] for name, key in self.table.test_keys.items() if name in data}
+
+    def rewritten(self, header: Sequence[str], rows: Iterable[NewRow]) -> Table:
+        parameters = self.model.parameters
+        positions = {parameters[index].column: at for index, at in self.columns.parameters.items()}
+        return self.table.rewritten(header, positions | self.columns.expectations, rows)
 
     def labels_of(self, test: ExistingTest) -> dict[str, str]:
         """A test's filled cells in the model's columns, without the mark of an invalid value."""

@@ -1,0 +1,128 @@
+"""Writes a table as a workbook: a new one of text cells, or the user's own with its edits."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import islice
+
+from fewest.core.tables import Table
+from fewest.formats.tables.layout import extras_of, laid_out
+from fewest.formats.tables.workbooks.editing import WorkbookEdit
+from fewest.formats.tables.workbooks.package import CONTENT_TYPES, Package
+from fewest.formats.tables.workbooks.sheet_xml import (
+    MAX_ROWS,
+    column_letters,
+    inline_text,
+    require_room,
+)
+
+_ROWS_THAT_SET_WIDTHS = 200
+_WIDEST_COLUMN = 60
+_COLUMN_MARGIN = 3
+_CELLS_CACHED = 4096
+
+_SCHEMAS = "http://schemas.openxmlformats.org"
+_MAIN = f'xmlns="{_SCHEMAS}/spreadsheetml/2006/main"'
+_LINK_TYPES = f"{_SCHEMAS}/officeDocument/2006/relationships"
+_TYPES = "application/vnd.openxmlformats-officedocument.spreadsheetml"
+_PLAIN_TYPE = f"{_TYPES}.sheet.main+xml"
+_MACRO_TYPE = "application/vnd.ms-excel.sheet.macroEnabled.main+xml"
+_FONT = '<sz val="11"/><name val="Calibri"/>'
+# Number format 49 is text. Without it, Excel turns a cell into a number or formula on an edit.
+_TEXT_STYLE = (
+    '<xf numFmtId="49" fontId="{}" fillId="0" borderId="0" xfId="0" '
+    'applyNumberFormat="1" applyFont="1"/>'
+)
+_PLAIN_STYLE = '<xf numFmtId="0" fontId="0" fillId="0" borderId="0"/>'
+_TEXT, _BOLD_TEXT = 1, 2
+
+
+def write_workbook(table: Table, *, with_macros: bool = False) -> tuple[bytes, list[str]]:
+    """The workbook, and warnings of what could not stay. The same table gives the same bytes."""
+    warnings: list[str] = []
+    if table.origin and (sheet := extras_of(table, "xlsx").sheet):
+        edit = WorkbookEdit(table.origin, sheet)
+        edit.apply()
+        package, warnings = edit.package, edit.warnings
+    else:
+        package = _new_workbook(list(islice(laid_out(table), MAX_ROWS + 1)))
+    # Excel refuses a workbook whose type does not match its extension.
+    wrong, right = (_PLAIN_TYPE, _MACRO_TYPE) if with_macros else (_MACRO_TYPE, _PLAIN_TYPE)
+    types = package.parts[CONTENT_TYPES]
+    package.parts[CONTENT_TYPES] = types.replace(wrong.encode(), right.encode())
+    if not with_macros and package.remove("vbaProject"):
+        warnings.append("The macros are left out. Write a file that ends in .xlsm to keep them.")
+    return package.saved(), warnings
+
+
+def _new_workbook(rows: Sequence[Sequence[str]]) -> Package:
+    types = {"workbook": "sheet.main", "worksheets/sheet1": "worksheet", "styles": "styles"}
+    parts = {
+        CONTENT_TYPES: (
+            f'<Types xmlns="{_SCHEMAS}/package/2006/content-types"><Default Extension="rels" '
+            'ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
+            '<Default Extension="xml" ContentType="application/xml"/>'
+            + "".join(
+                f'<Override PartName="/xl/{part}.xml" ContentType="{_TYPES}.{kind}+xml"/>'
+                for part, kind in types.items()
+            )
+            + "</Types>"
+        ),
+        "_rels/.rels": _links(officeDocument="xl/workbook.xml"),
+        "xl/workbook.xml": (
+            f'<workbook {_MAIN} xmlns:r="{_LINK_TYPES}"><bookViews><workbookView/></bookViews>'
+            '<sheets><sheet name="Tests" sheetId="1" r:id="rId1"/></sheets></workbook>'
+        ),
+        "xl/_rels/workbook.xml.rels": _links(
+            worksheet="worksheets/sheet1.xml", styles="styles.xml"
+        ),
+        "xl/styles.xml": (
+            f'<styleSheet {_MAIN}><fonts count="2"><font>{_FONT}</font><font><b/>{_FONT}</font>'
+            '</fonts><fills count="2"><fill><patternFill patternType="none"/></fill><fill>'
+            '<patternFill patternType="gray125"/></fill></fills><borders count="1"><border/>'
+            f'</borders><cellStyleXfs count="1">{_PLAIN_STYLE}</cellStyleXfs><cellXfs count="3">'
+            f"{_PLAIN_STYLE}{_TEXT_STYLE.format(0)}{_TEXT_STYLE.format(1)}</cellXfs>"
+            '<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles>'
+            "</styleSheet>"
+        ),
+        "xl/worksheets/sheet1.xml": _sheet(rows),
+    }
+    declaration = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
+    return Package({name: (declaration + xml).encode() for name, xml in parts.items()})
+
+
+def _links(**targets: str) -> str:
+    links = "".join(
+        f'<Relationship Id="rId{number}" Type="{_LINK_TYPES}/{kind}" Target="{target}"/>'
+        for number, (kind, target) in enumerate(targets.items(), 1)
+    )
+    return f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">{links}</Relationships>'
+
+
+def _sheet(rows: Sequence[Sequence[str]]) -> str:
+    """Text cells under a frozen header."""
+    require_room(len(rows), len(rows[0]))
+    letters = [column_letters(number) for number in range(1, max(len(rows[0]), 1) + 1)]
+    content = lru_cache(maxsize=_CELLS_CACHED)(inline_text)
+
+    def row(number: int, cells: Sequence[str]) -> str:
+        # A test of empty values needs its cells, to be told from a gap.
+        is_empty, style = not any(cells), _BOLD_TEXT if number == 1 else _TEXT
+        written = "".join(
+            f'<c r="{letter}{number}" s="{style}" t="inlineStr">{content(text)}</c>'
+            for letter, text in zip(letters, cells, strict=False)
+            if text or is_empty
+        )
+        return f'<row r="{number}">{written}</row>'
+
+    widths = "".join(
+        f'<col min="{number}" max="{number}" customWidth="1" '
+        f'width="{min(max(map(len, column)), _WIDEST_COLUMN) + _COLUMN_MARGIN}"/>'
+        for number, column in enumerate(zip(*rows[:_ROWS_THAT_SET_WIDTHS], strict=False), 1)
+    )
+    return (
+        f'<worksheet {_MAIN}><dimension ref="A1:{letters[-1]}{len(rows)}"/><sheetViews>'
+        '<sheetView tabSelected="1" workbookViewId="0"><pane ySplit="1" topLeftCell="A2" '
+        'activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>'
+        f"{widths and f'<cols>{widths}</cols>'}"
+        f"<sheetData>{''.join(row(*each) for each in enumerate(rows, 1))}</sheetData></worksheet>"
+    )
