@@ -1,6 +1,7 @@
 """What a finite machine can do, found by trying every input in every configuration."""
 
 from contextlib import suppress
+from functools import partial
 
 from fewest.machines.goals.data_goals import DataGoal
 from fewest.machines.interpreter import accepts, enabled, fire, holds, start
@@ -43,36 +44,65 @@ class Graph:
         }:
             self.can_end |= more
 
-    def can_meet(self, goal):
+    def can_meet(self, goal, to_exit=True):
+        ends = self.can_end if to_exit else self.edges
         if isinstance(goal, DataGoal):
-            return any(self._meets_data(goal, snapshot) for snapshot in self.snapshots)
+            return any(self._meets_data(goal, snapshot, ends) for snapshot in self.snapshots)
         points = [(key(self.snapshots[0]), 0)]
         seen = set()
         for at, progress in points:
             for transition, _, after in self.edges[at]:
                 point = after, goal.advance(progress, transition.id)
-                if goal.is_met(point[1]) and after in self.can_end:
+                if goal.is_met(point[1]) and after in ends:
                     return True
                 if point not in seen:
                     seen.add(point)
                     points.append(point)
         return False
 
-    def _meets_data(self, goal, snapshot):
+    def _meets_data(self, goal, snapshot, ends):
         own, machine = goal.transition, self.machine
+        if own.event and enabled(machine, snapshot, "", {}):
+            return False
         for inputs in inputs_for(own) if snapshot.state == own.source else ():
             if not holds(goal.condition, {**snapshot.variables, **inputs}):
                 continue
             takers = enabled(machine, snapshot, own.event, inputs)
-            if not takers and goal.answer != "fire" and key(snapshot) in self.can_end:
+            if not takers and goal.answer != "fire" and key(snapshot) in ends:
                 return True
             allowed = [own] if own in takers or goal.answer == "fire" else takers
             if goal.answer != "refuse" and any(
-                transition in allowed and sent == inputs and after in self.can_end
+                transition in allowed and sent == inputs and after in ends
                 for transition, sent, after in self.edges[key(snapshot)]
             ):
                 return True
         return False
+
+
+class Eager:
+    """An adapter whose system takes each transition without input as soon as it can."""
+
+    def __init__(self, machine):
+        self.machine, self.now = machine, start(machine)
+        for event in {each.event for each in machine.transitions if each.event}:
+            setattr(self, event, partial(self.send, event))
+
+    def send(self, event, **inputs):
+        return [*self.rest(), *self.take(event, inputs), *self.rest()]
+
+    def rest(self):
+        while enabled(self.machine, self.now, "", {}):
+            yield from self.take("", {})
+
+    def take(self, event, inputs):
+        for transition in enabled(self.machine, self.now, event, inputs):
+            reaction = fire(self.machine, transition, self.now, inputs)
+            self.now = reaction.after
+            return reaction.outputs
+        return ()
+
+    def current_state(self):
+        return self.now.state
 
 
 def can_differ(machine, other):

@@ -52,6 +52,8 @@ class Family(NamedTuple):
     inputs: dict
     # Whether every impossible goal must be proved so. If not, it may stay unknown.
     provable: bool = True
+    # The events of transitions without parameters. "" needs no input.
+    plain_events: tuple = ("Put", "Set")
 
     def __repr__(self):
         return f"Family({self.variables})"
@@ -112,13 +114,24 @@ FAMILIES = {
     ),
 }
 
+# No step is a fault, so that no input has to be avoided for what follows it.
+AUTOMATIC = Family(
+    {"x": "int 0..3", "n": "int 0..2"},
+    compared(["x", "x % 2"], ["1", "0", "2", "3"]),
+    ["x = min(x + 1, 3)", "x = 0", "x = 3 - x"],
+    ["x"],
+    {"n": (compared(["n"], ["x", "1"]), ["x = n"])},
+    plain_events=("", "", "Put"),
+)
+
 
 @st.composite
 def lines(draw, family, ends=None):
     """One transition, as `sketch` takes it."""
     ends = ends or draw(st.sampled_from("abc")) + draw(st.sampled_from("abcz"))
     parameter = draw(st.sampled_from([*family.inputs, ""]))
-    event = draw(st.sampled_from(["Put", "Set"])) + f"{parameter.upper()}({parameter})"
+    event = draw(st.sampled_from(["Put", "Set"] if parameter else family.plain_events))
+    event += f"{parameter.upper()}({parameter})"
     parts = [draw(part) for part in _parts(family, parameter)]
     return "|".join([" ".join(ends), event, *parts])
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import fewest
 from fewest.core.budget import Budget
 from fewest.machines.criteria.selection import CRITERIA, goals_for
-from fewest.machines.interpreter import enabled, fire, start
+from fewest.machines.interpreter import accepts, enabled, fire, start
 from fewest.machines.language.expressions import Fault, evaluate
 from fewest.machines.language.operators import COMPARISONS
 from fewest.machines.language.values import Kind, Type
@@ -23,8 +23,8 @@ from fewest.machines.symbolic.constraints import decide_by_bounds
 from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.terms import Substitution, TermNode, make, unknown
-from tests.machines.brute_force import Graph, can_differ, inputs_for, key
-from tests.machines.sketches import FAMILIES, finite, machines, sketch, versions
+from tests.machines.brute_force import Eager, Graph, can_differ, inputs_for, key
+from tests.machines.sketches import AUTOMATIC, FAMILIES, finite, machines, sketch, versions
 
 # A machine takes far longer than most examples. `--hypothesis-profile=thorough` draws many more.
 few = settings(max_examples=settings.default.max_examples // 8)
@@ -32,16 +32,21 @@ EFFORT = 0.05
 FAULTS = ("out-of-range", "division-by-zero")
 
 
-@pytest.fixture(params=FAMILIES)
+@pytest.fixture
 def family(request, monkeypatch):
-    family = FAMILIES[request.param]
+    family = FAMILIES.get(request.param, AUTOMATIC)
     if not family.provable:
         # The later rounds would spend many seconds on each goal that they cannot prove impossible.
         monkeypatch.setattr(planner, "ROUNDS", planner.ROUNDS[:1])
     return family
 
 
+each_family = pytest.mark.parametrize("family", FAMILIES, indirect=True)
+with_automatic = pytest.mark.parametrize("family", [*FAMILIES, "automatic"], indirect=True)
+
+
 @few
+@with_automatic
 @given(data=st.data(), cover=st.lists(st.sampled_from(CRITERIA), min_size=2, unique=True))
 def test_a_goal_is_covered_if_it_can_be_and_otherwise_impossible(family, data, cover):
     machine = data.draw(machines(family))
@@ -53,14 +58,30 @@ def test_a_goal_is_covered_if_it_can_be_and_otherwise_impossible(family, data, c
     for goal in goals:
         # Where no transition can fire, a refused input may still visit the start.
         if goal.subject.kind != "state" or graph.edges[key(start(machine))]:
-            assert statuses[goal.subject] in (("covered",) if graph.can_meet(goal) else ruled_out)
+            can_meet = graph.can_meet(goal, to_exit=False)
+            assert statuses[goal.subject] in (("covered",) if can_meet else ruled_out)
     assert all(each.reason for each in suite.coverage.outcomes if each.status != "covered")
     for test in suite:
         assert not fails_on(machine, test.steps, states=True)
-        assert not machine.exits or test.steps[-1].state == "z"
+    in_traps = {str(goal.subject) for goal in goals if not graph.can_meet(goal)}
+    for test in suite if machine.exits and family.provable else ():
+        assert test.steps[-1].state == "z" or in_traps.intersection(test.covers)
 
 
 @few
+@given(machines(AUTOMATIC))
+def test_a_system_that_needs_no_prompting_passes_the_suite_and_check_accepts_it(machine):
+    kinds = {problem.kind for problem in fewest.check(machine).problems}
+    suite = fewest.generate(machine, cover=["pairs", "boundaries"], effort=EFFORT)
+    if suite and kinds.isdisjoint(("overlap", "livelock")):
+        assert not fewest.check(machine, suite).json_fields()["invalid"]
+        for test in suite:
+            if any(step.event for step in test.steps):
+                test.run(Eager(machine))
+
+
+@few
+@each_family
 @given(data=st.data())
 def test_horn_clauses_and_invariants_never_contradict_exhaustive_search(family, data):
     machine = data.draw(machines(family))
@@ -115,6 +136,7 @@ def horn_answer(machine, goal):
 
 
 @few
+@each_family
 @given(data=st.data())
 def test_a_difference_is_found_if_there_is_one_and_otherwise_ruled_out(family, data):
     old, new = data.draw(versions(family, has_exit=False))
@@ -131,14 +153,20 @@ def test_a_difference_is_found_if_there_is_one_and_otherwise_ruled_out(family, d
 
 
 @few
+@each_family
 @given(data=st.data())
-def test_a_regression_test_ends_at_the_exit_unless_it_takes_a_deleted_step(family, data):
+def test_without_traps_a_regression_test_ends_at_the_exit_or_takes_a_deleted_step(family, data):
     old, new = data.draw(versions(family, has_exit=True))
+    graph = Graph(new)
     for test in fewest.generate(new, since=old, effort=EFFORT):
+        if graph.can_end != graph.edges.keys():
+            assert not fails_on(new, test.steps, states=True)
+            continue
         assert test.steps[-1].state == "z" or any(step.deleted for step in test.steps)
 
 
 @few
+@with_automatic
 @given(data=st.data())
 def test_check_finds_exactly_the_faults_that_some_run_shows(family, data):
     machine = data.draw(machines(family))
@@ -174,6 +202,37 @@ def test_check_finds_exactly_the_faults_that_some_run_shows(family, data):
         for name, _, inputs in way:
             now = fire(machine, machine.by_id[name], now, inputs).after
         assert fails(machine, machine.by_id[last], now, sent)
+
+
+@few
+@with_automatic
+@given(data=st.data())
+def test_check_finds_the_deadlocks_and_traps_that_some_run_enters(family, data):
+    machine = data.draw(machines(family))
+    graph, problems = Graph(machine), fewest.check(machine).problems
+    kinds = {problem.kind for problem in problems}
+
+    def is_deadlock(now):
+        leaving = machine.leaving[now.state]
+        return leaving and not any(
+            accepts(machine, t, now, i) for t in leaving for i in inputs_for(t)
+        )
+
+    for problem in (each for each in problems if each.kind in ("deadlock", "trap", "no-way-out")):
+        now = start(machine)
+        for name, _, inputs in problem.witness:
+            assert accepts(machine, machine.by_id[name], now, inputs)
+            now = fire(machine, machine.by_id[name], now, inputs).after
+        if "undecided" not in kinds:
+            assert now.state == problem.about["state"]
+            assert is_deadlock(now) if problem.kind == "deadlock" else key(now) not in graph.can_end
+    if "undecided" in kinds:
+        assert not family.provable
+        return
+    named = {each.about["state"] for each in problems if each.kind in ("deadlock", "no-way-out")}
+    assert {now.state for now in graph.snapshots if is_deadlock(now)} <= named
+    if graph.can_end != graph.edges.keys():
+        assert kinds.intersection(("deadlock", "trap", "no-way-out"))
 
 
 def fails(machine, transition, snapshot, inputs):
@@ -215,6 +274,7 @@ def test_the_additive_heuristic_counts_the_steps_to_a_fact_or_rules_it_out():
 
 
 @few
+@each_family
 @given(data=st.data())
 def test_a_cancelled_search_proves_nothing_false(family, data):
     old, new = data.draw(versions(family, has_exit=False))

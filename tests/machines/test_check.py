@@ -1,3 +1,5 @@
+import pytest
+
 import fewest
 from tests.machines.sketches import sketch
 
@@ -26,7 +28,7 @@ def test_a_counter_leaves_its_range_only_after_many_steps():
 
 
 def test_a_read_is_reported_only_if_a_run_can_make_it_before_any_write():
-    lines = ["a b | Put(x) | | ready = True", "a b | Skip()"]
+    lines = ["a b | Put(x) | | ready = True", "a b | Skip()", "b c | Quit()"]
     assert problems(*lines, "b c | Go() | ready and x > 0", initial={"ready": False}) == []
     (problem,) = problems(*lines, "b c | Go() | x > 0")
     assert (problem["kind"], problem["variable"]) == ("read-before-write", "x")
@@ -51,3 +53,55 @@ def test_a_dead_transition_blames_its_guard_or_its_action_whichever_is_at_fault(
     guard, action, _ = problems(*lines, variables={"n": "int 0..5"})
     assert guard["message"].endswith("is never true.")
     assert action["message"].endswith("outside its range.")
+
+
+def events(problem):
+    return " ".join(step["event"] for step in problem["steps"])
+
+
+def test_a_deadlock_that_depends_on_a_counter_comes_with_the_way_there():
+    lines = ["q r | Run()", "r q | Fail() | | n += 1", "r p | Park()", "p r | Resume() | n < 2"]
+    (problem,) = problems(*lines, "r z | Finish()", exit="z", initial={"n": 0})
+    assert (problem["kind"], events(problem)) == ("deadlock", "Run Fail Run Fail Run Park")
+
+
+@pytest.mark.parametrize(
+    ("guard", "kind", "stuck"),
+    [
+        ("0 < y <= x", "int", lambda x: x <= 0),
+        ("x < y < 5", "real", lambda x: x >= 5),
+        ("2 * y == x", "int", lambda x: x % 2),
+        ("y > x", "int", None),
+        ("x < y < x + 1", "real", None),
+        ("y == x", "str", None),
+    ],
+)
+def test_a_deadlock_is_one_that_no_input_leads_out_of(guard, kind, stuck):
+    found = problems("a b | Put(x)", f"b c | Get(y) | {guard}", variables={"x": kind, "y": kind})
+    assert [each["kind"] for each in found] == (["deadlock"] if stuck else [])
+    assert all(stuck(each["steps"][0]["inputs"]["x"]) for each in found)
+
+
+@pytest.mark.parametrize(
+    ("lines", "way"),
+    [
+        (["a a | Ban() | | n = 1", "a z | Go() | n == 0"], "Ban"),
+        (["a a | Up() | | n += 1", "a z | Go() | n == 3"], "Up Up Up Up"),
+        (["a a | Up() | | m += 1", "a a | Ban() | | n = 1", "a z | Go() | m > 2 and n < 1"], "Ban"),
+        (["a b | Put(n)", "b b | Wait()", "b z | Go() | n != 1234"], "Put"),
+    ],
+)
+def test_a_trap_comes_with_the_step_that_enters_it(lines, way):
+    (problem,) = problems(*lines, exit="z", initial={"n": 0, "m": 0})
+    assert (problem["kind"], events(problem).endswith(way)) == ("trap", True)
+
+
+def test_a_way_out_that_is_only_long_is_no_trap():
+    assert (
+        problems("a a | Up() | | n += 1", "a z | Go() | n > 300", exit="z", initial={"n": 0}) == []
+    )
+
+
+def test_transitions_without_input_that_never_rest_are_reported():
+    (problem,) = problems("a b | Go()", "b c", "c b")
+    assert (problem["kind"], events(problem)) == ("livelock", "Go")

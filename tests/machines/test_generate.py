@@ -10,6 +10,7 @@ import pytest
 import fewest
 from fewest.core.budget import Budget
 from fewest.core.progress import listening
+from fewest.machines.criteria.selection import goals_for
 from fewest.machines.goals.goal import Goal, Subject, in_order
 from fewest.machines.language.expressions import Overflow
 from fewest.machines.language.values import Kind, Type
@@ -19,7 +20,8 @@ from fewest.machines.search.concretization import find_inputs
 from fewest.machines.search.path_finder import PathFinder
 from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.solver import SmtSolver
-from fewest.machines.symbolic.terms import make, unknown
+from fewest.machines.symbolic.terms import MAX_DEPTH, Substitution, make, unknown
+from tests.machines.brute_force import Graph
 from tests.machines.sketches import sketch
 from tests.support import PUBLISHED, statuses
 
@@ -367,3 +369,31 @@ def test_a_witness_of_its_own_goes_on_to_the_exit():
 def test_an_output_of_true_is_not_one_of_1():
     old, new = (sketch(f"a a | Go() | | | Show({value})") for value in (1, True))
     assert statuses(fewest.generate(new, since=old))["difference t1"] == "covered"
+
+
+def test_a_counter_that_wraps_around_is_followed_for_700_steps():
+    suite = fewest.generate(sketch("a a | Turn() | | n = (n + 1) % 1000", "a b | Go() | n == 700"))
+    assert [len(test.steps) for test in suite] == [701]
+
+
+def test_the_deepest_term_is_walked_within_the_stack():
+    term = x = unknown("x", 0, Type(Kind.INT))
+    while term.depth < MAX_DEPTH - 2:
+        term = make("%", make("+", term, 1), 1000)
+    assert Substitution({x: 0})(term) == term.depth // 2
+    assert SmtSolver().translator([term])(term).is_int()
+
+
+def test_a_small_machine_that_multiplies_its_variables_is_settled_without_a_solver(monkeypatch):
+    machine = sketch(
+        "a b | Mix(n) | | p = (p * q + n) % 7; q = (q * q + p) % 5",
+        "b a | Back() | p != q",
+        "b c | Win() | p * q == 24",
+        "b c | Never() | p * q == 7",
+        variables={"n": "int 0..2", "p": "int 0..6", "q": "int 0..4"},
+    )
+    monkeypatch.setattr("fewest.machines.search.prover.Prover.ask_horn", None)
+    suite = fewest.generate(machine, cover=["transitions", "pairs"])
+    graph, found = Graph(machine), {each.subject: each.status for each in suite.coverage.outcomes}
+    for goal in goals_for(machine, None, ["transitions", "pairs"]):
+        assert found[goal.subject] == ("covered" if graph.can_meet(goal) else "impossible")

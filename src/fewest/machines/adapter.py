@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -50,6 +51,13 @@ class Runner:
                 wanted = _shown(expected) + ("" if expected or step.taken else _REFUSED)
                 self._fail(sent, [f"expected: {wanted}", f"actual:   {_shown(actual)}"])
             self._compare_state(adapter, sent, self.steps[last].state)
+        if CURRENT_STATE not in dir(adapter) and not any(step.outputs for step in self.steps):
+            warnings.warn(
+                f"{self.test.id} compares nothing with the system: it expects no output, and "
+                f"{type(adapter).__name__} has no {CURRENT_STATE}. Add that, or give the model's "
+                "transitions outputs.",
+                stacklevel=3,
+            )
 
     def _calls(self, adapter: object) -> list[tuple[int, int]]:
         """The first and last step of each call.

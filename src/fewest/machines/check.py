@@ -12,6 +12,7 @@ from fewest.core.tables import Table
 from fewest.core.wording import counted
 from fewest.machines.criteria.paths import cover_goals
 from fewest.machines.goals.goal import Goal, Subject, in_order
+from fewest.machines.language.expressions import variables_in
 from fewest.machines.language.values import Value, to_plain
 from fewest.machines.manual import ShownTest
 from fewest.machines.model import Machine
@@ -20,7 +21,8 @@ from fewest.machines.search.instrumentation import InstrumentedMachine, SafetyCh
 from fewest.machines.search.path_finder import PathFinder
 from fewest.machines.search.planner import DEFAULT_MAX_STEPS, Planner, SearchOptions
 from fewest.machines.search.reasons import Reasons, misspelling
-from fewest.machines.steps import show_call
+from fewest.machines.search.traps import Sent, Stuck, TrapFinder
+from fewest.machines.steps import show_call, show_inputs
 from fewest.machines.symbolic.lowering import SymbolicMachine
 from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.system import SymbolicStep, TransitionSystem
@@ -34,6 +36,9 @@ SHOWN_STEPS = 8
 _NOUNS = {
     "unreachable-state": ("unreachable state", None),
     "no-way-out": ("state with no way to an exit", "states with no way to an exit"),
+    "deadlock": ("deadlock", None),
+    "trap": ("trap", None),
+    "livelock": ("endless loop without input", None),
     "dead-transition": ("transition that never fires", "transitions that never fire"),
     "overlap": ("pair of overlapping guards", "pairs of overlapping guards"),
     "read-before-write": ("read of an unwritten variable", "reads of unwritten variables"),
@@ -55,7 +60,7 @@ class ModelDefect:
 
     @property
     def inputs(self) -> str:
-        calls = [show_call(event, inputs) for _, event, inputs in self.witness]
+        calls = [show_call(event, inputs) for _, event, inputs in self.witness if event or inputs]
         if len(calls) > SHOWN_STEPS:
             calls[: 1 - SHOWN_STEPS] = [f"{len(calls) - SHOWN_STEPS + 1} steps"]
         return ", ".join(calls)
@@ -129,7 +134,7 @@ class MachineCheck(ModelCheck):
         lines = []
         for each in self.problems:
             lines.append(f"{each.location}: {each.message}" if str(each.location) else each.message)
-            lines += [f"  Try {each.inputs}."] if each.witness else []
+            lines += [f"  Try {each.inputs}."] if each.inputs else []
         return "\n".join(lines)
 
     def summary(self) -> str:
@@ -181,6 +186,8 @@ def _unreached(symbolic: SymbolicMachine) -> Iterator[ModelDefect]:
             yield ModelDefect("undecided", about, message, transition.location)
     alive = [edge for edge in whole.edges if edge.label not in dead]
     live = TransitionSystem(whole.start, alive, whole.initial, whole.exits)
+    paths = [run.path for run in planner.runs]
+    traps = TrapFinder(symbolic, live)
     for state in machine.states:
         mention = next(iter(machine.leaving[state] + machine.entering[state]), None)
         location = mention.location if mention else Location(machine.file)
@@ -188,8 +195,38 @@ def _unreached(symbolic: SymbolicMachine) -> Iterator[ModelDefect]:
             message = f"The state {state} cannot be reached{misspelling(machine, state)}."
             yield ModelDefect("unreachable-state", {"state": state}, message, location)
         elif state not in live.to_exit:
-            message = f"No run leads from {state} to an exit, so no test can enter it."
-            yield ModelDefect("no-way-out", {"state": state}, message, location)
+            message = f"No run leads from {state} to an exit."
+            witness = _witness(traps.way_to(state, paths))
+            yield ModelDefect("no-way-out", {"state": state}, message, location, witness)
+    for stuck in (*traps.deadlocks(), *traps.traps(paths), *traps.livelocks(paths)):
+        yield _stuck(machine, stuck)
+
+
+def _stuck(machine: Machine, stuck: Stuck) -> ModelDefect:
+    state, leaving = stuck.end.state, machine.leaving[stuck.end.state]
+    about, location = {"state": state}, leaving[0].location
+    read = {
+        name for each in leaving for name in variables_in(each.guard) if name in each.exposed_reads
+    }
+    values = show_inputs(
+        {name: value for name, value in stuck.end.variables.items() if name in read}
+    )
+    where = f"{state} with {values}" if values else state
+    if stuck.kind == "trap":
+        last = stuck.sent[-1][0]
+        about, location = {"transition": last.id, **about}, last.location
+        message = f"{last.id} can lead to {where}, from where no run reaches an exit."
+    elif stuck.kind == "deadlock":
+        message = f"In {where}, no transition can fire."
+    elif stuck.kind == "livelock":
+        message = f"From {where}, transitions that need no input never stop firing."
+    else:
+        message = f"Whether a run can be stuck in {state} could be neither shown nor ruled out."
+    return ModelDefect(stuck.kind, about, message, location, _witness(stuck.sent))
+
+
+def _witness(sent: Sent) -> list[tuple[str, str, dict[str, Value]]]:
+    return [(each.id, each.event, inputs) for each, inputs in sent]
 
 
 def _unsafe(symbolic: SymbolicMachine) -> Iterator[ModelDefect]:
@@ -213,5 +250,5 @@ def _problem(check: SafetyCheck, path: Sequence[SymbolicStep], finder: PathFinde
         message = f"Whether {check.claim} could be neither shown nor ruled out."
         return ModelDefect("undecided", check.about, message, location)
     transitions = (step.edge.transition for step in path)
-    witness = [(each.id, each.event, sent) for each, sent in zip(transitions, inputs, strict=True)]
+    witness = _witness(list(zip(transitions, inputs, strict=True)))
     return ModelDefect(check.kind, check.about, f"{check.claim}.", location, witness)

@@ -10,7 +10,7 @@ from itertools import product
 from typing import NamedTuple
 
 from fewest.core.budget import Budget
-from fewest.machines.interpreter import Output, Snapshot, bind, fire, holds, start
+from fewest.machines.interpreter import Output, Snapshot, bind, due, fire, holds, start
 from fewest.machines.language.expressions import Fault, Overflow
 from fewest.machines.language.values import Kind, Type, Value
 from fewest.machines.model import Machine, Transition
@@ -204,7 +204,7 @@ class StateGraph:
     def _expand(self, source: int) -> None:
         before = self.snapshot(source)
         variables, numbers, edges = before.variables, self._numbers, self.leaving[source]
-        for transition in self.machine.leaving[before.state]:
+        for transition in due(self.machine, before) or self.machine.leaving[before.state]:
             effects = self._effects_of(transition, before)
             if effects is None:
                 self.unfinished.add(source)

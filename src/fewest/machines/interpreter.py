@@ -3,7 +3,7 @@
 The search runs transitions by code of its own. The two share only `bind` and the operators' values.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -21,6 +21,11 @@ from fewest.machines.model import Machine, Transition
 # The name of an output, then its arguments.
 Output = tuple[Value, ...]
 
+Evaluator = Callable[[Expression, Mapping[str, Value]], Value]
+
+# Automatic transitions that are still firing after this many steps are taken to go on for ever.
+MAX_AUTOMATIC_STEPS = 10_000
+
 _T = TypeVar("_T")
 
 
@@ -28,6 +33,11 @@ _T = TypeVar("_T")
 class Snapshot:
     state: str
     variables: Mapping[str, Value]
+
+    @property
+    def key(self) -> tuple[Value, ...]:
+        """Equal for equal snapshots of one machine, and hashable."""
+        return self.state, *self.variables.values()
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +62,9 @@ def bind(parameters: Sequence[str], inputs: Mapping[str, _T]) -> dict[str, _T] |
     return None
 
 
-def holds(condition: Expression, variables: Mapping[str, Value]) -> bool:
+def holds(
+    condition: Expression, variables: Mapping[str, Value], evaluate: Evaluator = evaluate
+) -> bool:
     """Whether a condition is true. One that cannot be computed is not."""
     try:
         return bool(evaluate(condition, variables))
@@ -60,15 +72,38 @@ def holds(condition: Expression, variables: Mapping[str, Value]) -> bool:
         return False
 
 
+def due(machine: Machine, now: Snapshot) -> list[Transition]:
+    """The automatic transitions whose guards hold. While there is one, no input is taken."""
+    return [t for t in machine.automatic.get(now.state, ()) if holds(t.guard, now.variables)]
+
+
+def settle(machine: Machine, now: Snapshot) -> list[Reaction]:
+    """The automatic steps until it rests, or none if it never does. May raise `Fault`."""
+    reactions: dict[tuple[Value, ...], Reaction] = {}
+    while choices := due(machine, now):
+        if now.key in reactions or len(reactions) >= MAX_AUTOMATIC_STEPS:
+            return []
+        reactions[now.key] = reaction = fire(machine, choices[0], now, {})
+        now = reaction.after
+    return list(reactions.values())
+
+
+def at_rest(machine: Machine, now: Snapshot) -> Snapshot:
+    """Where `settle` leads. May raise `Fault`."""
+    reactions = settle(machine, now)
+    return reactions[-1].after if reactions else now
+
+
 def accepts(
     machine: Machine, transition: Transition, before: Snapshot, inputs: Mapping[str, Value]
 ) -> bool:
-    """Whether the inputs are within their types and satisfy the guard."""
+    """Whether the inputs are within their types and satisfy the guard, and nothing is `due`."""
     bound = bind(transition.parameters, inputs)
     return (
         bound is not None
         and all(machine.variables[name].holds(value) for name, value in bound.items())
         and holds(transition.guard, {**before.variables, **bound})
+        and not (transition.needs_input and due(machine, before))
     )
 
 
@@ -84,12 +119,16 @@ def enabled(
 
 
 def fire(
-    machine: Machine, transition: Transition, before: Snapshot, inputs: Mapping[str, Value]
+    machine: Machine,
+    transition: Transition,
+    before: Snapshot,
+    inputs: Mapping[str, Value],
+    evaluate: Evaluator = evaluate,
 ) -> Reaction:
     """Take a transition, without testing its guard. May raise `Fault`."""
     variables = {**before.variables, **(bind(transition.parameters, inputs) or {})}
     outputs: list[Output] = []
-    _execute(machine, transition.body, variables, outputs)
+    _execute(machine, transition.body, variables, outputs, evaluate)
     return Reaction(transition, tuple(outputs), Snapshot(transition.target, variables))
 
 
@@ -100,7 +139,14 @@ def react(
     inputs: Mapping[str, Value],
     prefer: str | None = None,
 ) -> Reaction:
-    """Send an input. Of several transitions that accept it, take `prefer`, or else the first."""
+    """Send an input. Of several transitions that accept it, take `prefer`, or else the first.
+
+    Automatic steps that are due come before an input, and their outputs before its own.
+    """
+    if (event or inputs) and machine.automatic and (first := settle(machine, before)):
+        last = react(machine, first[-1].after, event, inputs, prefer)
+        outputs = tuple(output for each in (*first, last) for output in each.outputs)
+        return Reaction(last.transition, outputs, last.after)
     choices = enabled(machine, before, event, inputs)
     if not choices:
         return Reaction(None, (), before)
@@ -109,7 +155,11 @@ def react(
 
 
 def _execute(
-    machine: Machine, block: Iterable[Statement], variables: dict[str, Value], outputs: list[Output]
+    machine: Machine,
+    block: Iterable[Statement],
+    variables: dict[str, Value],
+    outputs: list[Output],
+    evaluate: Evaluator,
 ) -> None:
     for statement in block:
         if isinstance(statement, Assign):
@@ -123,4 +173,4 @@ def _execute(
             outputs.append((statement.name, *(evaluate(e, variables) for e in statement.arguments)))
         else:
             branch = statement.then if evaluate(statement.test, variables) else statement.otherwise
-            _execute(machine, branch, variables, outputs)
+            _execute(machine, branch, variables, outputs, evaluate)

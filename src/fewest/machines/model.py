@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from fewest.core.errors import NOWHERE, Location
+from fewest.machines.grouping import grouped
 from fewest.machines.language.expressions import (
     TRUE,
     Assign,
@@ -48,8 +49,9 @@ def constant_setter(values: Mapping[str, Value]) -> Callable[[Expression], Expre
 class Transition:
     """Binds its parameters, tests its guard, runs its action, then emits its output.
 
-    Parameters are variables. An `event` of "" needs no input. `named` is false where the id was
-    made up by a reader, and so says nothing about which transition of another version this is.
+    Parameters are variables. One with no input is *automatic*: it fires as soon as its guard holds,
+    before any further input. `named` is false where the id was made up by a reader, and so says
+    nothing about which transition of another version this is.
     `fixed` labels the last bug fix that touched it.
     """
 
@@ -73,11 +75,13 @@ class Transition:
         return self.action + self.output
 
     @property
+    def needs_input(self) -> bool:
+        return bool(self.event or self.parameters)
+
+    @property
     def input(self) -> str:
         """The event and its parameters, as a model spells them."""
-        return (
-            f"{self.event}({', '.join(self.parameters)})" if self.event or self.parameters else ""
-        )
+        return f"{self.event}({', '.join(self.parameters)})" if self.needs_input else ""
 
     @cached_property
     def expressions(self) -> tuple[Expression, ...]:
@@ -176,17 +180,22 @@ class Machine:
 
     @cached_property
     def leaving(self) -> Mapping[str, list[Transition]]:
-        grouped: dict[str, list[Transition]] = {state: [] for state in self.states}
+        found: dict[str, list[Transition]] = {state: [] for state in self.states}
         for transition in self.transitions:
-            grouped[transition.source].append(transition)
-        return grouped
+            found[transition.source].append(transition)
+        return found
+
+    @cached_property
+    def automatic(self) -> Mapping[str, list[Transition]]:
+        """The transitions that need no input, for each state that has some."""
+        return grouped((each.source, each) for each in self.transitions if not each.needs_input)
 
     @cached_property
     def entering(self) -> Mapping[str, list[Transition]]:
-        grouped: dict[str, list[Transition]] = {state: [] for state in self.states}
+        found: dict[str, list[Transition]] = {state: [] for state in self.states}
         for transition in self.transitions:
-            grouped[transition.target].append(transition)
-        return grouped
+            found[transition.target].append(transition)
+        return found
 
     def with_constants(self, values: Mapping[str, Value]) -> "Machine":
         """The same machine, with other values of the same kinds for some of its constants."""

@@ -1,16 +1,30 @@
 """Runs a planned test through the interpreter, which alone says what the test expects."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 
-from fewest.machines.interpreter import Reaction, Snapshot, enabled, fire, react, start
+from fewest.machines.doubles import survives_rounding
+from fewest.machines.interpreter import (
+    Output,
+    Reaction,
+    Snapshot,
+    due,
+    enabled,
+    fire,
+    react,
+    settle,
+    start,
+)
 from fewest.machines.language.expressions import Fault
 from fewest.machines.language.values import Value, same_value
 from fewest.machines.model import Machine
-from fewest.machines.steps import Step
+from fewest.machines.steps import Step, calls
 
 # The transition that is planned (None for a refusal), an event, and its inputs.
 Planned = tuple[str | None, str, Mapping[str, Value]]
+# The outputs so far in answer to one input, and where the machine then is.
+_Answer = tuple[tuple[Output, ...], Snapshot]
 
 # Runs of a nondeterministic machine that `fails_on` follows before it gives up.
 MAX_RUNS = 2_000
@@ -19,41 +33,92 @@ MAX_RUNS = 2_000
 def replay(machine: Machine, planned: Iterable[Planned]) -> tuple[Step, ...] | None:
     """The steps with the model's answers, or None if the model does not follow the plan.
 
-    From a deleted transition's jump onwards it need not follow: whatever it does is expected.
+    Automatic steps that the plan leaves out are added. From a deleted transition's jump onwards the
+    model need not follow: whatever it does is expected.
     """
-    now, steps, off_plan = start(machine), [], False
-    for name, event, inputs in planned:
-        deleted = name is not None and name not in machine.by_id
-        off_plan |= deleted
-        try:
-            reaction = react(machine, now, event, inputs, prefer=name)
-        except Fault:
-            return None
+    now, off_plan = start(machine), False
+    steps: list[Step] = []
+
+    def add(name: str | None, event: str, inputs: Mapping[str, Value], reaction: Reaction) -> None:
+        nonlocal now
         taken = reaction.transition.id if reaction.transition else None
-        if taken != name and not off_plan:
-            return None
+        deleted = name is not None and name not in machine.by_id
         others = tuple(each.id for each in enabled(machine, now, event, inputs) if each.id != taken)
         now = reaction.after
         steps.append(Step(name, event, inputs, reaction.outputs, now.state, taken, deleted, others))
-    return tuple(steps)
+
+    def come_to_rest() -> None:
+        for each in settle(machine, now):
+            add(each.transition.id if each.transition else None, "", {}, each)
+
+    try:
+        for name, event, inputs in planned:
+            if event or inputs:
+                come_to_rest()
+            add(name, event, inputs, react(machine, now, event, inputs, prefer=name))
+            off_plan |= steps[-1].deleted
+            if steps[-1].taken != name and not off_plan:
+                return None
+        come_to_rest()
+    except Fault:
+        return None
+    return tuple(steps) if survives_rounding(machine, steps) else None
 
 
 def fails_on(other: Machine, steps: Sequence[Step], *, states: bool = False) -> bool:
-    """Whether no run of `other` gives the steps' outputs and, with `states`, their states."""
+    """Whether no run of `other` gives the steps' outputs and, with `states`, their states.
+
+    Both are compared where a system is at rest, after an input and the automatic steps that follow.
+    """
     runs = [start(other)]
-    for step in steps:
+    for call in calls(steps):
+        expected = tuple(output for index in call for output in steps[index].outputs)
+        answers = _rested(other, [((), each) for each in runs], len(expected))
+        if sent := next((steps[index] for index in call if steps[index].is_input), None):
+            answers = [
+                (outputs + reaction.outputs, reaction.after)
+                for outputs, before in answers
+                for reaction in _reactions(other, before, sent)
+            ]
+            answers = _rested(other, answers, len(expected))
         agreeing = {
-            (reaction.after.state, *reaction.after.variables.values()): reaction.after
-            for before in runs
-            for reaction in _reactions(other, before, step)
-            if reaction.outputs == step.outputs
-            and all(map(same_value, chain(*reaction.outputs), chain(*step.outputs)))
-            and (not states or reaction.after.state == step.state)
+            after.key: after
+            for outputs, after in answers
+            if outputs == expected
+            and all(map(same_value, chain(*outputs), chain(*expected)))
+            and (not states or after.state == steps[call[-1]].state)
         }
-        runs = list(agreeing.values())
-        if not runs or len(runs) > MAX_RUNS:
-            return not runs
+        if len(answers) > MAX_RUNS:
+            return False
+        if not (runs := list(agreeing.values())):
+            return True
     return False
+
+
+def _rested(machine: Machine, answers: list[_Answer], most_outputs: int) -> list[_Answer]:
+    """The answers, continued by automatic steps in every way. A loop may be left anywhere."""
+    if not machine.automatic:
+        return answers
+    found = {(outputs, now.key): (outputs, now) for outputs, now in answers}
+    waiting, resting, loops = list(found.values()), [], False
+    while waiting and len(found) <= MAX_RUNS:
+        outputs, now = waiting.pop()
+        if not (choices := due(machine, now)):
+            resting.append((outputs, now))
+        elif len(outputs) > most_outputs:
+            with suppress(Fault):
+                loops = loops or not settle(machine, now)
+            continue
+        for transition in choices:
+            with suppress(Fault):
+                reaction = fire(machine, transition, now, {})
+                answer = outputs + reaction.outputs, reaction.after
+                if (key := (answer[0], reaction.after.key)) in found:
+                    loops = True
+                else:
+                    found[key] = answer
+                    waiting.append(answer)
+    return list(found.values()) if loops or waiting else resting
 
 
 def _reactions(machine: Machine, before: Snapshot, step: Step) -> Iterable[Reaction]:

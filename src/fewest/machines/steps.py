@@ -1,8 +1,9 @@
 """The steps of a machine's tests: inputs to send, and what a correct system does with each."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from fewest.machines.interpreter import Output
@@ -33,6 +34,12 @@ class Step:
     also_enabled: tuple[str, ...] = ()
     # The user's own fields, in a test that was kept.
     own_fields: Mapping[str, Any] = field(default_factory=dict)
+    # The automatic transitions that follow within this step, in a test that does not list them.
+    followed_by: tuple[str, ...] = ()
+
+    @property
+    def is_input(self) -> bool:
+        return bool(self.event or self.inputs)
 
     def to_json(self) -> dict[str, Any]:
         data: dict[str, Any] = {
@@ -51,6 +58,12 @@ class Step:
         if self.also_enabled:
             data["also_enabled"] = list(self.also_enabled)
         return data | dict(self.own_fields)
+
+
+def calls(steps: Sequence[Step]) -> list[range]:
+    """The positions of each input and the automatic steps after it, or before the first input."""
+    starts = [index for index, step in enumerate(steps) if step.is_input][1:]
+    return [range(*ends) for ends in pairwise([0, *starts, len(steps)])] if steps else []
 
 
 def are_close(one: Any, other: Any) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from fewest.core.wording import listing
-from fewest.machines.existing.routes import Route, StepFinding
+from fewest.machines.existing.routes import Route, StepFinding, wrong_source
 from fewest.machines.language.expressions import TRUE, Variable, all_of, show, substitute
 from fewest.machines.model import Machine, Transition
 from fewest.machines.mutation.operators import seen_by
@@ -18,6 +18,12 @@ _ASIDE = "@old"
 def obstacle(machine: Machine, route: Route) -> StepFinding | None:
     """The first step that no inputs can make run."""
     planned = _planned(machine, route)
+    state = machine.start
+    for position, each in planned.items():
+        if each.source != state:
+            # Without inputs, it cannot be told which automatic transitions were left out.
+            return StepFinding(position, wrong_source(each, state))
+        state = each.target
     stuck = _first_stuck(machine, list(planned.values()))
     if stuck is None:
         return None

@@ -98,9 +98,11 @@ def _step_from_fields(fields: Mapping[str, Any], place: Location = NOWHERE) -> G
         None if (value := fields.get(key)) is None else str(value).strip() or None
         for key in ("transition", "event", "state", "taken")
     )
-    if transition is None and event is None:
-        return None
     notes = str(fields.get("note") or "").split("; ")
+    refused = _is_true(fields.get("refused")) or "refused" in notes
+    # A refusal with no event says that no transition fires by itself.
+    if transition is None and event is None and not refused:
+        return None
     answering = (note.removeprefix(_ANSWERED) for note in notes if note.startswith(_ANSWERED))
     return GivenStep(
         transition,
@@ -110,7 +112,7 @@ def _step_from_fields(fields: Mapping[str, Any], place: Location = NOWHERE) -> G
         state,
         taken or next(answering, None),
         deleted=_is_true(fields.get("deleted")) or "deleted" in notes,
-        refused=_is_true(fields.get("refused")) or "refused" in notes,
+        refused=refused,
         location=place,
     )
 

@@ -31,16 +31,27 @@ class Route(NamedTuple):
     """The steps that send a deleted transition's input, and go on from its source."""
     fault: StepFinding | None
     old_names: bool
+    followed_by: Mapping[int, tuple[str, ...]] = {}
+    """The automatic transitions that the test leaves out after each step."""
 
     @property
     def path(self) -> tuple[str, ...]:
-        return tuple(each.id for each in self.transitions if each)
+        return self._path(self.transitions)
 
     @property
     def jump_in_path(self) -> int | None:
         if self.first_jump is None:
             return None
-        return sum(each is not None for each in self.transitions[: self.first_jump])
+        return len(self._path(self.transitions[: self.first_jump]))
+
+    def _path(self, transitions: Sequence[Transition | None]) -> tuple[str, ...]:
+        if not self.followed_by:
+            return tuple(each.id for each in transitions if each)
+        return tuple(
+            name
+            for index, each in enumerate(transitions)
+            for name in (*([each.id] if each else ()), *self.followed_by.get(index, ()))
+        )
 
 
 class Router:
@@ -102,11 +113,23 @@ class Router:
                 nearest = did_you_mean(name, self.machine.by_id) if len(self._unknown) < 20 else ""
                 self._unknown[name] = f"{name} does not exist.{nearest}{hint}".removesuffix(".")
             return self._unknown[name]
-        if transition.source != state:
-            return f"{name} leaves {transition.source}, but the machine is in {state}"
+        if transition.source != state and not self._may_pass(state, transition):
+            return wrong_source(transition, state, name)
         if step.event and step.event.casefold() != transition.event.casefold():
             return f"{name} takes {transition.input or 'no input'}, but the test sends {step.event}"
         return None
+
+    def _may_pass(self, state: str, transition: Transition) -> bool:
+        """Whether automatic transitions, which a test need not list, lead to its source."""
+        reached = [state] if transition.needs_input else []
+        for each in reached:
+            targets = {step.target for step in self.machine.automatic.get(each, ())}
+            reached += targets.difference(reached)
+        return transition.source in reached
+
+
+def wrong_source(transition: Transition, state: str, name: str = "") -> str:
+    return f"{name or transition.id} leaves {transition.source}, but the machine is in {state}"
 
 
 def _in_any_case(transitions: Mapping[str, Transition]) -> dict[str, Transition]:

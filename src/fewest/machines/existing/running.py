@@ -1,15 +1,27 @@
 """Runs a given test's inputs on a machine, and compares the answers with what the test expects."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 
 from fewest.core.errors import FewestError, SuiteError, did_you_mean
 from fewest.core.names import respelt
+from fewest.machines.doubles import unrounded
 from fewest.machines.existing.given_suite import GivenStep, GivenTest
 from fewest.machines.existing.routes import Route
-from fewest.machines.interpreter import Output, Reaction, bind, enabled, fire, react, start
+from fewest.machines.interpreter import (
+    Output,
+    Reaction,
+    at_rest,
+    bind,
+    enabled,
+    fire,
+    react,
+    settle,
+    start,
+)
 from fewest.machines.language.expressions import Fault
 from fewest.machines.language.values import Kind, Value, kind_of, to_value
 from fewest.machines.model import Machine, Transition
@@ -75,7 +87,7 @@ def typed_inputs(machine: Machine, step: GivenStep, taker: Transition | None) ->
 
 def _value(name: str, raw: object, kind: Kind | None, step: GivenStep) -> Value:
     try:
-        return to_value(raw, kind, step.location)
+        return unrounded(to_value(raw, kind, step.location))
     except FewestError as error:
         raise SuiteError(f"In the value of {name}: {error.cause}", error.location) from None
 
@@ -104,6 +116,8 @@ def with_transitions(machine: Machine, test: GivenTest) -> Sequence[GivenStep]:
         if taker is None:
             continue
         inputs = typed_inputs(machine, step, taker)
+        with suppress(Fault):
+            snapshot = at_rest(machine, snapshot) if taker.needs_input else snapshot
         choices = [named] if named else enabled(machine, snapshot, taker.event, inputs)
         try:
             reactions = [fire(machine, each, snapshot, inputs) for each in choices]
@@ -145,14 +159,22 @@ def messages(machine: Machine, steps: Sequence[GivenStep], route: Route) -> list
 def answers(machine: Machine, sent: Sequence[Step]) -> Iterator[Step]:
     """Each step with what the machine does. Of several transitions it prefers `taken`.
 
-    May raise `Fault`.
+    Automatic steps that the test leaves out count as part of the step before. May raise `Fault`.
     """
     snapshot = start(machine)
-    for step in sent:
+    for index, step in enumerate(sent, 1):
         reaction = react(machine, snapshot, step.event, step.inputs, step.taken)
-        snapshot, taken = reaction.after, _id_of(reaction)
+        rests = index == len(sent) or sent[index].is_input
+        following = settle(machine, reaction.after) if rests else []
+        snapshot = (following or [reaction])[-1].after
         yield Step(
-            step.transition, step.event, step.inputs, reaction.outputs, snapshot.state, taken
+            step.transition,
+            step.event,
+            step.inputs,
+            tuple(output for each in (reaction, *following) for output in each.outputs),
+            snapshot.state,
+            _id_of(reaction),
+            followed_by=tuple(filter(None, map(_id_of, following))),
         )
 
 

@@ -9,7 +9,7 @@ from fewest.core.coverage import Finding
 from fewest.machines.change.comparison import Change
 from fewest.machines.existing import bare_paths
 from fewest.machines.existing.given_suite import GivenStep, GivenTest
-from fewest.machines.existing.routes import Route, Router, StepFinding
+from fewest.machines.existing.routes import Route, Router, StepFinding, wrong_source
 from fewest.machines.existing.running import (
     answers,
     configured,
@@ -20,7 +20,7 @@ from fewest.machines.existing.running import (
     with_transitions,
     with_variables_of,
 )
-from fewest.machines.interpreter import Snapshot, bind, fire, holds, start
+from fewest.machines.interpreter import Snapshot, bind, fire, holds, settle, start
 from fewest.machines.language.expressions import (
     Fault,
     show,
@@ -91,6 +91,10 @@ class Judge:
         verdict.has_inputs = any(step.raw_inputs for step in steps) or not any(
             each.parameters for each in route.transitions if each
         )
+        # Which automatic transitions fire depends on the data, so only a run tells the path.
+        if self.new.automatic and verdict.has_inputs and (run := self.run(verdict).run):
+            followed_by = {index: step.followed_by for index, step in enumerate(run)}
+            verdict.route = route._replace(end=run[-1].state, followed_by=followed_by)
         return verdict
 
     def run(self, verdict: Verdict, *, choose_inputs: bool = False) -> Verdict:
@@ -159,6 +163,12 @@ class Judge:
                 owner = configured(self.old, verdict.test)
             transition = owner.by_id[step.transition]
             try:
+                if step.is_input and (first := settle(machine, snapshot)):
+                    snapshot = first[-1].after
+                    if snapshot.state != transition.source:
+                        names = (each.transition.id for each in first if each.transition)
+                        wrong = wrong_source(transition, snapshot.state)
+                        return StepFinding(index, f"{wrong}: {next(names)} fires without input")
                 if reason := _refusal(owner, transition, snapshot, step):
                     return StepFinding(index, reason)
                 if index not in route.stays:
@@ -207,6 +217,8 @@ class Judge:
 
 
 def _refusal(machine: Machine, transition: Transition, before: Snapshot, step: Step) -> str | None:
+    if transition.source != before.state:
+        return wrong_source(transition, before.state)
     bound = bind(transition.parameters, step.inputs)
     if bound is None:
         given = show_inputs(step.inputs) or "no values"

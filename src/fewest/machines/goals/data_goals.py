@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from fewest.machines.goals.goal import Goal, Subject
 from fewest.machines.grouping import grouped
-from fewest.machines.interpreter import accepts, bind, holds, react, start
+from fewest.machines.interpreter import accepts, at_rest, bind, holds, react, start
 from fewest.machines.language.expressions import Expression, Fault, transform
 from fewest.machines.language.values import Value
 from fewest.machines.model import Machine, Transition, constant_setter
@@ -48,6 +48,7 @@ def data_goals_met(
     now = start(machine)
     for prefer, event, inputs in steps:
         try:
+            now = at_rest(machine, now) if event or inputs else now
             reaction = react(machine, now, event, inputs, prefer)
         except Fault:
             break

@@ -7,6 +7,7 @@ excludes one. The clauses allow every real run and perhaps more, so only "no run
 
 from collections.abc import Sequence, Set
 from contextlib import suppress
+from dataclasses import replace
 from threading import Event
 from typing import Any
 
@@ -16,7 +17,7 @@ from fewest.core.watchdog import interrupting
 from fewest.machines.search.monitors import Monitors, Point, product_edges
 from fewest.machines.search.path_finder import PathFinder
 from fewest.machines.symbolic.invariants import Invariants
-from fewest.machines.symbolic.linear import Linearising
+from fewest.machines.symbolic.linear import Linearising, WithoutStrings
 from fewest.machines.symbolic.solver import BACKSTOP_MILLISECONDS, STEPS_PER_WORK, verdict
 from fewest.machines.symbolic.system import SymbolicStep
 from fewest.machines.symbolic.terms import Term, TermNode, by_key, conjoin, unknowns_in
@@ -39,6 +40,44 @@ def ask_horn(
     Otherwise a run, or True where none can be read off. It has yet to be tried: variables outside
     `focus`, and most products of unknowns, may have taken any value in it.
     """
+    answer = _ask(finder, monitors, facts, work, focus)
+    # With strings, Spacer can rule out a run that exists. So that answer stands only if it also
+    # holds with the operations on strings abstracted away.
+    if answer is False and (abstract := _without_strings(finder)):
+        again = _ask(abstract, abstract.monitors(monitors.goals), facts, work, focus)
+        return False if again is False else None
+    return answer
+
+
+def _without_strings(finder: PathFinder) -> PathFinder | None:
+    """None if the system and its data goals have no operations on strings."""
+    system, ways, abstracted = finder.system, finder.goal_edges, WithoutStrings()
+    terms = [each for edge in system.edges for each in (edge.condition, *edge.updates.values())]
+    terms += (condition for way in ways.values() for _, condition in way)
+    if not any(isinstance(term, TermNode) and term.textual for term in terms):
+        return None
+    edges = {
+        edge: replace(
+            edge,
+            condition=abstracted(edge.condition),
+            updates={variable: abstracted(term) for variable, term in edge.updates.items()},
+        )
+        for edge in system.edges
+    }
+    goal_edges = {
+        goal: [(edges[edge], abstracted(condition)) for edge, condition in way if edge in edges]
+        for goal, way in ways.items()
+    }
+    return PathFinder(replace(system, edges=list(edges.values())), finder.solver, goal_edges)
+
+
+def _ask(
+    finder: PathFinder,
+    monitors: Monitors,
+    facts: Invariants,
+    work: int,
+    focus: Set[TermNode] | None,
+) -> list[SymbolicStep] | bool | None:
     if finder.solver.budget.stopped:
         return None
     edges = list(product_edges(finder.system, monitors))

@@ -17,7 +17,7 @@ from fewest.machines.symbolic.system import VARIABLE, GuardedEdge, TransitionSys
 from fewest.machines.symbolic.terms import Term, TermNode, conjoin, disjoin, negate, unknown
 
 # The error location. It equals no state's name.
-_ERROR = ()
+ERROR = ()
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,10 @@ class InstrumentedMachine:
             for check in self._checks(transition):
                 label = f"check of {transition.id} #{len(self.by_label)}"
                 inputs = symbolic.inputs(transition)
+                ready = symbolic.ready_for(transition.source, transition)
+                condition = conjoin((check.condition, ready))
                 edge = GuardedEdge(
-                    label, transition.source, _ERROR, transition, inputs, check.condition, {}
+                    label, transition.source, ERROR, transition, inputs, condition, {}
                 )
                 if symbolic.can_fire(edge):
                     self.by_label[label] = check

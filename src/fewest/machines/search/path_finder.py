@@ -24,8 +24,6 @@ class SearchResult:
 
     end: SearchNode | None
     proved: bool = False
-    # Whether some run met a goal, though it could not be brought to an exit.
-    stranded: bool = False
     # Whether no path meets it, whatever the guards.
     pathless: bool = False
     # A transition that it needs, and that is proved never to fire.
@@ -44,6 +42,8 @@ class PathFinder:
             for edge, condition in ways:
                 watched.setdefault(edge, []).append(condition)
         self.space = StateSpace(system, solver, watched)
+        # Whether some run was found that could not be brought to an exit.
+        self.has_stranded = False
         self._endings: dict[SymbolicState, tuple[int, SearchResult]] = {}
 
     def monitors(self, goals: Sequence[AnyGoal]) -> Monitors:
@@ -70,16 +70,15 @@ class PathFinder:
     ) -> tuple[SearchNode | None, SearchResult]:
         """The node at which a wanted goal is first met, and a whole run through it."""
         search = BestFirstSearch(self.space, monitors, origin, wanted, limits)
-        proved, stranded, exit_work = True, False, limits.work
+        proved, exit_work = True, limits.work
         for node in search:
             ending = self.finish(monitors, node, exit_work)
             if ending.end and ending.end.length <= limits.max_length:
                 return node, ending
-            stranded = True
             if not ending.proved:
                 # Otherwise each of many nodes could cost a whole search.
                 proved, exit_work = False, exit_work // 2
-        return None, SearchResult(None, proved and search.exhausted and self.space.exact, stranded)
+        return None, SearchResult(None, proved and search.exhausted and self.space.exact)
 
     def finish(self, monitors: Monitors, node: SearchNode, work: int) -> SearchResult:
         """Continue to an exit by a shortest path, which is cached for each state."""
@@ -95,6 +94,7 @@ class PathFinder:
             ending = SearchResult(next(iter(search), None), search.exhausted)
             self._endings[state] = work, ending
         if ending.end is None:
+            self.has_stranded = True
             return ending
         return SearchResult(self.follow(monitors, ending.end.path(), node))
 

@@ -7,7 +7,8 @@ by one of `Planner.runs`, is in `Planner.impossible`, or is unknown because the 
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from random import Random
 
 from fewest.core.progress import report_progress
@@ -44,6 +45,8 @@ SECONDS_PER_STEP = 0.001
 class SearchOptions:
     max_steps: int = DEFAULT_MAX_STEPS
     seed: int = 0
+    # How many of the prover's rounds a hard goal gets. None is all.
+    rounds: int | None = None
 
 
 class Planner:
@@ -63,6 +66,8 @@ class Planner:
         self._building_work = 0
         self._dead: dict[str, bool] = {}
         self._fired: set[str | None] = set()
+        # The planner that does the work, where the system is unfolded from the first.
+        self._unfolded: Planner | None = None
 
     def cover(self) -> None:
         """Find a run for each goal, or a proof for `impossible`, as far as the budget goes."""
@@ -72,6 +77,9 @@ class Planner:
                 self._rule_out(
                     index, SearchResult(None, not self.finder.system.partial, pathless=True)
                 )
+        if self.open and self.prover.unfolds_first:
+            self._cover_unfolded()
+            return
         self._build_all(max_steps)
         for index in monitors.indices(self.open):
             if not self.budget.stopped and self.prover.is_plainly_impossible(monitors.goals[index]):
@@ -81,11 +89,13 @@ class Planner:
         self._search_broadly()
         work = (PROOF_WORK + PROOF_WORK_PER_GOAL * self.open.bit_count()) * self.prover.scale
         work_limit = math.inf if self.budget.is_timed else self._proving_work + work
-        for round_number in range(len(ROUNDS)):
+        for round_number in range(len(ROUNDS))[: self.options.rounds]:
             self._settle(self._pending(), round_number, work_limit)
 
     def shortest(self) -> list[Run]:
         """The plan, made as small as the budget allows."""
+        if self._unfolded:
+            return self._folded(self._unfolded.shortest())
         effort = self.budget.effort
         work = SHRINKING_WORK + SHRINKING_PER_BUILDING_WORK * self._building_work
         work_limit = effort * min(work, MAX_SHRINKING_WORK)
@@ -93,6 +103,26 @@ class Planner:
         if self.budget.is_timed:
             work_limit, patience = math.inf, TIMED_PATIENCE_FACTOR * patience
         return shrink(self.builder, self.runs, work_limit, patience, SHRINKING_SHARE_OF_TIME)
+
+    def _cover_unfolded(self) -> None:
+        monitors = self.monitors
+        self._unfolded = Planner(self.prover.unfolding.finder, monitors.goals, self.options)
+        self._unfolded.cover()
+        self.runs = self._folded(self._unfolded.runs)
+        for index in monitors.indices(self.open):
+            if monitors.goals[index] in self._unfolded.impossible:
+                self._rule_out(index, SearchResult(None, proved=True))
+        self.open &= self._unfolded.open
+
+    def _folded(self, runs: Sequence[Run]) -> list[Run]:
+        return [replace(run, path=self.prover.unfolding.folded(run.path)) for run in runs]
+
+    @cached_property
+    def _enumerated(self) -> int:
+        """The goals that some run of the unfolded system meets. That must be complete."""
+        monitors = self.prover.unfolding.finder.monitors(self.monitors.goals)
+        first = monitors.initial & monitors.attainable[monitors.system.start]
+        return monitors.owners(first, monitors.waiting(monitors.all))
 
     @property
     def _proving_work(self) -> int:
@@ -174,7 +204,10 @@ class Planner:
             report_progress("Settling the harder goals", done / len(pending))
             dead = self._dead_transition(monitors.goals[index])
             result = SearchResult(None, proved=True, dead=dead)
-            if dead is None:
+            is_ruled_out = self.prover.unfolding.is_complete and not (
+                self._enumerated & monitors.bit(index)
+            )
+            if dead is None and not is_ruled_out:
                 result = self.prover.attempt(monitors.goals[index], round_number)
             if result.proved:
                 self._rule_out(index, result)

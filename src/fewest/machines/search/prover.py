@@ -2,14 +2,14 @@
 
 It is a portfolio, tried from the cheapest method to the dearest: invariants that contradict the
 goal's last guard; a search from its first milestone, whatever came before; forward and backward
-symbolic execution; and constrained Horn clauses, first on the cone of influence of the last guard.
-`attempt` can be called again with a later round, which has more work.
+symbolic execution; enumeration, if the system is small; and constrained Horn clauses, first on the
+cone of influence of the last guard. `attempt` can be called again for a round with more work.
 
 A run that it returns has been executed symbolically, and a proof holds for runs of any length.
 """
 
+import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
@@ -20,8 +20,8 @@ from fewest.machines.search.backward import search_backward
 from fewest.machines.search.best_first import BestFirstSearch, SearchLimits, SearchNode
 from fewest.machines.search.monitors import Monitors, milestones_of
 from fewest.machines.search.path_finder import PathFinder, SearchResult
+from fewest.machines.search.unfolding import Unfolding
 from fewest.machines.symbolic.invariants import Invariants
-from fewest.machines.symbolic.linear import WithoutStrings
 from fewest.machines.symbolic.system import ControlLocation, GuardedEdge, SymbolicStep
 from fewest.machines.symbolic.terms import Term, TermNode, conjoin, conjuncts, unknowns_in
 
@@ -62,6 +62,8 @@ class Prover:
     def attempt(self, goal: AnyGoal, round_number: int) -> SearchResult:
         finder = self.finder
         monitors = finder.monitors([goal])
+        if self.unfolds_first:
+            return self._by_enumeration(monitors)
         if round_number == 0 and self._fails_locally(goal, monitors):
             return SearchResult(None, proved=True)
         system = finder.system
@@ -75,6 +77,8 @@ class Prover:
         result = self._search(monitors, searching, both_ways=is_large or round_number > 0)
         if result.end or result.proved or finder.solver.budget.stopped:
             return result
+        if self.unfolding.explore(searching):
+            return self._by_enumeration(monitors)
         if is_large and round_number == 0:
             return result
 
@@ -86,46 +90,31 @@ class Prover:
         end = finder.follow(monitors, answer) if isinstance(answer, list) else None
         if end and end.progress & monitors.all:
             return finder.finish(monitors, end, searching)
-        return SearchResult(None, answer is False and not finder.system.partial, result.stranded)
+        return SearchResult(None, answer is False and not finder.system.partial)
 
     def ask_horn(
         self, monitors: Monitors, work: int, focus: set[TermNode] | None = None
     ) -> list[SymbolicStep] | bool | None:
-        """The Horn engine's answer, in which False is a proof that no run meets the goal.
-
-        With strings, Spacer can rule out a run that exists. So that answer stands only if it also
-        holds with the operations on strings abstracted away.
-        """
         from fewest.machines.search.horn import ask_horn
 
-        answer = ask_horn(self.finder, monitors, self.facts, work, focus)
-        if answer is False and (abstract := self._without_strings):
-            again = ask_horn(abstract, abstract.monitors(monitors.goals), self.facts, work, focus)
-            return False if again is False else None
-        return answer
+        return ask_horn(self.finder, monitors, self.facts, work, focus)
 
     @cached_property
-    def _without_strings(self) -> PathFinder | None:
-        """None if the system and its data goals have no operations on strings."""
-        finder, abstracted = self.finder, WithoutStrings()
-        system, ways = finder.system, finder.goal_edges
-        terms = [each for edge in system.edges for each in (edge.condition, *edge.updates.values())]
-        terms += (condition for way in ways.values() for _, condition in way)
-        if not any(isinstance(term, TermNode) and term.textual for term in terms):
-            return None
-        edges = {
-            edge: replace(
-                edge,
-                condition=abstracted(edge.condition),
-                updates={variable: abstracted(term) for variable, term in edge.updates.items()},
-            )
-            for edge in system.edges
-        }
-        goal_edges = {
-            goal: [(edges[edge], abstracted(condition)) for edge, condition in way if edge in edges]
-            for goal, way in ways.items()
-        }
-        return PathFinder(replace(system, edges=list(edges.values())), finder.solver, goal_edges)
+    def unfolding(self) -> Unfolding:
+        return Unfolding(self.finder)
+
+    @cached_property
+    def unfolds_first(self) -> bool:
+        """Whether the system is small, and its terms would grow beyond what Z3 decides quickly."""
+        return self.finder.space.is_nonlinear and self.unfolding.explore()
+
+    def _by_enumeration(self, monitors: Monitors) -> SearchResult:
+        unfolded = self.unfolding.finder
+        own = unfolded.monitors(monitors.goals)
+        _, result = unfolded.reach(own, unfolded.begin(own), own.all, SearchLimits(sys.maxsize))
+        if result.end is None:
+            return result
+        return SearchResult(self.finder.follow(monitors, self.unfolding.folded(result.end.path())))
 
     def _search(self, monitors: Monitors, work: int, *, both_ways: bool) -> SearchResult:
         """The direction that has found more runs in this system goes first."""

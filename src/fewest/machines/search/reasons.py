@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from difflib import get_close_matches
 
+from fewest.core.wording import listing
 from fewest.machines.goals.data_goals import AnyGoal, DataGoal
 from fewest.machines.language.expressions import TRUE, show
 from fewest.machines.model import Machine, Transition
@@ -36,7 +37,6 @@ class Reasons:
         self.system = system
         self.transitions = transitions
         self.possible = {edge.label for edge in system.edges}
-        self.no_run = "no run from the start to an exit" if system.exits else "no run"
 
     def of(self, goal: AnyGoal, result: SearchResult) -> str:
         if isinstance(goal, DataGoal):
@@ -49,13 +49,13 @@ class Reasons:
         if reason := next(filter(None, plain), None):
             return reason
         if result.dead:
-            return self._blocked(self.transitions[result.dead], stranded=False)
+            return self._blocked(self.transitions[result.dead])
         if isinstance(goal, DataGoal):
             return self._no_data(goal, result)
         if state:
-            return f"the guards let {self.no_run} enter {state}"
+            return f"the guards let no run enter {state}"
         if len(goal.milestones) == 1 and steps:
-            return self._blocked(steps[0], result.stranded)
+            return self._blocked(steps[0])
         order = " and then ".join(step.id for step in steps)
         variable = goal.subject.variable
         order += f" with no other write of {variable} in between" if variable else ""
@@ -65,7 +65,7 @@ class Reasons:
         guard = (
             f"; {steps[-1].id} needs `{show(steps[-1].guard)}`" if steps[-1].guard != TRUE else ""
         )
-        return f"the guards let {self.no_run} take {order}{guard}"
+        return f"the guards let no run take {order}{guard}"
 
     def _never_taken(self, transition: Transition) -> str | None:
         name, guard = transition.id, transition.guard
@@ -75,6 +75,8 @@ class Reasons:
             effect = self.symbolic.effect(transition, self.symbolic.inputs(transition))
             if self.symbolic.solver.satisfiable([effect.accepts]) is False:
                 return f"the guard of {name}, `{show(guard)}`, is never true"
+            if self.symbolic.solver.satisfiable([effect.completes]) is not False:
+                return self._blocked(transition)
             return f"{name} always divides by zero or sets a value outside its range"
         return self._never_visited(transition.source) or self._never_visited(transition.target)
 
@@ -82,17 +84,21 @@ class Reasons:
         if state not in self.system.from_start:
             way = f"no path that can be taken leads from {self.system.start} to {state}"
             return way + misspelling(self.symbolic.machine, state)
-        if state not in self.system.to_exit:
-            return f"no path that can be taken leads from {state} to an exit, where a test must end"
         return None
 
-    def _blocked(self, transition: Transition, stranded: bool) -> str:
-        if stranded:
-            return f"after {transition.id} the guards let no run reach an exit"
+    def _blocked(self, transition: Transition) -> str:
+        if transition.needs_input and (
+            first := self.symbolic.machine.automatic.get(transition.source)
+        ):
+            guard = "" if transition.guard == TRUE else f" with `{show(transition.guard)}` true"
+            return (
+                f"no run waits in {transition.source}{guard} and can take {transition.id}; "
+                f"{listing([each.id for each in first], 'or')} needs no input, and so fires first"
+            )
         if transition.guard == TRUE:
-            return f"the guards and ranges let {self.no_run} take {transition.id}"
+            return f"the guards and ranges let no run take {transition.id}"
         return (
-            f"{self.no_run} reaches {transition.source} with the guard of {transition.id}, "
+            f"no run reaches {transition.source} with the guard of {transition.id}, "
             f"`{show(transition.guard)}`, true"
         )
 
@@ -104,4 +110,4 @@ class Reasons:
             by = f"the guard of {transition.id} and " if goal.answer == "fire" else ""
             return f"{by}the types allow no step with `{show(goal.condition)}`"
         verb = f"takes {transition.id}" if goal.answer == "fire" else f"is in {transition.source}"
-        return f"{self.no_run} {verb} with `{show(goal.condition)}`"
+        return f"no run {verb} with `{show(goal.condition)}`"

@@ -8,11 +8,13 @@ seen all that can happen, as long as `StateSpace.exact` holds.
 """
 
 from collections.abc import Iterable, Mapping, Set
+from functools import cached_property
 from itertools import count
 
 from fewest.machines.language.expressions import Overflow
 from fewest.machines.search.concretization import default_input
 from fewest.machines.symbolic.constraints import drop_unconstrained, propagate_constants, related
+from fewest.machines.symbolic.linear import is_nonlinear
 from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.system import ControlLocation, GuardedEdge, TransitionSystem
 from fewest.machines.symbolic.terms import (
@@ -88,6 +90,19 @@ class StateSpace:
         if location not in self._ordered:
             self._ordered[location] = by_key(self.live_variables[location])
         return self._ordered[location]
+
+    @cached_property
+    def is_nonlinear(self) -> bool:
+        """Whether a live variable is given a product or a quotient of unknowns."""
+        return any(
+            is_nonlinear(term)
+            for edge in self.system.edges
+            for variable, term in edge.updates.items()
+            if variable in self.live_variables[edge.target]
+        )
+
+    def at(self, location: ControlLocation, values: Mapping[TermNode, Term]) -> SymbolicState:
+        return self._state(location, values, [])
 
     def anywhere(self, location: ControlLocation, facts: Iterable[Term]) -> SymbolicState:
         """A state that stands for every way of being at the location in which `facts` hold."""

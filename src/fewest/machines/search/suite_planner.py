@@ -2,7 +2,8 @@
 
 Ordinary goals are planned on the machine itself. After a change, the goals that need a deleted
 transition are planned apart, on the machine with those transitions put back (`with_deleted`).
-Every test that is returned has inputs, and has been replayed by the interpreter.
+A test ends at an exit, unless none can be reached after its goal. Every test that is returned
+has inputs, and has been replayed by the interpreter.
 """
 
 from bisect import bisect_left
@@ -50,6 +51,7 @@ class SuitePlanner:
             }
             finder = PathFinder(symbolic.system(refusals), symbolic.solver, goal_edges)
             self._ordinary.append(self._settled(finder, plain))
+            self._ordinary += self._without_exits(self._ordinary[0])
         remaining = list(filter(_needs_deleted, goals))
         # A deleted step first leads to its old target. For the goals that are then impossible, it
         # may also be refused, and leave the test in its source state.
@@ -60,6 +62,8 @@ class SuitePlanner:
                     self._settled(PathFinder(system, symbolic.solver), remaining)
                 )
                 remaining = [goal for goal in remaining if goal in self.impossible]
+        if self._through_deleted:
+            self._through_deleted += self._without_exits(self._through_deleted[-1])
 
     def planned_tests(self) -> tuple[list[PlannedTest], list[PlannedTest]]:
         """The ordinary tests, and those through a deleted transition."""
@@ -68,6 +72,16 @@ class SuitePlanner:
             for planners in (self._ordinary, self._through_deleted)
         )
         return ordinary, through_deleted
+
+    def _without_exits(self, earlier: Planner) -> list[Planner]:
+        """Plans the goals after which no exit was reached again, for tests that end with them."""
+        finder, monitors = earlier.finder, earlier.monitors
+        unknown = monitors.indices(earlier.open if finder.has_stranded else 0)
+        goals = [*earlier.impossible, *(monitors.goals[index] for index in unknown)]
+        if not (goals and finder.system.exits):
+            return []
+        system = replace(finder.system, exits=frozenset())
+        return [self._settled(PathFinder(system, finder.solver, finder.goal_edges), goals)]
 
     def _settled(self, finder: PathFinder, goals: Sequence[AnyGoal]) -> Planner:
         planner = Planner(finder, goals, self.options)

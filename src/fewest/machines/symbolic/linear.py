@@ -7,10 +7,26 @@ what is impossible afterwards was impossible before.
 
 from fewest.machines.language.operators import DIVISIONS
 from fewest.machines.language.values import Kind, Type
-from fewest.machines.symbolic.terms import Substitution, Term, TermNode, choose, make, unknown
+from fewest.machines.symbolic.terms import (
+    Substitution,
+    Term,
+    TermNode,
+    choose,
+    make,
+    parts_of,
+    unknown,
+)
 
 # An integer with no more values than this is split into cases.
 MAX_CASES = 24
+
+
+def is_nonlinear(term: Term) -> bool:
+    """Whether it multiplies unknowns together, or divides by one."""
+    return any(
+        node.operator in ("*", *DIVISIONS) and isinstance(node.operands[1], TermNode)
+        for node in parts_of(term)
+    )
 
 
 class Linearising(Substitution):

@@ -58,22 +58,28 @@ class SymbolicMachine:
         handlers = self.handlers.get((state, event), ())
         return {each.id: self.effect(each, inputs).accepts for each in handlers}
 
+    def ready_for(self, state: str, transition: Transition) -> Term:
+        """When a state can be sent the transition's input: no automatic transition is due."""
+        first = self.machine.automatic.get(state, ()) if transition.needs_input else ()
+        return conjoin(negate(self.effect(each, {}).accepts) for each in first)
+
     def edge(self, transition: Transition) -> GuardedEdge:
         if transition not in self._edges:
             inputs = self.inputs(transition)
             effect = self.effect(transition, inputs)
             rivals = self.acceptors(transition.source, transition.event, inputs)
             rivals.pop(transition.id, None)
+            condition = conjoin((effect.completes, self.ready_for(transition.source, transition)))
             self._edges[transition] = GuardedEdge(
                 label=transition.id,
                 source=transition.source,
                 target=transition.target,
                 transition=transition,
                 inputs=inputs,
-                condition=effect.completes,
+                condition=condition,
                 updates={self.variables[name]: term for name, term in effect.updates.items()},
                 outputs=effect.outputs,
-                exclusive=self.exclusion(effect.completes, rivals.values()),
+                exclusive=self.exclusion(condition, rivals.values()),
             )
         return self._edges[transition]
 
@@ -82,9 +88,8 @@ class SymbolicMachine:
         key = state, like.event, tuple(inputs.items())
         if key not in self._refusals:
             accepted = disjoin(self.acceptors(state, like.event, inputs).values())
-            self._refusals[key] = GuardedEdge(
-                None, state, state, like, inputs, negate(accepted), {}
-            )
+            condition = conjoin((negate(accepted), self.ready_for(state, like)))
+            self._refusals[key] = GuardedEdge(None, state, state, like, inputs, condition, {})
         return self._refusals[key]
 
     def goal_edges(self, goal: DataGoal) -> list[tuple[GuardedEdge, Term]]:
@@ -147,11 +152,16 @@ def with_deleted(current: SymbolicMachine, old: Machine, *, may_stay: bool) -> T
         if transition.id not in new.by_id:
             edge = earlier.edge(transition)
             rivals = current.acceptors(transition.source, transition.event, edge.inputs)
-            edge = replace(edge, exclusive=current.exclusion(edge.condition, rivals.values()))
+            ready = current.ready_for(transition.source, transition)
+            edge = replace(
+                edge,
+                condition=conjoin((edge.condition, ready)),
+                exclusive=current.exclusion(edge.condition, rivals.values()),
+            )
             if edge.source != edge.target:
                 jumps.append(edge)
             if edge.source == edge.target or may_stay:
-                accepts = earlier.effect(transition, edge.inputs).accepts
+                accepts = conjoin((earlier.effect(transition, edge.inputs).accepts, ready))
                 jumps.append(replace(edge, target=edge.source, condition=accepts, updates={}))
     system = replace(current.system(jumps), initial={**earlier.initial, **current.initial})
     if not system.exits:

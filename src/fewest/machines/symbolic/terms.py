@@ -6,7 +6,7 @@ sort them by `key` wherever their order could reach the output.
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
@@ -23,8 +23,10 @@ from fewest.machines.language.operators import (
 )
 from fewest.machines.language.values import Kind, Number, Type, Value, kind_of
 
-# Every walk over a term recurses, so a deeper one is treated as an overflow.
+# A deeper term is treated as an overflow.
 MAX_DEPTH = 220
+# A walk recurses only into a term as shallow as this, so that it stays within Python's stack.
+_RECURSION_DEPTH = 40
 # `x = x * x` or `s = s + s` in a loop stays shallow, but Z3 would write out every factor or piece.
 MAX_DEGREE = 512
 # A negation is pushed into an `and` or `or` only this deep, since that copies the term.
@@ -111,6 +113,18 @@ def unknown(name: str, index: int, of: Type) -> TermNode:
 
 def unknowns_in(term: Term) -> frozenset[TermNode]:
     return term.unknowns if isinstance(term, TermNode) else _NOTHING
+
+
+def parts_of(term: Term) -> list[TermNode]:
+    """Every node in a term, once."""
+    found = [term] if isinstance(term, TermNode) else []
+    seen = set(found)
+    for node in found:
+        for part in node.operands:
+            if isinstance(part, TermNode) and part not in seen:
+                seen.add(part)
+                found.append(part)
+    return found
 
 
 def term_kind(term: Term) -> Kind:
@@ -230,6 +244,20 @@ def summands(term: Term) -> tuple[Any, list[tuple[Number, TermNode]]]:
     return term.operands[0], list(zip(term.operands[1::2], term.operands[2::2], strict=True))
 
 
+def bottom_up(node: TermNode, done: Container[TermNode]) -> Sequence[TermNode]:
+    """The order in which a recursive walk should visit a node and its deep parts."""
+    if node.depth <= _RECURSION_DEPTH:
+        return (node,)
+    found, seen = [node], {node}
+    for each in found:
+        for part in each.operands:
+            is_deep = isinstance(part, TermNode) and part.depth >= _RECURSION_DEPTH
+            if is_deep and part not in seen and part not in done:
+                seen.add(part)
+                found.append(part)
+    return sorted(found, key=lambda each: each.depth)
+
+
 class Substitution:
     """Replaces unknowns by terms, remembering each node that it has seen."""
 
@@ -242,7 +270,9 @@ class Substitution:
             return term
         result = self._done.get(term)
         if result is None:
-            result = self._done[term] = self.rebuild(term)
+            for node in bottom_up(term, self._done):
+                self._done[node] = self.rebuild(node)
+            return self._done[term]
         return result
 
     def rebuild(self, node: TermNode) -> Term:

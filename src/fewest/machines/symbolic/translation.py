@@ -2,14 +2,17 @@
 
 import re
 from fractions import Fraction
-from itertools import count
+from itertools import chain, count, islice
 from typing import Any
 
 import z3
 
 from fewest.machines.language.operators import OPERATORS
 from fewest.machines.language.values import Kind, Value
-from fewest.machines.symbolic.terms import Term, TermNode, restriction, summands
+from fewest.machines.symbolic.terms import Term, TermNode, bottom_up, restriction, summands
+
+# Z3's characters end at U+2FFFF. Those from here on are numbered in the order that they are met.
+_FIRST_RARE = 0x20000
 
 
 class Z3Translator:
@@ -21,12 +24,14 @@ class Z3Translator:
         self._nodes: dict[TermNode, Any] = {}
         self._domains: dict[TermNode, Term] = {}
         self._codes: dict[str, int] = {}
+        self._rare: dict[str, int] = {}
 
     def __call__(self, term: Term) -> Any:
         if not isinstance(term, TermNode):
             return self._value(term)
         if term not in self._nodes:
-            self._nodes[term] = self._node(term)
+            for node in bottom_up(term, self._nodes):
+                self._nodes[node] = self._node(node)
         return self._nodes[term]
 
     def domain(self, unknown: TermNode) -> Term:
@@ -50,18 +55,32 @@ class Z3Translator:
         if unknown.kind is Kind.INT:
             return int(found.as_long())
         if self.strings:
-            return re.sub(r"\\u\{(\w+)\}", lambda code: chr(int(code[1], 16)), found.as_string())
+            return re.sub(
+                r"\\u\{(\w+)\}", lambda m: self._character(int(m[1], 16)), found.as_string()
+            )
         code: int = found.as_long()
         if 0 <= code < len(self._codes):
             return list(self._codes)[code]
         names = (f"text{code}{'_' * padding}" for padding in count())
         return next(name for name in names if name not in self._codes)
 
+    def _in_z3(self, character: str) -> str:
+        if ord(character) < _FIRST_RARE:
+            return character
+        return chr(_FIRST_RARE + self._rare.setdefault(character, len(self._rare)))
+
+    def _character(self, code: int) -> str:
+        if code < _FIRST_RARE:
+            return chr(code)
+        unmet = (each for each in map(chr, count(_FIRST_RARE)) if each not in self._rare)
+        return next(islice(chain(self._rare, unmet), code - _FIRST_RARE, None))
+
     def _value(self, value: Value) -> Any:
         if isinstance(value, bool):
             return z3.BoolVal(value, self.context)
         if isinstance(value, str) and self.strings:
-            return z3.StringVal(value.replace("\\", "\\u{5c}"), self.context)
+            text = "".join(map(self._in_z3, value))
+            return z3.StringVal(text.replace("\\", "\\u{5c}"), self.context)
         if isinstance(value, str):
             return z3.IntVal(self._codes.setdefault(value, len(self._codes)), self.context)
         return (z3.IntVal if value.denominator == 1 else z3.RealVal)(str(value), self.context)
