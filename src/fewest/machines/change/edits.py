@@ -167,7 +167,9 @@ def _transition_edits(change: Change, base: Machine) -> Iterator[Reversal]:
     def edit(names: Sequence[str], words: str, machine: Machine) -> Reversal:
         return Reversal(Subject("edit", names[0], detail=words), machine, names)
 
-    for name, kind in change.modifications.items():
+    # Writing out the value that a constant had modifies nothing, but is an edit all the same.
+    rewritten = (t.id for t in new.transitions if old.by_id.get(t.id, t) != t)
+    for name, kind in (dict.fromkeys(rewritten, "changed") | {**change.modifications}).items():
         if kind == "changed" or name in rerouted:
             before, after = old.by_id[rerouted.get(name, name)], new.by_id[name]
             names = list(dict.fromkeys((name, before.id)))
