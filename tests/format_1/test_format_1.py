@@ -143,6 +143,9 @@ def test_reduce_accounts_for_every_test_and_leaves_whole_those_that_it_keeps(fil
         ids = ["S-3", "T2", "T3", "T4"]
     assert sorted(kept + dropped) == sorted(ids)
 
+    if file.suffix == ".xlsx":
+        # A workbook is edited in place, so its tests stay in their order.
+        kept.sort(key=ids.index)
     again, wanted = tmp_path / file.name, [tests[ids.index(name)] for name in kept]
     fewest.save(reduced, again)
     assert not fewest.check(model, again, **options).shortfall

@@ -1,13 +1,16 @@
 """A regression suite fails on the old version, and on a system that lacks any one edit."""
 
 from itertools import product
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import fewest
+from fewest.machines.existing import noticing
 from fewest.machines.interpreter import react, start
+from fewest.machines.mutation.faults import faults_for
 from fewest.machines.replay import fails_on
 from tests.machines.sketches import sketch
 from tests.support import examples, statuses
@@ -25,6 +28,7 @@ OF_TRANSITION = {
     "copy": ["", "y = x"],
     "shown": ["x", "y", "K", None],
 }
+INPUTS = [*(("Put", {"n": n}) for n in range(4)), *product(["Get", "On", "Back"], [{}])]
 SLOTS = {**OF_MACHINE, **{(n, k): v for n in range(6) for k, v in OF_TRANSITION.items()}}
 
 
@@ -71,10 +75,9 @@ def changes(draw):
 
 def can_differ(new, other, *, states):
     """By trying every input in every pair of configurations."""
-    inputs = [*(("Put", {"n": n}) for n in range(4)), *product(["Get", "On", "Back"], [{}])]
     pairs, seen = [(start(new), start(other))], set()
     for ours, theirs in pairs:
-        for event, values in inputs:
+        for event, values in INPUTS:
             one, two = react(new, ours, event, values), react(other, theirs, event, values)
             if one.transition is None and two.transition is None:
                 continue
@@ -107,6 +110,63 @@ def test_the_suite_fails_on_every_system_that_lacks_an_edit(change, cover):
     assert not notices(suite, new, states=True)
     for other, states in product(lacking(old, edits), (False, True)):
         assert notices(suite, other, states=states) == can_differ(new, other, states=states)
+
+
+def random_suite(data, machine):
+    """Walks that also send inputs which the machine refuses."""
+    tests = []
+    for walk in data.draw(st.lists(st.lists(st.sampled_from(INPUTS), min_size=1), min_size=4)):
+        now, steps = start(machine), []
+        for event, values in walk:
+            if any(each.event == event for each in machine.leaving[now.state]):
+                reaction = react(machine, now, event, values)
+                now, outputs = reaction.after, [list(each) for each in reaction.outputs]
+                step = {"event": event, "inputs": values, "outputs": outputs, "state": now.state}
+                steps.append(step | ({} if reaction.transition else {"refused": True}))
+        tests += [{"id": f"T{len(tests)}", "steps": steps}] if steps else []
+    return tests
+
+
+@examples(25)
+@given(changes(), st.data(), st.booleans(), st.sampled_from([0, 10**6]))
+def test_reduce_loses_no_edit_and_no_mutant_that_the_suite_noticed(change, data, greedy, few):
+    old, edits = change
+    new = machine_of(old | edits)
+    tests = random_suite(data, new)
+    whole = [test for each in tests for test in fewest.reduce(new, [each])]
+    with patch.object(noticing, "FEW_STEPS", few):
+        regressing = fewest.reduce(new, tests, since=machine_of(old), greedy=greedy)
+        reduced = fewest.reduce(new, tests, greedy=greedy)
+    assert not reduced.shortfall
+    for other, states in product(lacking(old, edits), (False, True)):
+        assert notices(regressing, other, states=states) >= notices(whole, other, states=states)
+    for mutant, states in product(faults_for(new)[::7], (False, True)):
+        other = mutant.applied(new)
+        assert notices(reduced, other, states=states) >= notices(whole, other, states=states)
+
+
+def walks(event, **tests):
+    return {
+        name: [{"event": event, "inputs": each} for each in sent] for name, sent in tests.items()
+    }
+
+
+def test_reduce_keeps_the_tests_at_a_boundary():
+    machine = sketch("s s | Pay(n) | n <= 50 | | Accept()", "s s | Pay(n) | n > 50 | | Review()")
+    tests = walks("Pay", **{f"at{n}": [{"n": n}] for n in (10, 90, 50, 51)})
+    assert {"at50", "at51"} <= {test.id for test in fewest.reduce(machine, tests)}
+
+
+def test_reduce_runs_tests_whose_events_have_no_parameters():
+    old, new = (sketch(f"s s | Wrong() | | n += 1 | Say(n >= {most})") for most in (3, 4))
+    kept = fewest.reduce(new, walks("Wrong", short=[{}] * 2, long=[{}] * 3), since=old)
+    assert [test.id for test in kept] == ["long"]
+
+
+def test_a_test_that_cannot_run_covers_nothing_in_reduce():
+    old, new = (sketch(f"s s | Pay(n) | n <= {most} | | Paid(n)") for most in (100, 50))
+    suite = fewest.reduce(new, {"T1": [{"transition": "t1", "inputs": {"n": 80}}]}, since=old)
+    assert (len(suite), suite.covered, suite.shortfall) == (0, 0, True)
 
 
 def regression(old, new):

@@ -9,13 +9,19 @@ import pytest
 import fewest
 from fewest.machines.change.comparison import compare
 from fewest.machines.criteria.paths import change_goals
+from fewest.machines.existing import judged
+from fewest.machines.existing.noticing import Noticing
 from fewest.machines.goals.goal import GoalIndex
 from tests.regression import brute_force
 
 SUITE = "a: card quit\nb: card take next quit\nc: card put next take next quit  # the long one\n"
 
 
-def test_the_minimum_is_that_of_brute_force():
+def test_the_minimum_is_that_of_brute_force(monkeypatch):
+    # These paths need no inputs, so they notice mutants too. Here only the thesis's needs count.
+    monkeypatch.setattr(
+        judged, "Noticing", lambda machine, change, _: Noticing(machine, change, [])
+    )
     for seed in range(40):
         random = Random(seed)
         old, new = brute_force.random_versions(random)
@@ -64,7 +70,9 @@ def test_the_test_that_tells_the_versions_apart_is_kept(bank):
         return {"id": name, "steps": [{"transition": t, "inputs": v} for t, v in inputs.items()]}
 
     suite = [test("some", 1), test("all", 5), test("more", 2)]
-    assert [kept["id"] for kept in fewest.reduce("new.yaml", suite, since="old.yaml")] == ["all"]
+    kept = [test["id"] for test in fewest.reduce("new.yaml", suite, since="old.yaml")]
+    # One of the others stays too, as it notices `w == b`.
+    assert kept in (["some", "all"], ["all", "more"])
 
 
 def test_of_equal_tests_one_that_can_run_is_kept(bank):

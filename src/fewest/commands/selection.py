@@ -14,12 +14,23 @@ def greedy_subset(judged: JudgedSuite) -> list[int]:
     """Rampone's rule on the needs that come first, and then again on any that are left."""
     problem = judged.set_cover(every_goal=True)
     chosen = greedy_cover(problem.needs if problem.first is None else problem.first)
-    taken = mask_of(chosen)
-    return chosen + greedy_cover({mask: n for mask, n in problem.needs.items() if not mask & taken})
+    while True:
+        taken = mask_of(chosen)
+        chosen += greedy_cover({mask: n for mask, n in problem.needs.items() if not mask & taken})
+        if not judged.needs_more(chosen):
+            return chosen
+        problem = judged.set_cover(every_goal=True)
 
 
 def minimum_subset(judged: JudgedSuite) -> tuple[list[int], int]:
     """The fewest tests, and a lower bound. Among as few: those that can run, then the cheapest."""
+    chosen, bound = _minimum(judged)
+    while judged.needs_more(chosen):
+        chosen, bound = _minimum(judged)
+    return chosen, bound
+
+
+def _minimum(judged: JudgedSuite) -> tuple[list[int], int]:
     problem, effort = judged.set_cover(every_goal=False), Budget.current().effort
     best = minimum_cover(problem.needs, problem.costs, effort=effort)
     chosen, costs = best.chosen, list(problem.costs or ())

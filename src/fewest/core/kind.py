@@ -116,6 +116,10 @@ class JudgedSuite(ABC, Generic[T]):
     def subset(self, chosen: Sequence[int]) -> TestList[T]:
         """The chosen tests, with all the user's own cells and fields."""
 
+    def needs_more(self, chosen: Sequence[int]) -> bool:
+        """Whether the chosen tests miss a need that was left unlisted. `set_cover` then has it."""
+        return False
+
     def unrunnable(self, chosen: Sequence[int]) -> Mapping[int, str]:
         """Those of the chosen tests that a closer look finds unable to run, with the reasons."""
         return {}

@@ -1,5 +1,6 @@
 """A user's suite for a machine, judged: which tests are valid, and which goals each one meets."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
@@ -13,10 +14,11 @@ from fewest.engines.set_cover.stand_ins import stand_ins
 from fewest.machines.change.comparison import Change
 from fewest.machines.coverage import GoalCoverage
 from fewest.machines.existing.given_suite import GivenSuite
+from fewest.machines.existing.noticing import Noticing
 from fewest.machines.existing.reduction import GivenScenarios, ReducedCoverage, WhatTestsShow
 from fewest.machines.existing.routes import StepFinding
 from fewest.machines.existing.running import configured
-from fewest.machines.existing.verdicts import Judge, Verdict
+from fewest.machines.existing.verdicts import Judge, Verdict, compares_states
 from fewest.machines.goals.data_goals import AnyGoal, DataGoal, data_goals_met
 from fewest.machines.goals.goal import Goal, GoalIndex, Outcome
 from fewest.machines.manual import ShownTest
@@ -33,7 +35,7 @@ MAX_TRIED_STEPS = 1_000
 
 
 class JudgedScenarios(JudgedSuite[Scenario]):
-    """Unless `thorough`, a test is valid if it is a path, and its guards are not looked at."""
+    """Unless `thorough`, a test without inputs is valid if it is a path, whatever its guards."""
 
     def __init__(
         self,
@@ -56,7 +58,7 @@ class JudgedScenarios(JudgedSuite[Scenario]):
         for number, test in enumerate(suite.tests):
             report_progress("Running the tests", number / len(suite.tests))
             verdict = self.judge.follow(test)
-            if thorough or (self._on_data and verdict.has_inputs):
+            if thorough or verdict.has_inputs:
                 verdict = self.judge.run(verdict, choose_inputs=mutants)
             self.verdicts.append(verdict)
         self.valid = [each for each in self.verdicts if not each.invalid]
@@ -128,10 +130,7 @@ class JudgedScenarios(JudgedSuite[Scenario]):
         machine, change = self.machine, self.change
         mutated = [t for t in machine.transitions if not change or t.id in change.modifications]
         runs = [(configured(machine, each.test), each.run) for each in self.valid if each.run]
-        steps = [step for each in self.valid for step in each.steps]
-        # A suite that records outputs but no states is taken not to observe states.
-        states = any(step.state for step in steps) or all(s.raw_outputs is None for s in steps)
-        return score(machine, mutated, runs, states=states)
+        return score(machine, mutated, runs, states=compares_states(self.valid))
 
     def _takeovers(self) -> list[Finding]:
         return [each.finding(at) for each in self.valid for at in each.takeovers]
@@ -204,7 +203,7 @@ class JudgedScenarios(JudgedSuite[Scenario]):
 
     @property
     def warnings(self) -> Sequence[str]:
-        return list(self._caveats() if self._thorough else self._shown.caveats())
+        return list(self._caveats() if self._thorough else ())
 
     def _caveats(self) -> Iterator[str]:
         exits = self.machine.exits
@@ -231,14 +230,23 @@ class JudgedScenarios(JudgedSuite[Scenario]):
     def _shown(self) -> WhatTestsShow:
         return WhatTestsShow(self.machine, self.judge, self.valid, self._met_by, self._strength)
 
+    @cached_property
+    def _noticing(self) -> Noticing:
+        return Noticing(self.machine, self.change, self.valid)
+
+    @property
+    def _needs(self) -> Mapping[int, int]:
+        return Counter(self._shown.needs) + Counter(self._noticing.needs)
+
+    def needs_more(self, chosen: Sequence[int]) -> bool:
+        return self._noticing.loses(chosen)
+
     def set_cover(self, *, every_goal: bool) -> SetCover:
         costs = [len(each.steps) for each in self.valid]
-        return SetCover(
-            self._shown.needs, self._shown.thesis_needs() if every_goal else None, costs
-        )
+        return SetCover(self._needs, self._shown.thesis_needs() if every_goal else None, costs)
 
     def stand_ins(self, chosen: Sequence[int]) -> Mapping[int, Sequence[int]]:
-        return stand_ins(self._shown.needs, chosen, len(self.valid))
+        return stand_ins(self._needs, chosen, len(self.valid))
 
     def unrunnable(self, chosen: Sequence[int]) -> Mapping[int, str]:
         """The method looks at paths only, so it may choose a test whose guards cannot all hold."""

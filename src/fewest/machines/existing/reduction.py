@@ -1,7 +1,7 @@
 """What `reduce` must keep of a machine's suite, after Chen (2009), and what it kept.
 
-The thesis keeps each interaction pattern and modification. Fewest also keeps each goal, a test that
-tells the versions apart at each modification, and each combination of configuration values.
+The thesis keeps each interaction pattern and modification. Fewest also keeps each goal, each
+combination of configuration values and, in `noticing`, each mutant and edit that the suite notices.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -21,7 +21,7 @@ from fewest.machines.existing.given_suite import GivenSuite
 from fewest.machines.existing.running import configuration_of, settings_of
 from fewest.machines.existing.verdicts import Judge, Verdict
 from fewest.machines.goals.data_goals import AnyGoal
-from fewest.machines.goals.goal import Outcome, Subject
+from fewest.machines.goals.goal import Outcome
 from fewest.machines.language.values import to_plain
 from fewest.machines.manual import ShownTest
 from fewest.machines.model import Machine
@@ -31,9 +31,6 @@ from fewest.machines.steps import Step
 
 if TYPE_CHECKING:
     from fewest.core.views import Section
-
-# Looking for differences runs both versions, at about 60 microseconds a step.
-MAX_COMPARED_STEPS = 60_000
 
 
 class WhatTestsShow:
@@ -52,7 +49,6 @@ class WhatTestsShow:
         self.patterns: dict[Pattern, list[str]] = {}
         self.met: list[list[AnyGoal]] = []
         self._by_thesis: list[list[Hashable]] = []
-        self._steps_left, self._not_compared = MAX_COMPARED_STEPS, 0
         everything = []
         for number, verdict in enumerate(valid):
             report_progress("Reading what each test shows", number / len(valid))
@@ -62,39 +58,14 @@ class WhatTestsShow:
                 self.patterns.setdefault(pattern, []).append(verdict.test.id)
             modified = [name for name in path if name in change.modifications] if change else met
             shown: list[Hashable] = [*patterns, *modified]
-            further = [*met, *self._differences(change, verdict)] if change else []
             settings = _combinations(settings_of(machine, verdict.test), strength)
             self.met.append(met)
             self._by_thesis.append(shown)
-            everything.append([*shown, *further, *settings])
+            everything.append([*shown, *(met if change else ()), *settings])
         self.needs = holders_of(everything)
 
     def thesis_needs(self) -> Mapping[int, int]:
         return holders_of(self._by_thesis)
-
-    def _differences(self, change: Change, verdict: Verdict) -> Iterator[Subject]:
-        """Where the test's inputs tell the old version from the new, which no path shows."""
-        if not any(step.raw_inputs for step in verdict.steps):
-            return
-        if all(each and each.id not in change.modifications for each in verdict.route.transitions):
-            return
-        if self._steps_left < 0:
-            self._not_compared += 1
-            return
-        self._steps_left -= len(verdict.steps)
-        ran = verdict if verdict.run else self.judge.run(copy(verdict))
-        for index, was in self.judge.differences(ran):
-            assert ran.run
-            names = (step.taken for step in reversed(ran.run[: index + 1]))
-            blamed = (name for name in (was.taken, *names) if name in change.modifications)
-            yield Subject("difference", next(blamed, None))
-
-    def caveats(self) -> Iterator[str]:
-        if self._not_compared:
-            yield (
-                f"The last {counted(self._not_compared, 'test')} with inputs were judged by their "
-                "paths alone, and not run on the old version."
-            )
 
 
 def _combinations(settings: Mapping[str, object], strength: int) -> Iterator[Hashable]:

@@ -1,6 +1,6 @@
 """Judges each test of a given suite: whether it can run, and whether its expectations hold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -68,6 +68,12 @@ class Verdict:
         ]
         remark = self.invalid or remark
         return ShownTest(self.test.id, steps, status, [str(remark)] if remark else [])
+
+
+def compares_states(verdicts: Iterable[Verdict]) -> bool:
+    """A suite that records outputs but no states is taken not to observe states."""
+    steps = [step for each in verdicts for step in each.steps]
+    return any(step.state for step in steps) or all(step.raw_outputs is None for step in steps)
 
 
 class Judge:
