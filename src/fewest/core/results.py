@@ -277,7 +277,7 @@ class GeneratedSuite(Suite[T]):
     def summary(self) -> str:
         coverage = self.coverage
         sentences = [coverage.verdict or self._extent(), *self._remarks]
-        if coverage.verdict and not self.tests.is_stream and len(self):
+        if coverage.verdict and not (self.tests.is_stream or self.required) and len(self):
             sentences.insert(1, f"The suite holds {counted(len(self), 'test')}.")
         if self.interrupted:
             sentences.append("The search was interrupted.")
