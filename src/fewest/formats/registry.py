@@ -41,6 +41,13 @@ class Sniffer:
         return all(re.search(pattern, text) for pattern in self._patterns)
 
 
+class _PictSniffer(Sniffer):
+    def recognises(self, text: str) -> bool:
+        from fewest.formats.flat.pict_likeness import is_like_pict
+
+        return is_like_pict(text)
+
+
 _NEVER = Sniffer(0, "(?!)")
 
 
@@ -130,8 +137,7 @@ MODEL_FORMATS = (
         "pict",
         [".pict"],
         reader="flat.pict:read_pict",
-        # Nothing marks a PICT model, so it is whatever no other format recognises.
-        sniffer=Sniffer(100),
+        sniffer=_PictSniffer(100),
         writers={TREE: "flat.pict_writer:write_pict"},
     ),
     ModelFormat(
@@ -233,7 +239,8 @@ _UNSUPPORTED = [
         Sniffer(0, r"(?m)^statechart[ \t]*:", r"(?m)^[ \t]+root state[ \t]*:", r"\A(?!(?s:.*)```)"),
     ),
 ]
-_NOT_MODELS = (".csv", ".tsv", ".xlsx", ".xls", ".html", ".dot", ".gv", ".constraints", ".py")
+_SPREADSHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
+_NOT_MODELS = (*_SPREADSHEETS, ".html", ".dot", ".gv", ".constraints", ".py")
 
 
 def format_named(name: str) -> ModelFormat:
@@ -244,7 +251,9 @@ def require_model_extension(file: str) -> None:
     """Catch a suite or a report in the model's place, as when two arguments are swapped."""
     extension = os.path.splitext(file)[1].lower()
     if extension in _NOT_MODELS:
-        advice = f"If it is one, use {option('from_format', 'FORMAT')}."
+        advice = f"If it is a model, use {option('from_format', 'FORMAT')}."
+        if extension in _SPREADSHEETS:
+            advice = f"Fewest reads a spreadsheet only as a suite. {advice}"
         raise ModelError(f"Expected a model here, not a {extension} file. {advice}", Location(file))
 
 
@@ -258,17 +267,21 @@ def refuse_unsupported(source: Source) -> None:
 def format_of(source: Source) -> ModelFormat:
     """By extension, and by content where formats share the extension or it is unknown."""
     usual = by_extension(READABLE, source.file or "")
-    if usual is None:
-        return format_by_content(source)
-    if not usual.shares_extensions:
+    if usual and not usual.shares_extensions:
         return usual
-    return min(usual, format_by_content(source), key=_rank)
+    if candidates := list(filter(None, (usual, format_by_content(source)))):
+        return min(candidates, key=_rank)
+    from fewest.formats.foreign import text_refusal
+
+    if not source.text.strip():
+        raise ModelError("The file is empty.", Location(source.file))
+    raise ModelError(text_refusal(source.text), Location(source.file))
 
 
-def format_by_content(source: Source) -> ModelFormat:
+def format_by_content(source: Source) -> ModelFormat | None:
     refuse_unsupported(source)
     ranked = sorted(READABLE, key=_rank)
-    return next(each for each in ranked if each.sniffer.recognises(source.text))
+    return next((each for each in ranked if each.sniffer.recognises(source.text)), None)
 
 
 def _rank(form: ModelFormat) -> int:

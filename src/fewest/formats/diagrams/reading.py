@@ -56,7 +56,7 @@ def _diagrams(main: Source, further: Sequence[Source]) -> tuple[list[Source], Si
     diagrams, side = [_composed(main)], SideFile()
     for given in further:
         other = _composed(given)
-        if format_by_content(other).companion is SIDE_FILE:
+        if (form := format_by_content(other)) and form.companion is SIDE_FILE:
             diagrams.append(other)
         else:
             read_side_file(parse_yaml(*other, columns=other == given), side)
