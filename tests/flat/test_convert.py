@@ -29,7 +29,7 @@ TREE = {
     "Size": [-1, 2, 5],
     "Fixed": {},
 }
-ATOMS = ["off", "on", "loud", "b", "Fan", "Fixed", "Disks < Size", "Speed * Disks > 3"]
+ATOMS = ["off", "on", "loud", "b", "Fan", "Fixed", "Disks < Size", "(on and Speed * Disks > 3)"]
 RULES = st.recursive(
     st.sampled_from([*ATOMS, "Disks + 2 * Size != 5", "Disks / Size >= 1", "Size in (2, 5)"]),
     lambda inner: (

@@ -151,7 +151,7 @@ def models_with_sub_models(draw):
     lines = [f"{name}: 1, 2, {draw(st.sampled_from(['3', '~3']))}" for name in names]
     for _ in range(draw(st.integers(0, 3))):
         members = draw(st.sets(st.sampled_from(names), min_size=1, max_size=3))
-        lines.append(f"{{ {', '.join(sorted(members))} }} @ {draw(st.integers(1, 3))}")
+        lines.append(f"{{ {', '.join(sorted(members))} }} @ {draw(st.integers(1, len(members)))}")
     for _ in range(draw(st.integers(0, 4))):
         one, two, three, *_ = draw(st.permutations(names))
         test = f"[{two}] {draw(st.sampled_from(['<', '=', '<>']))} [{three}]"

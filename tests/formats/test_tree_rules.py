@@ -74,8 +74,8 @@ def test_a_whole_path_wins_over_a_tail():
     assert list(every_case(model)) == [{"v": 1, "db.v": 2}]
 
 
-@pytest.mark.parametrize(("rule", "count"), [("n != 1", 1), ("not n = 1", 2), ("n < 9", 2)])
-def test_a_comparison_on_an_absent_parameter_is_false(rule, count):
+@pytest.mark.parametrize(("rule", "count"), [("n != 1", 2), ("n not in (1, 2)", 1), ("n = 1", 1)])
+def test_an_absent_parameter_equals_nothing(rule, count):
     data = {"mode": ["off", {"on": {"n": [1, 2]}}], "constraints": [rule]}
     assert count_test_cases(model_of(data)) == count
 
@@ -103,7 +103,7 @@ def test_parameters_are_equal_when_their_values_read_alike():
         ("hots = bsd", "no parameter 'hots'. Did you mean 'host'"),
         ("linux req bsd", "could mean os.linux or host.linux"),
         ("mac > 1", "'mac' is not a parameter"),
-        ("os < 3", "no value of os is one"),
+        ("os < 3", "how to order 'mac' and '3'"),
         (lambda case: True, "not a function"),
         ("n + 1", "not a condition"),
         ("mac req", "ends too soon"),
@@ -140,11 +140,10 @@ def test_huge_rules_are_refused(rule):
     [
         ("tls -> mac", "write tls = True"),
         ("n != 3", "No value of n equals 3"),
-        ("python >= 3.10", "3.10 is less than 3.9"),
     ],
 )
 def test_likely_slips_draw_a_warning(rule, warning):
-    model = model_of(TREE | {"python": ["3.9", "3.10"], "constraints": [rule]})
+    model = model_of(TREE | {"constraints": [rule]})
     assert warning in model.warnings[0]
 
 

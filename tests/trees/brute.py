@@ -44,7 +44,7 @@ class RandomTree:
     def __init__(self, seed, nodes, rules, formulas):
         self.random = random = Random(seed)
         self.kind, self.children, self.parent = {}, {}, {}
-        self.serial = count(1)
+        self.serial, self.read = count(1), {}
         self.shape = self._grow("", random.randint(nodes // 2, nodes), random.choice("&&&|"))
         self.paths = [path for path in self.kind if path]
         self.parameters = {
@@ -134,31 +134,49 @@ class RandomTree:
             text = f"count({', '.join(texts)}) {symbol} {bound}"
             return text, lambda s: test(sum(holds(s) for holds in tests), bound)
         if form == "compare" and self.numeric:
-            (left, one), (right, other) = self.term(2), self.term(random.randint(0, 1))
-            return (
-                f"{left} {symbol} {right} + 0",
-                lambda s: None not in (one(s), other(s)) and test(one(s), other(s)),
-            )
+            return self._comparison(symbol, test)
         if form == "in" and self.numeric:
             parameter = random.choice(self.numeric)
             values = self.parameters[parameter]
             listed = random.sample(values, random.randint(1, len(values)))
-            word, accepted = random.choice([("in", listed), ("not in", {*values} - {*listed})])
+            word = random.choice(["in", "not in"])
             names = ", ".join(value.split(".")[-1] for value in listed)
-            return f"{parameter} {word} ({names})", lambda s: not s.isdisjoint(accepted)
+            return f"{parameter} {word} ({names})", lambda s: s.isdisjoint(listed) != (word == "in")
         node = random.choice(self.paths)
         return f'"{node}"', lambda s: node in s
 
-    def term(self, depth):
+    def _comparison(self, symbol, test):
+        """It says that it fails where a parameter has no number, as the language demands."""
+        self.read = {}
+        (left, one), (right, other) = self.term(2), self.term(self.random.randint(0, 1))
+        numbers = {
+            parameter: [v for v in self.parameters[parameter] if number_of(v) is not None]
+            for parameter in self.read
+        }
+        guards = [
+            f"{p} in ({', '.join(str(number_of(v)) for v in vs)})" for p, vs in numbers.items()
+        ]
+
+        def holds(s):
+            if any(s.isdisjoint(values) for values in numbers.values()):
+                return False
+            return symbol == "!=" if None in (one(s), other(s)) else test(one(s), other(s))
+
+        return " and ".join([*guards, f"{left} {symbol} {right} + 0"]), holds
+
+    def term(self, depth, explicit=False):
         """A term that reads some parameter, so that it is never a constant division by zero."""
         random = self.random
         if not depth:
             parameter = random.choice(self.numeric)
-            values = self.parameters[parameter]
-            return parameter, lambda s: next((number_of(v) for v in values if v in s), None)
+            values = self.read[parameter] = self.parameters[parameter]
+            name = f"number({parameter})" if explicit else parameter
+            return name, lambda s: next((number_of(v) for v in values if v in s), None)
         constant = random.choice(["0", "2", "3", "0.5"])
-        left, one = self.term(depth - 1)
-        right, other = random.choice([self.term(0), (constant, lambda _: Fraction(constant))])
+        left, one = self.term(depth - 1, explicit)
+        right, other = random.choice(
+            [self.term(0, explicit), (constant, lambda _: Fraction(constant))]
+        )
         symbol = random.choice(["+", "+", "-", "-", "*", "*", "/", "//", "%"])
 
         def value(s):

@@ -53,7 +53,7 @@ def test_a_flat_model_has_the_same_rows(tree):
     if tree.selections:
         expected = {"Verdict": {"good": tree.formula(2)[0], "bad": tree.formula(1)[0]}}
         if tree.numeric:
-            expected["Amount"] = tree.term(1)[0]
+            expected["Amount"] = tree.term(1, explicit=True)[0]
         model = model_of(tree.data | {"expect": expected})
         flat = flatten(model)
         assert all(parameter.condition is None for parameter in flat.parameters)

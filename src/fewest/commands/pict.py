@@ -57,7 +57,7 @@ def load_pict(path: str, options: PictOptions) -> TreeModel:
 
     A seed file that cannot be read raises `SuiteError`.
     """
-    written = parse_pict(_text_of(path, ModelError), path, options.dialect, skip_unknown=True)
+    written = parse_pict(_text_of(path, ModelError), path, options.dialect, as_pict=True)
     model = written.tree(_strength(written, options.strength))
     if options.seed_file is None:
         return model
@@ -117,7 +117,9 @@ def _strength(model: PictModel, asked: int | Literal["max"] | None) -> int:
 def _needed_rows(suite: CoveringSuite, warnings: list[str]) -> list[list[int]]:
     """The rows up to the one that completes the coverage. Only seeds can come after it."""
     count = len(suite.rows)
-    while count > 1 and not suite.gains[count - 1]:
+    holders = suite.goals.outcomes.holders(suite.rows).values()
+    least = max([1, *((held & -held).bit_length() for held in holders)])
+    while count > least and not suite.gains[count - 1]:
         count -= 1
     if surplus := len(suite.rows) - count:
         warnings.append(f"Coverage is complete without the last {counted(surplus, 'seed row')}.")

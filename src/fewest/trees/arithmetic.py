@@ -63,7 +63,7 @@ _OPERATIONS: dict[Operator, Callable[[Any, Any], Any]] = {
     "rem": lambda left, right: left - right * trunc(_divide(left, right)),
 }
 
-_COMPARISONS: dict[Comparison, Callable[[Any, Any], bool]] = {
+COMPARISONS: dict[Comparison, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
@@ -90,7 +90,7 @@ def compare(comparison: Comparison, left: Scalar | None, right: Scalar | None) -
         return False
     if isinstance(left, str) != isinstance(right, str):
         return comparison == "!="
-    return _COMPARISONS[comparison](left, right)
+    return COMPARISONS[comparison](left, right)
 
 
 def evaluate(term: Term, index_of: Callable[[ValueOf], int]) -> Scalar | None:

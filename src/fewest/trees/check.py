@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from fewest.core.errors import LimitError
@@ -12,6 +13,7 @@ from fewest.trees.constraints.counting import count_test_cases
 from fewest.trees.dead import DeadNode, dead_nodes, dead_warnings
 from fewest.trees.generate import CoveringSuite, quick_suite
 from fewest.trees.goals import TupleGoals
+from fewest.trees.outcomes import Outcome, Status, outcome_remarks, outcomes_json
 
 if TYPE_CHECKING:
     from fewest.core.views import Page
@@ -66,6 +68,7 @@ class TreeCheck(ModelCheck):
             "test_cases": count if count is None or count < 10**DIGITS_IN_JSON else _rounded(count),
             "dead": [entry.name for entry in self.dead],
             "strength": self.goals.strength,
+            **outcomes_json(self._unusable),
             "goals": suite
             and {
                 "covered": suite.required,
@@ -107,7 +110,15 @@ class TreeCheck(ModelCheck):
         dead = (
             counted(len(self.dead), f"{kind} is", f"{kind}s are") if self.dead else f"No {kind} is"
         )
-        return f"{cases} {dead} dead. {self._tuples()}"
+        return " ".join(
+            [f"{cases} {dead} dead. {self._tuples()}", *outcome_remarks(self._unusable)]
+        )
+
+    @cached_property
+    def _unusable(self) -> dict[Outcome, Status]:
+        """The outcomes that no test is known to be able to have."""
+        statuses = self.goals.outcomes.statuses(self.suite.rows if self.suite else [])
+        return {goal: own for goal, own in statuses.items() if own in ("impossible", "unknown")}
 
     def _tuples(self) -> str:
         noun, suite = self.goals.noun, self.suite

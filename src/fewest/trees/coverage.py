@@ -12,11 +12,18 @@ from fewest.core.wording import counted, percent
 from fewest.engines.covering_arrays.problem import Problem, Row, Value
 from fewest.trees.dead import DeadNode, dead_warnings
 from fewest.trees.generate import TUPLES_LISTED, CoveringSuite
-from fewest.trees.rendering import Case
+from fewest.trees.outcomes import Outcome, Status, outcome_remarks, outcomes_json
+from fewest.trees.rendering import Case, alias_remarks
 from fewest.trees.suite import CaseList
 
 if TYPE_CHECKING:
     from fewest.core.views import Section
+
+
+def _share(covered: int, required: int, noun: str) -> str:
+    if covered < required:
+        return f"{covered:,} of {counted(required, noun)} ({percent(covered, required)})"
+    return f"{'the' if required == 1 else 'all'} {counted(required, noun)}"
 
 
 class TupleCoverage(Coverage):
@@ -56,22 +63,38 @@ class TupleCoverage(Coverage):
 
     @property
     def phrase(self) -> str:
-        covered, required = self.covered, self.required
-        goals = counted(required, f"{'new' if self.goals.only_new else 'possible'} {self.noun}")
-        if covered < required:
-            return f"{covered:,} of {goals} ({percent(covered, required)})"
-        return f"{'the' if required == 1 else 'all'} {goals}"
+        if not (self.goals.only_new and self.outcomes):
+            return self.tuple_phrase
+        met = list(self.outcomes.values()).count("covered")
+        changes = _share(met, len(self.outcomes), "changed result")
+        return f"{self.tuple_phrase} and {changes}" if self.required else changes
+
+    @property
+    def tuple_phrase(self) -> str:
+        kind = "new" if self.goals.only_new else "possible"
+        return _share(self.covered, self.required, f"{kind} {self.noun}")
+
+    @cached_property
+    def outcomes(self) -> Mapping[Outcome, Status]:
+        return self.goals.outcomes.statuses(self.rows)
+
+    def outcomes_that_are(self, status: Status) -> list[str]:
+        return [goal.text for goal, own in self.outcomes.items() if own == status]
+
+    @property
+    def is_undecided(self) -> bool:
+        return super().is_undecided or "unknown" in self.outcomes.values()
 
     @property
     def verdict(self) -> str | None:
-        if self.goals.only_new and not (self.required or self.unknown):
+        if self.goals.only_new and not (self.required or self.unknown or self.outcomes):
             return f"The change brings no new {self.noun}s."
         return None
 
     @property
     def remarks(self) -> list[str]:
         undecided = f"Whether {self.unknown:,} more are possible could not be decided."
-        return [undecided] if self.unknown else []
+        return [*([undecided] if self.unknown else []), *outcome_remarks(self.outcomes)]
 
     @property
     def warnings(self) -> Sequence[str]:
@@ -115,8 +138,12 @@ class GeneratedCoverage(TupleCoverage):
         return self.reference.required - sum(self.gains)
 
     @property
-    def lower_bound(self) -> int:
-        return self.reference.lower_bound
+    def lower_bound(self) -> int | None:
+        return (
+            None
+            if self.outcomes_that_are("missed") and not self.missed
+            else self.reference.lower_bound
+        )
 
     @property
     def missing(self) -> Sequence[tuple[Value, ...]]:
@@ -131,7 +158,7 @@ class GeneratedCoverage(TupleCoverage):
         rows = self.rows if self.goals.model.invalid_values else ()
         if negative := sum(map(self.goals.is_negative, rows)):
             remarks.append(f"{counted(negative, 'test holds', 'tests hold')} an invalid value.")
-        return remarks
+        return remarks + alias_remarks(self.goals.model, self._tests)
 
     def to_json(self) -> dict[str, Any]:
         counts = {"covered": self.covered, "impossible": self.impossible, "unknown": self.unknown}
@@ -139,7 +166,7 @@ class GeneratedCoverage(TupleCoverage):
         fields["dead"] = [entry.name for entry in self.dead]
         if self.reference.complete_size is not None:
             counts["left_out"], fields["left_out"] = self.missed, self._labelled_missing()
-        return fields
+        return fields | outcomes_json(self.outcomes)
 
 
 def generated(
@@ -224,4 +251,5 @@ class MeasuredCoverage(TupleCoverage):
             "goals": counts | {"impossible": self.impossible, "unknown": self.unknown},
             "dead": [entry.name for entry in self.dead],
             "missing": self._labelled_missing(),
+            **outcomes_json(self.outcomes),
         }

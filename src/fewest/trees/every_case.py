@@ -16,7 +16,8 @@ from fewest.trees.constraints.counting import count_test_cases
 from fewest.trees.constraints.mdd import Decision, Mdd
 from fewest.trees.dead import DeadNode, dead_nodes, dead_warnings
 from fewest.trees.model import TreeModel
-from fewest.trees.rendering import Case
+from fewest.trees.outcomes import Outcome, OutcomeGoals, Status, declared_outcomes, outcome_remarks
+from fewest.trees.rendering import Case, alias_remarks
 from fewest.trees.sat_queries import SatQueries
 from fewest.trees.suite import CaseList
 from fewest.trees.validity import confirm
@@ -121,6 +122,15 @@ class _AllCovered(Coverage):
         if self._cases.number is None:
             return "These are all the test cases."
         return f"{counted(self._cases.number, 'test')}: the model has no other test case."
+
+    @property
+    def remarks(self) -> Sequence[str]:
+        model = self._cases.model
+        outcomes = OutcomeGoals(model, list(declared_outcomes(model)))
+        impossible: dict[Outcome, Status] = {
+            goal: "impossible" for goal in outcomes.goals if outcomes.is_possible(goal) is False
+        }
+        return outcome_remarks(impossible) + alias_remarks(model, self._cases)
 
     @cached_property
     def dead(self) -> Sequence[DeadNode]:

@@ -12,6 +12,7 @@ from fewest.trees.completeness import Counts, confirm_complete
 from fewest.trees.dead import DeadNode, dead_nodes
 from fewest.trees.goals import TupleGoals
 from fewest.trees.model import IncludedTest
+from fewest.trees.outcomes import OutcomeGoals
 from fewest.trees.sat_queries import listed, set_cells
 from fewest.trees.validity import confirm
 
@@ -41,8 +42,8 @@ class CoveringSuite:
 
 
 def quick_suite(goals: TupleGoals) -> CoveringSuite:
-    """Any complete suite holds every goal, so the quickest to make will do to stand for them."""
-    return cover_goals(goals, Budget.current().part(effort=0))
+    """Any complete suite holds every tuple, so the quickest to make will do to stand for them."""
+    return cover_goals(goals, Budget.current().part(effort=0), with_outcomes=False)
 
 
 def cover_goals(
@@ -53,6 +54,7 @@ def cover_goals(
     seeds: Sequence[Row] = (),
     given: Sequence[Row] = (),
     max_tests: int | None = None,
+    with_outcomes: bool = True,
 ) -> CoveringSuite:
     """Tests for the goals that the `given` rows do not meet.
 
@@ -61,29 +63,43 @@ def cover_goals(
     """
     included, notes = included_rows(goals, seeds)
     seeds = [*seeds, *included]
-    given = [*goals.earlier, *given]
+    outcomes = goals.outcomes if with_outcomes else OutcomeGoals(goals.model, [])
+    done, given = given, [*goals.earlier, *given]
     require_room(max_tests, len(seeds))
 
-    parts = [_Part(problem) for problem in goals.problems]
-    owners = [parts[-1] if _needs_invalid_value(goals, row) else parts[0] for row in seeds]
-    for row, owner in zip(seeds, owners, strict=True):
-        owner.seeds.append(row)
-    turns = len(parts) * (1 if max_tests is None else 2)
-    for index, part in enumerate(parts):
-        if index:
-            part.given = [*given, *parts[0].rows]
+    runs = 1 if max_tests is None else 2
+    parts, owners = _solved(goals, seeds, given, budget, seed, runs + bool(outcomes.goals))
+    lower_bound = sum(part.solution.lower_bound for part in parts)
+    if any(part.solution.interrupted for part in parts):
+        budget = budget.part(effort=0)
+    missed = outcomes.missed([*done, *_rows_of(parts)])
+    is_too_long = max_tests is not None and max_tests < len(_rows_of(parts))
+    if missed or (is_too_long and outcomes.goals):
+        # Either the suite is built again around tests of the outcomes, or such tests are added.
+        wanted = [goal for goal, held in outcomes.holders([*done, *seeds]).items() if not held]
+        around = _solved(goals, [*seeds, *outcomes.partial_rows(wanted)], given, budget, seed, runs)
+        added = [goals.sat.complete(row) or [] for row in outcomes.partial_rows(missed)]
+        size = len(_rows_of(around[0]))
+        if max_tests is not None and max_tests < size:
+            parts, owners = around
         else:
-            part.given = [row for row in given if not goals.is_negative(row)]
-        part.solve(goals, budget.part(1 / (turns - index)), seed)
-        if part.solution.interrupted:
-            budget = budget.part(effort=0)
+            if size <= len(_rows_of(parts)) + len(added):
+                parts, owners, added = around[0], around[1][: len(seeds)], []
+            for part in parts:
+                is_negative = part is not parts[0]
+                part.seeds = part.seeds[: owners.count(part)]
+                own = [row for row in added if goals.is_negative(row) == is_negative]
+                part.put_in_order([*part.rows, *own])
 
-    complete = [row for part in parts for row in part.rows]
+    complete = _rows_of(parts)
+    if not done:
+        least = outcomes.least_tests(complete)
+        lower_bound = max(lower_bound, min(least, 1) if goals.only_new else least)
     required = sum(sum(part.gains) for part in parts)
     unknown = sum(part.solution.unknown for part in parts)
     cut = max_tests is not None and max_tests < len(complete)
     left_out = _cut(parts, owners, max_tests, budget, seed) if cut and max_tests else []
-    order = _merged(parts, owners)
+    order = _merged(parts, owners[: max_tests or len(owners)])
     rows = [part.rows[index] for part, index in order]
     confirm(goals.model, rows)
     impossible = 0 if given else _impossible(goals.problem, complete, required + unknown)
@@ -95,13 +111,41 @@ def cover_goals(
         required=counts.required,
         impossible=counts.impossible,
         unknown=counts.unknown,
-        lower_bound=sum(part.solution.lower_bound for part in parts),
+        lower_bound=lower_bound,
         dead=dead_nodes(goals.sat, complete),
         complete_size=len(complete) if cut else None,
         left_out=left_out,
         interrupted=(cut and budget.cancelled) or any(part.solution.interrupted for part in parts),
         notes=notes,
     )
+
+
+def _solved(
+    goals: TupleGoals,
+    seeds: Sequence[Row],
+    given: Sequence[Row],
+    budget: Budget,
+    seed: int,
+    runs: int,
+) -> tuple[list["_Part"], list["_Part"]]:
+    """The parts of a suite, and the one that has each seed. This is the first of so many `runs`."""
+    parts = [_Part(problem) for problem in goals.problems]
+    owners = [parts[-1] if _needs_invalid_value(goals, row) else parts[0] for row in seeds]
+    for row, owner in zip(seeds, owners, strict=True):
+        owner.seeds.append(row)
+    for index, part in enumerate(parts):
+        if index:
+            part.given = [*given, *parts[0].rows]
+        else:
+            part.given = [row for row in given if not goals.is_negative(row)]
+        part.solve(goals, budget.part(1 / (len(parts) * runs - index)), seed)
+        if part.solution.interrupted:
+            budget = budget.part(effort=0)
+    return parts, owners
+
+
+def _rows_of(parts: Sequence["_Part"]) -> list[list[int]]:
+    return [row for part in parts for row in part.rows]
 
 
 @dataclass(eq=False)
@@ -159,6 +203,7 @@ def _cut(
         if count == len(complete):
             continue
         share = budget.part(1 / (len(parts) - index))
+        part.seeds = part.seeds[:count]
         part.put_in_order(
             best_rows(
                 part.problem, complete, count, share, seed=seed, seeds=part.seeds, given=part.given

@@ -9,6 +9,7 @@ from fewest.core.errors import LimitError, UsageError, did_you_mean
 from fewest.core.option_names import option
 from fewest.engines.covering_arrays.problem import Group, Problem, Row, Value
 from fewest.trees.model import TreeModel
+from fewest.trees.outcomes import OutcomeGoals, declared_outcomes
 from fewest.trees.parameters import Parameter
 from fewest.trees.sat_queries import SatQueries
 
@@ -33,6 +34,7 @@ class TupleGoals:
         # the tuples which it had too. These are no goals.
         self.since: TreeModel | None = None
         self.earlier: Sequence[Row] = ()
+        self._outcomes: dict[TreeModel | None, OutcomeGoals] = {}
         self.strength = model.strength if strength is None else strength
         self.groups = _groups(model, _covered(model, cover), self.strength)
         self.sat = SatQueries(model)
@@ -64,6 +66,19 @@ class TupleGoals:
             return None
         clauses, diagrams = self.sat.encoding.for_engine(one_invalid_value=True)
         return replace(self.problem, clauses=[*clauses, self._invalid_variables], diagrams=diagrams)
+
+    @property
+    def outcomes(self) -> OutcomeGoals:
+        """The expected results that some test must show."""
+        if self.since not in self._outcomes:
+            if self.since is None:
+                found = OutcomeGoals(self.model, list(declared_outcomes(self.model)))
+            else:
+                from fewest.trees.existing.changed_results import changed_results
+
+                found = changed_results(self.since, self.model)
+            self._outcomes[self.since] = found
+        return self._outcomes[self.since]
 
     @property
     def problems(self) -> list[Problem]:

@@ -1,6 +1,6 @@
 """Rows of value indices as people and programs see them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, cycle, repeat
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from fewest.core.errors import errors_at
 from fewest.core.tables import beside
 from fewest.core.tests import Test
+from fewest.core.wording import listing
 from fewest.engines.covering_arrays.problem import Row, Value
 from fewest.engines.set_cover.holders import members
 from fewest.trees.arithmetic import number_text
@@ -186,6 +187,26 @@ class Rendering:
             if (involved := deciders(mentioned(rule.formula))) & results:
                 bearing |= involved
         return sorted(bearing - results)
+
+
+def alias_remarks(model: TreeModel, cases: Iterable[Case]) -> list[str]:
+    """Names the aliases that got no turn, as their value is in too few tests."""
+    unused = {
+        (parameter.column, alias): (parameter.index, index)
+        for parameter in model.parameters
+        for index, value in enumerate(parameter.values)
+        for alias in value.aliases
+    }
+    held: set[Value] = set()
+    for case in cases if unused else ():
+        held.update(enumerate(case.row))
+        for cell in case.labels.items():
+            unused.pop(cell, None)
+        if not unused:
+            break
+    names = [alias for (_, alias), value in unused.items() if value in held]
+    subject = "the alias" if len(names) == 1 else "the aliases"
+    return [f"No test uses {subject} {listing(names)}."] if names else []
 
 
 def _parameter_column(

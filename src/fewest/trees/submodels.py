@@ -130,7 +130,7 @@ def compound(
         members = sorted(model.parameter_of[node].index for node in focus.parameters)
         alone = TupleGoals(model)
         alone.groups = [Group(members, min(focus.strength, len(members)))]
-        rows = cover_goals(alone, budget, seed=seed, seeds=shared_rows).rows
+        rows = cover_goals(alone, budget, seed=seed, seeds=shared_rows, with_outcomes=False).rows
         for shared_row, row in zip(shared_rows, rows, strict=False):
             for member in members:
                 shared_row[member] = row[member]

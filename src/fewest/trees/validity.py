@@ -39,7 +39,8 @@ class RowSets:
 
         self.model = model
         self.rows = rows
-        self._with_node: dict[Node, int] = {}
+        # By id, as formulas may share parts. Each is kept so that no other can come to have its id.
+        self._known: dict[int, tuple[Formula, int]] = {}
         self.everything = (1 << len(rows)) - 1
         columns = numpy.array(rows, numpy.int32).reshape(len(rows), len(model.parameters)).T.copy()
         self.holding = [
@@ -48,13 +49,16 @@ class RowSets:
         ]
 
     def satisfying(self, formula: Formula) -> int:
+        if id(formula) not in self._known:
+            self._known[id(formula)] = formula, self._evaluated(formula)
+        return self._known[id(formula)][1]
+
+    def _evaluated(self, formula: Formula) -> int:
         match formula:
             case Node():
-                if formula not in self._with_node:
-                    values = self.model.deciding_values(formula)
-                    held = sum(self.holding[parameter][value] for parameter, value in values or ())
-                    self._with_node[formula] = self.everything if values is None else held
-                return self._with_node[formula]
+                values = self.model.deciding_values(formula)
+                held = sum(self.holding[parameter][value] for parameter, value in values or ())
+                return self.everything if values is None else held
             case Not():
                 return self.everything ^ self.satisfying(formula.operand)
             case Or():

@@ -40,7 +40,7 @@ def read_dimacs(text: str, file: str | None) -> TreeModel:
         raise LimitError(f"The model has more than {MAX_VARIABLES:,} variables.", location)
     features = _features(int(header[1]), names, location)
     rules = _clauses(body[1:], features)
-    if len(rules) != int(header[2]):
+    if len(rules) < int(header[2]):
         cause = f"The header promises {header[2]} clauses, but the file has {len(rules)}."
         raise ModelError(cause, location)
     covers = dict.fromkeys(("concrete", "leaves", "all"), features)

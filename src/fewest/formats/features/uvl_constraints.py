@@ -126,9 +126,13 @@ class UvlRules(RuleBuilder):
         if function != "sum":
             raise self.error(f"The function '{function}' is not supported; only 'sum' is.")
         *top, key = map(unquoted, arguments)
+        # UVL's own reader takes the attribute first. The other order is accepted too.
+        keys = {key for own in self.attributes.values() for key in own}
+        if top and (top[0] in keys or top[0] not in self.features) and key in self.features:
+            top, key = [key], top[0]
         names = [name for name, own in self.attributes.items() if key in own]
         if not names:
-            hint = did_you_mean(key, {key for own in self.attributes.values() for key in own})
+            hint = did_you_mean(key, keys)
             raise self.error(f"No feature has the attribute '{key}'.{hint}")
         if top:
             names = [name for name in names if self._is_within(name, self._feature(top[0]).name)]

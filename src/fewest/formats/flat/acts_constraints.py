@@ -13,8 +13,9 @@ from fewest.formats.trees.rule_grammar import (
     RuleBuilder,
     comparison_of,
     excerpt,
+    misordered,
 )
-from fewest.trees.formulas import FALSE, TRUE, Formula, Iff, ValueOf, any_of, negation
+from fewest.trees.formulas import FALSE, TRUE, Compare, Formula, Iff, ValueOf, any_of, negation
 from fewest.trees.nodes import Node
 
 _GRAMMAR = rf"""
@@ -110,9 +111,13 @@ class ActsRules(RuleBuilder):
 
     def compare(self, left: Any, symbol: str, right: Any) -> Formula:
         if symbol not in _EQUALITIES:
-            return comparison_of(symbol, self._ordered(left).term, self._ordered(right).term)
+            left, right = self._ordered(left), self._ordered(right)
+            if doubt := misordered(left, symbol, right):
+                raise self.error(f"{doubt} Name the values that you mean, joined by ||.")
+            return comparison_of(symbol, left.term, right.term)
         if isinstance(left, _Word) and isinstance(right, _Word):
             same = self._named_value(left, right) or self._named_value(right, left)
+            same = same or _same_enums(left.parameter, right.parameter)
         elif not all(isinstance(side, _Word | Operand) for side in (left, right)):
             same = Iff(self.condition(left), self.condition(right))
         else:
@@ -145,6 +150,16 @@ class ActsRules(RuleBuilder):
         if value or kind is int or self.parameters.find(other.text):
             return value
         return self.value_of(parameter, other.content, self.source.at(other.offset))
+
+
+def _same_enums(one: Node | None, other: Node | None) -> Formula | None:
+    """Two enums are equal by name, so 3.1 is not 3.10. None if these are not both enums."""
+    sides = [
+        ValueOf(node, tuple(value.name for value in node.children))
+        for node in (one, other)
+        if node and isinstance(node.children[0].data, str)
+    ]
+    return Compare("=", *sides) if len(sides) == 2 else None
 
 
 def _operand_of(parameter: Node) -> Operand:

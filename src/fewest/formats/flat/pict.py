@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from fewest.core.errors import Location, ModelError, did_you_mean
 from fewest.core.source_text import SourceText, lines_of
+from fewest.core.wording import counted
 from fewest.formats.flat.pict_constraints import read_constraints
 from fewest.formats.flat.pict_parameters import ParameterList, PictDialect, whole_part
 from fewest.formats.trees.rule_grammar import excerpt
@@ -74,9 +75,9 @@ def read_pict(text: str, file: str | None) -> TreeModel:
 
 
 def parse_pict(
-    text: str, file: str | None, dialect: PictDialect, *, skip_unknown: bool = False
+    text: str, file: str | None, dialect: PictDialect, *, as_pict: bool = False
 ) -> PictModel:
-    """With `skip_unknown`, whatever names an unknown parameter only draws a warning."""
+    """With `as_pict`, just what PICT refuses is an error, and its traps draw warnings."""
     lines = [line for line in lines_of(text, file) if line.text.lstrip()[:1] not in ("", "#")]
     begins = (n for n, line in enumerate(lines) if BEGINS_CONSTRAINT.match(line.text.strip()))
     first_constraint = next(begins, len(lines))
@@ -85,7 +86,7 @@ def parse_pict(
     sub_models: list[SubModel | None] = []
     for line in map(SourceText.stripped, lines[:first_constraint]):
         if written := _SUB_MODEL.fullmatch(line.text):
-            sub_models.append(_sub_model(line, written, parameters, skip_unknown))
+            sub_models.append(_sub_model(line, written, parameters, as_pict))
         elif sub_models:
             raise ModelError(
                 f"'{excerpt(line.text)}' is not a sub-model or a constraint. "
@@ -96,13 +97,13 @@ def parse_pict(
             parameters.add(line.text, line.location)
     if all(node.result for node in parameters.nodes):
         raise ModelError("The model has no parameters to combine.", Location(file))
-    rules = read_constraints(lines[first_constraint:], parameters, skip_unknown=skip_unknown)
+    rules = read_constraints(lines[first_constraint:], parameters, as_pict=as_pict)
     root = Node("", NodeKind.AND, parameters.nodes)
     return PictModel(root, [sub for sub in sub_models if sub], rules, warnings, file, dialect)
 
 
 def _sub_model(
-    line: SourceText, written: re.Match[str], parameters: ParameterList, skip_unknown: bool
+    line: SourceText, written: re.Match[str], parameters: ParameterList, as_pict: bool
 ) -> SubModel | None:
     members = line.stripped(*written.span("members"))
     rest, rest_location, _ = line.stripped(*written.span("rest"))
@@ -118,7 +119,7 @@ def _sub_model(
             continue
         hint = did_you_mean(name, (node.name for node in parameters.nodes))
         cause = f"There is no parameter '{name}'.{hint}"
-        if not skip_unknown:
+        if not as_pict:
             raise ModelError(cause, location)
         parameters.warnings.append(f"{location}: {cause} The sub-model is skipped.")
         return None
@@ -126,5 +127,10 @@ def _sub_model(
     if rest and (strength is None or strength < 1):
         cause = f"A sub-model ends with '@' and a strength of 1 or more, not '{excerpt(rest)}'."
         raise ModelError(cause, rest_location)
+    if as_pict and strength and strength > len(set(nodes)):
+        size = counted(len(set(nodes)), "parameter")
+        raise ModelError(
+            f"The order is larger than the sub-model, which has {size}.", rest_location
+        )
     combined = [node for node in dict.fromkeys(nodes) if not node.result]
     return SubModel(combined, strength) if combined else None

@@ -14,6 +14,7 @@ from fewest.formats.trees.rule_grammar import (
     Operand,
     RuleBuilder,
     excerpt,
+    misordered,
     values_where,
 )
 from fewest.trees.formulas import (
@@ -73,16 +74,16 @@ class UnknownParameterError(ConstraintError):
 
 
 def read_constraints(
-    lines: Sequence[SourceText], parameters: ParameterList, *, skip_unknown: bool
+    lines: Sequence[SourceText], parameters: ParameterList, *, as_pict: bool
 ) -> list[Rule]:
     """The rules in the lines that end a model. Warnings join those of `parameters`."""
-    builder = PictRules(parameters)
+    builder = PictRules(parameters, as_pict=as_pict)
     rules = []
     for statement in _statements(joined(lines), parameters.warnings):
         try:
             rules.append(builder.rule(statement))
         except ConstraintError as error:
-            if skip_unknown and isinstance(error, UnknownParameterError):
+            if as_pict and isinstance(error, UnknownParameterError):
                 skipped = f"{error.cause} The constraint is skipped."
                 parameters.warnings.append(f"{statement.location}: {skipped}")
                 continue
@@ -117,8 +118,8 @@ class PictRules(RuleBuilder):
     grammar = _GRAMMAR
     error_type = ConstraintError
 
-    def __init__(self, parameters: ParameterList) -> None:
-        self.parameters = parameters
+    def __init__(self, parameters: ParameterList, *, as_pict: bool) -> None:
+        self.parameters, self.as_pict = parameters, as_pict
         self.fold = parameters.dialect.fold
 
     def syntax_error(self, text: str, position: int) -> ModelError:
@@ -167,6 +168,10 @@ class PictRules(RuleBuilder):
         formula = super().compare(left, symbol, right)
         if isinstance(left.term, ValueOf) and left.term is right.term:
             raise self.error(f"{left.text} is compared with itself.")
+        if doubt := misordered(left, symbol, right):
+            if not self.as_pict:
+                raise self.error(f"{doubt} List the values that you mean after IN.")
+            self.parameters.warnings.append(f"{self.source.location}: {doubt}")
         return self._checked(formula, left, f"{left.text} {symbol} {right.text}")
 
     def listed(self, *literals: Operand) -> tuple[Operand, ...]:

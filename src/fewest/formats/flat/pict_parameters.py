@@ -21,6 +21,7 @@ UNSIGNED_NUMBER = (
 _NUMBER = re.compile(f"[-+]?(?:{UNSIGNED_NUMBER})", re.IGNORECASE | re.ASCII)
 # Whole numbers this long stay exact, where a double would take neighbours for equal.
 _EXACT_INTEGER = re.compile(r"[-+]?[0-9]{1,40}")
+_THOUSANDS = re.compile(r"(?:^|\s)([1-9]\d{0,2},0\d\d)\b")
 # PICT holds a weight in 32 bits.
 MAX_WEIGHT = 2**32 - 1
 
@@ -148,6 +149,8 @@ class ParameterList:
             if self._value_count > MAX_NODES:
                 raise LimitError(f"The model has more than {MAX_NODES:,} values.", location)
         self.warnings += (f"{location}: {trap}" for trap in self._traps(texts))
+        if split := _THOUSANDS.search(listed) if self.dialect.separator == "," else None:
+            self.warnings.append(f"{location}: {split[1]} is read as two values.")
         return [WrittenValue(names, negative, n) for (names, negative), n in weights.items()]
 
     def _leaf(self, value: WrittenValue, result: bool, location: Location) -> Node:

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import accumulate, compress
+from itertools import accumulate, compress, product
 from operator import eq
 from typing import TYPE_CHECKING, Any, cast
 
 from fewest.core.errors import LimitError, Location, ModelError, errors_at
 from fewest.core.source_text import SourceText
 from fewest.core.wording import shortened
-from fewest.trees.arithmetic import compare
+from fewest.formats.trees.scales import NUMBERS, VERSIONS, scales_for
+from fewest.trees.arithmetic import COMPARISONS, compare
 from fewest.trees.formulas import (
     And,
     Between,
@@ -91,6 +92,37 @@ def comparison_of(symbol: str, left: Term, right: Term) -> Formula:
     if column is left:
         return values_where(column, lambda meaning: compare(comparison, meaning, constant))
     return values_where(column, partial(compare, comparison, constant))
+
+
+def misordered(left: Operand, symbol: str, right: Operand) -> str | None:
+    """Says so if the language compares two values otherwise than their kind suggests."""
+    comparison = comparison_named(symbol)
+    sides = [_meanings(side) for side in (left, right)]
+    columns = [side.term.parameter for side in (left, right) if isinstance(side.term, ValueOf)]
+    if not columns or (comparison in ("=", "!=") and not (left.numeric and len(columns) == 2)):
+        return None
+    scales = scales_for(list(sides[0]), list(sides[1]), columns[0].name)
+    for scale in scales[-1:] if VERSIONS in scales else scales[:1]:
+        keys = [{t: key for t in side if (key := scale.key(t)) is not None} for side in sides]
+        # A few numbers among words are words too.
+        are_words = any(2 * len(own) <= len(side) for own, side in zip(keys, sides, strict=True))
+        if scale is NUMBERS and (left.numeric or are_words):
+            continue
+        for one, other in product(*keys):
+            holds = compare(comparison, sides[0][one], sides[1][other])
+            if holds != COMPARISONS[comparison](keys[0][one], keys[1][other]):
+                kind = "decimals" if left.numeric else "text"
+                verdict = f"{one} {symbol} {other} is {str(holds).lower()}"
+                return f"These values are compared as {kind}, so {verdict}."
+    return None
+
+
+def _meanings(side: Operand) -> dict[str, Scalar | None]:
+    """What each value of a parameter, or a constant, is taken for."""
+    if isinstance(side.term, ValueOf):
+        names = (value.name for value in side.term.parameter.children)
+        return dict(zip(names, side.term.table, strict=True))
+    return {side.text.strip('"'): side.term} if isinstance(side.term, Scalar) else {}
 
 
 def _check_parentheses(text: str, location: Location) -> None:

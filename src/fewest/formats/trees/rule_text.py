@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from fewest.core.numbers import parse_number
-from fewest.formats.trees.rules import KEYWORDS, meanings_of, numbers_of, quoted
+from fewest.formats.trees.rules import KEYWORDS, is_always_defined, meanings_of, numbers_of, quoted
+from fewest.formats.trees.scales import NUMBERS, scales_for
+from fewest.formats.trees.sides import Side
+from fewest.formats.trees.undefined import first_doubt, gaps_of
 from fewest.trees.arithmetic import number_text
 from fewest.trees.constraints.expansion import plain_formula
 from fewest.trees.formulas import (
@@ -21,6 +24,7 @@ from fewest.trees.formulas import (
     ValueOf,
     all_of,
     any_of,
+    negation,
 )
 from fewest.trees.model import TreeModel
 from fewest.trees.nodes import Node
@@ -48,6 +52,8 @@ class RuleText:
     def __init__(self, model: TreeModel) -> None:
         self.model = model
         self.names = PathIndex(model)
+        # Whether comparisons must say that they fail where they have nothing to compare.
+        self._is_guarded = first_doubt(model) is not None
 
     def node(self, node: Node) -> str:
         return name_text(self.names.shortest(node))
@@ -73,7 +79,7 @@ class RuleText:
                 return "0 = 1", _RELATION
             case Not(operand):
                 values = self._values_of_one(operand)
-                if values and self._owner(values[0]).condition is None:
+                if values:
                     return self._membership(values, "!=", "not in")
                 return f"not {self.formula(operand, _RELATION)}", _NOT
             case And(operands):
@@ -91,9 +97,12 @@ class RuleText:
                 return f"{low} <= {count} <= {high}".removeprefix("0 <= "), _RELATION
         assert isinstance(formula, Compare)
         try:
-            return self._comparison(formula), _RELATION
+            text = self._comparison(formula)
         except _UnwritableError:
             return self._bare(plain_formula(self.model, formula))
+        gaps = dict.fromkeys(gaps_of(self.model, formula)) if self._is_guarded else {}
+        guards = [self.formula(negation(gap.formula), _NOT) for gap in gaps]
+        return " and ".join([*guards, text]), _AND if guards else _RELATION
 
     def _owner(self, value: Node) -> Parameter:
         return self.model.parameters[self.model.position_of[value][0]]
@@ -125,10 +134,15 @@ class RuleText:
 
     def _comparison(self, formula: Compare) -> str:
         left, right = formula.left, formula.right
-        if formula.comparison not in ("=", "!=") or any(
-            isinstance(side, Arithmetic) for side in (left, right)
-        ):
-            return f"{self.term(left)} {formula.comparison} {self.term(right)}"
+        if formula.comparison == "!=" and not is_always_defined(self.model, formula):
+            raise _UnwritableError
+        calculates = any(isinstance(side, Arithmetic) for side in (left, right))
+        if formula.comparison not in ("=", "!=") or calculates:
+            explicit = not calculates and not self._are_plain_numbers(left, right)
+            sides = (self.term(side, explicit=explicit) for side in (left, right))
+            return f" {formula.comparison} ".join(sides)
+        if not self._are_plain_numbers(left, right, or_words=True):
+            raise _UnwritableError
         # Beside `=`, a name is first looked for among the values of the other side.
         if not (isinstance(left, ValueOf) and isinstance(right, ValueOf)):
             raise _UnwritableError
@@ -140,18 +154,32 @@ class RuleText:
                 raise _UnwritableError
         return f"{self.column(one)} {formula.comparison} {self.column(other)}"
 
-    def term(self, term: Term, nested: bool = False) -> str:
+    def _are_plain_numbers(self, *sides: Term, or_words: bool = False) -> bool:
+        """Whether the sides would be read as numbers without `number(...)`."""
+        own = [self.model.parameter_of[s.parameter] for s in sides if isinstance(s, ValueOf)]
+        texts = [Side.of(each, "").valid_texts for each in own]
+        texts += [[number_text(side)] for side in sides if isinstance(side, int | Fraction)]
+        if not own or len(texts) < 2:
+            return True
+        scales = scales_for(texts[0], texts[1], own[0].column)
+        return scales == [NUMBERS] or (or_words and not scales)
+
+    def calculation(self, term: Term) -> str:
+        """A calculated column, whose cell is empty where a value is no number."""
+        return self.term(term, explicit=any(not g.is_expected for g in gaps_of(self.model, term)))
+
+    def term(self, term: Term, nested: bool = False, *, explicit: bool = False) -> str:
         if isinstance(term, ValueOf):
             parameter = self.model.parameter_of[term.parameter]
             if term != numbers_of(parameter) or set(term.table) == {None}:
                 raise _UnwritableError
-            return self.column(parameter)
+            return f"number({self.column(parameter)})" if explicit else self.column(parameter)
         if isinstance(term, int | Fraction):
             text = number_text(term)
             return f"({text})" if nested and (term < 0 or "/" in text) else text
         if not isinstance(term, Arithmetic):
             raise _UnwritableError
-        text, *rest = (self.term(operand, nested=True) for operand in term.operands)
+        text, *rest = (self.term(operand, True, explicit=explicit) for operand in term.operands)
         for position, operand in enumerate(rest):
             if term.operator in ("quot", "rem"):
                 text = f"{term.operator}({text}, {operand})"

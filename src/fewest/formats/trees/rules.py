@@ -6,16 +6,25 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 from math import ceil, floor
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
-from fewest.core.errors import Location, ModelError
+from fewest.core.errors import Location, ModelError, errors_at
 from fewest.core.numbers import parse_number
 from fewest.core.source_text import SourceText, warning_at
 from fewest.formats.trees.rule_grammar import Operand, RuleBuilder, comparison_named, excerpt
+from fewest.formats.trees.scales import (
+    AMOUNT,
+    DATE,
+    NUMBERS,
+    VERSIONS,
+    Scale,
+)
+from fewest.formats.trees.sides import MIRRORED, Side, compared_on, scale_of
 from fewest.trees import arithmetic
 from fewest.trees.formulas import (
     FALSE,
     TRUE,
+    Arithmetic,
     Between,
     Compare,
     Comparison,
@@ -33,10 +42,14 @@ from fewest.trees.formulas import (
     excludes,
     implies,
     negation,
+    parts,
 )
-from fewest.trees.nodes import Node
+from fewest.trees.model import TreeModel
 from fewest.trees.parameters import Parameter
 from fewest.trees.paths import PathIndex
+
+if TYPE_CHECKING:
+    from fewest.formats.trees.undefined import Doubt
 
 GRAMMAR = r"""
 start: equivalence
@@ -77,6 +90,7 @@ _QUOTED = r""""(?:[^"\\]|\\.)*"|'[^']*'"""
 _SEGMENT = re.compile(rf"(?:^|\.)(?:({_QUOTED})(?=\.|\Z)|([^.]*))", re.DOTALL)
 # What could be one name, were it not for characters such as the hyphen in `en-US`.
 _RUN = re.compile(rf"""(?:{_QUOTED}|(?!->)[^\s"'()\[\]{{}},=<>!&|])+""", re.DOTALL)
+_THOUSANDS = re.compile(rf"{_QUOTED}|(?<![\w.])([1-9]\d{{0,2}},(0\d\d))(?!\w)")
 _RELATION = re.compile(r"(?<=\s)(req|mex)(?=\s)")
 
 _CONSTANTS: dict[str, Formula] = {"true": TRUE, "false": FALSE}
@@ -85,7 +99,7 @@ _SWITCHES = {
     frozenset(pair): pair[0]
     for pair in map(str.split, ["true false", "on off", "yes no", "y n", "enabled disabled", "1 0"])
 }
-_MIRRORED: dict[Comparison, Comparison] = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
+_SCALES = {"number": NUMBERS, "version": VERSIONS}
 
 
 def segments_of(name: str) -> list[str]:
@@ -137,6 +151,9 @@ class TreeRules(RuleBuilder):
     def __init__(self, names: PathIndex) -> None:
         self.names = names
         self.warnings: dict[str, None] = {}
+        # How each comparison was written, where, and what it takes its values for.
+        self._written: dict[Compare, tuple[str, Location, str]] = {}
+        self._is_calculated = False
 
     def rule(self, source: SourceText) -> Rule:
         self.source, self.offset = source, 0
@@ -146,9 +163,31 @@ class TreeRules(RuleBuilder):
         return Rule(formula, " ".join(text.strip().splitlines()), location)
 
     def term(self, source: SourceText) -> Term:
+        """A calculated column. Its cell is empty where it has no number to calculate with."""
+        self._is_calculated = True
         term = self.operand(self.parse(source)).term
+        self._is_calculated = False
         check_nesting(term, source.location)
         return term
+
+    def two_readings(self, doubt: "Doubt") -> ModelError:
+        from fewest.formats.trees.rule_text import name_text
+
+        text, location, noun = self._written[doubt.comparison]
+        parameter, value = doubt.gap
+        name = name_text(self.names.shortest(parameter.node))
+        if value is None:
+            problem = f"{parameter.column} can be absent"
+            passes, fails = f"{name} -> {text}", f"{name} and {text}"
+        else:
+            problem = f"The value '{value.name}' of {parameter.column} is not {noun}"
+            label = name_text([parameter.labels[parameter.values.index(value)]])
+            passes, fails = f"{name} = {label} or {text}", f"{name} != {label} and {text}"
+        return ModelError(
+            f"{problem}, so {text} has two readings. Write ({passes}) if it holds there, or "
+            f"({fails}) if it does not.",
+            location,
+        )
 
     def _plain_rule(self, source: SourceText) -> Formula | None:
         """`A`, `A req B` or `A mex B`, where the names need no quotes whatever they hold."""
@@ -163,6 +202,10 @@ class TreeRules(RuleBuilder):
         return self.implication(*sides) if pieces[1] == "req" else self.exclusion(*sides)
 
     def parse(self, source: SourceText) -> Any:
+        for found in _THOUSANDS.finditer(source.text):
+            if found[1] and not self.names.matches([found[2]]):
+                cause = f"The comma in {found[1]} would part two numbers. Leave it out."
+                raise ModelError(cause, source.at(found.start()))
         return super().parse(source.sub(_RUN, self._protected))
 
     def syntax_error(self, text: str, position: int) -> ModelError:
@@ -177,7 +220,11 @@ class TreeRules(RuleBuilder):
         if re.fullmatch(r"[\w.]+|[-+*/%]+", text) or parse_number(text) is not None:
             return text
         segments = segments_of(text)
-        return ".".join(map(quoted, segments)) if self.names.matches(segments) else text
+        if self.names.matches(segments):
+            return ".".join(map(quoted, segments))
+        amount = AMOUNT.fullmatch(text)
+        has_symbol = amount and not (amount[1] + amount[3]).isalpha()
+        return quoted(text) if has_symbol or DATE.fullmatch(text) else text
 
     def _warn(self, message: str) -> None:
         self.warnings[warning_at(self.source.location, message)] = None
@@ -201,19 +248,29 @@ class TreeRules(RuleBuilder):
     def operand(self, part: Any) -> Operand:
         if isinstance(part, _Count):
             raise self.error("count(...) can only be compared with a number.")
+        if isinstance(part, Side):
+            if part.scale is not NUMBERS:
+                raise self.error(f"{part.text} can only be compared with a version.")
+            if part.parameter:
+                return Operand(numbers_of(part.parameter), True, part.text)
+            return Operand(cast(Scalar, parse_number(part.texts[0])), True, part.text)
         if not isinstance(part, _Name):
             return super().operand(part)
-        if (number := parse_number(part.text)) is not None:
+        if (
+            not self._parameter(part)
+            and (number := parse_number(part.text.strip("'\""))) is not None
+        ):
             return Operand(number, True, part.text)
         parameter = self.names.parameter(part.segments, part.location)
         numbers = numbers_of(parameter)
         if all(number is None for number in numbers.table):
             raise self.error(f"A number is needed here, and no value of {parameter.column} is one.")
-        if versions := _misordered_versions(parameter):
-            self._warn(
-                f"The values of {parameter.column} are compared as numbers, so {versions[1]} is "
-                f"less than {versions[0]}. To choose among versions, list them after 'in'."
-            )
+        for text in self._side(part).valid_texts if self._is_calculated else ():
+            if parse_number(text) is None:
+                raise self.error(
+                    f"The value '{text}' of {parameter.column} is not a number. Make it one, or "
+                    f"write number({part.text}) to leave the cell empty there."
+                )
         return Operand(numbers, True, part.text)
 
     def name(self, text: str) -> _Name:
@@ -235,7 +292,7 @@ class TreeRules(RuleBuilder):
         return any_of([self.compare(left, "=", item) for item in items])
 
     def no_member(self, left: Any, items: Sequence[Any]) -> Formula:
-        return all_of([self.compare(left, "!=", item) for item in items])
+        return negation(self.member(left, items))
 
     def chain(self, *parts: Any) -> Formula:
         sides, symbols = parts[::2], parts[1::2]
@@ -247,32 +304,79 @@ class TreeRules(RuleBuilder):
         if isinstance(left, _Count):
             return self._counted(left, comparison, right)
         if isinstance(right, _Count):
-            return self._counted(right, _MIRRORED.get(comparison, comparison), left)
-        by_name = comparison in ("=", "!=") and isinstance(left, _Name) and isinstance(right, _Name)
-        if by_name and (formula := self._equality(left, comparison, right)):
+            return self._counted(right, MIRRORED.get(comparison, comparison), left)
+        if comparison == "!=":
+            return self._unequal(self.compare(left, "=", right))
+        names = isinstance(left, _Name) and isinstance(right, _Name)
+        if comparison == "=" and names and (formula := self._equality(left, right)):
             return formula
-        return Compare(comparison, self.operand(left).term, self.operand(right).term)
+        scale = NUMBERS
+        if isinstance(left, _Name | Side) and isinstance(right, _Name | Side):
+            sides = self._side(left), self._side(right)
+            scale = self._scale(sides[0], comparison, sides[1]) or self._refuse_unordered(*sides)
+        if scale is NUMBERS:
+            left, right = self.operand(left), self.operand(right)
+            formula = Compare(comparison, left.term, right.term)
+        else:
+            formula = compared_on(scale, sides[0], comparison, sides[1])
+        check_nesting(formula, self.source.location)
+        written = f"{left.text} {comparison} {right.text}", self.here, scale.noun
+        self._written.setdefault(formula, written)
+        return formula
 
-    def _equality(self, left: _Name, comparison: Comparison, right: _Name) -> Formula | None:
+    def _unequal(self, equal: Formula) -> Formula:
+        if isinstance(equal, Compare) and is_always_defined(self.names.model, equal):
+            return Compare("!=", equal.left, equal.right)
+        return negation(equal)
+
+    def _side(self, part: _Name | Side) -> Side:
+        if isinstance(part, Side):
+            return part
+        if parameter := self._parameter(part):
+            return Side.of(parameter, part.text)
+        return Side(part.text, [".".join(part.segments)])
+
+    def _scale(self, left: Side, comparison: Comparison, right: Side) -> Scale | None:
+        with errors_at(self.here):
+            return scale_of(left, comparison, right)
+
+    def _refuse_unordered(self, left: Side, right: Side) -> NoReturn:
+        for side in left, right:
+            if not (side.parameter or side.text[0].isdigit() or self.names.matches(side.texts)):
+                self.names.parameter(side.texts, self.here)
+        raise self.error(
+            f"Cannot tell how to order '{left.texts[-1]}' and '{right.texts[-1]}'. Both sides must "
+            "be numbers, versions, ISO dates, times, or amounts with like units. To choose other "
+            "values, list them after 'in'."
+        )
+
+    def _equality(self, left: _Name, right: _Name) -> Formula | None:
         """A parameter against one of its values, or against another parameter."""
         named = []
         for own, other in ((left, right), (right, left)):
             if parameter := self._parameter(own):
                 if value := self.names.value_if_any(parameter, other.segments, other.location):
-                    return value if comparison == "=" else _another_value(parameter, value)
+                    return value
                 named.append((parameter, other))
-        if len(named) == 2:
-            return Compare(comparison, meanings_of(named[0][0]), meanings_of(named[1][0]))
         if not named:
             return None
+        sides = self._side(left), self._side(right)
+        scale = self._scale(sides[0], "=", sides[1])
         parameter, other = named[0]
+        if len(named) == 2:
+            if scale and scale is not NUMBERS:
+                return compared_on(scale, sides[0], "=", sides[1])
+            return Compare("=", meanings_of(parameter), meanings_of(named[1][0]))
         number = parse_number(other.text)
-        numbers = set(numbers_of(parameter).table) - {None}
-        if number is None or not numbers:
+        if scale is NUMBERS and number is not None:
+            if number not in numbers_of(parameter).table:
+                self._warn(f"No value of {parameter.column} equals {other.text}.")
+            return Compare("=", meanings_of(parameter), number)
+        name = ".".join(other.segments)
+        same = [v for v in parameter.values if scale and scale.key(v.name) == scale.key(name)]
+        if not same:
             raise self.names.no_such_value(parameter, other.segments, other.location)
-        if number not in numbers:
-            self._warn(f"No value of {parameter.column} equals {other.text}.")
-        return Compare(comparison, meanings_of(parameter), number)
+        return any_of(same)
 
     def _parameter(self, name: _Name) -> Parameter | None:
         if parse_number(name.text) is not None:
@@ -293,19 +397,26 @@ class TreeRules(RuleBuilder):
         between = Between(max(low, 0), min(high, most), count.operands)
         return negation(between) if comparison == "!=" else between
 
-    def call(self, function: str, *arguments: Any) -> _Count | Operand:
+    def call(self, function: str, *arguments: Any) -> _Count | Side | Operand:
         if function.casefold() == "count":
             return _Count(tuple(self.conditions(arguments)))
+        if (scale := _SCALES.get(function.casefold())) and len(arguments) == 1:
+            if not isinstance(arguments[0], _Name):
+                raise self.error(f"{function}(...) takes the name of a parameter.")
+            side = self._side(arguments[0])
+            if not scale.fits(side.texts):
+                raise self.error(f"No value of {side.text} is {scale.noun}.")
+            return Side(f"{function}({side.text})", side.texts, side.parameter, scale)
         if function.casefold() in ("quot", "rem") and len(arguments) == 2:
             return self.calculate(arguments[0], function.casefold(), arguments[1])
         raise self.error(
-            f"Cannot call '{function}'. The functions are count(a, b, ...), quot(x, y) and "
-            "rem(x, y). A name that holds brackets takes double quotes."
+            f"Cannot call '{function}'. The functions are count(a, b, ...), quot(x, y), "
+            "rem(x, y), number(x) and version(x). A name that holds brackets takes double quotes."
         )
 
     def calculate(self, left: Any, symbol: str, right: Any) -> Operand:
         left, right, operator = self.operand(left), self.operand(right), cast(Operator, symbol)
-        text = excerpt(f"{left.text} {symbol} {right.text}")
+        text = excerpt(f"{_nested(left, symbol)} {symbol} {_nested(right)}")
         if not (isinstance(left.term, Scalar) and isinstance(right.term, Scalar)):
             return Operand(calculation(operator, left.term, right.term), True, text)
         number = arithmetic.calculate(operator, left.term, right.term)
@@ -320,18 +431,16 @@ class TreeRules(RuleBuilder):
         return super().signed(sign, part)
 
 
-def _another_value(parameter: Parameter, value: Node) -> Formula:
-    """The parameter is present, and not as `value`."""
-    if parameter.condition is None:
-        return negation(value)
-    return any_of(other for other in parameter.values if value not in other.lineage())
+def is_always_defined(model: TreeModel, part: Formula | Term) -> bool:
+    """Whether no test can leave a comparison or a term without a value."""
+    if isinstance(part, ValueOf):
+        return None not in part.table and model.parameter_of[part.parameter].condition is None
+    may_divide = isinstance(part, Arithmetic) and part.operator not in ("+", "-", "*")
+    if may_divide and not all(isinstance(by, int | Fraction) and by > 0 for by in parts(part)[1:]):
+        return False
+    return all(is_always_defined(model, each) for each in parts(part))
 
 
-def _misordered_versions(parameter: Parameter) -> tuple[str, str] | None:
-    """Two values such as 3.9 and 3.10, in a list that rises only if they are read as versions."""
-    names = [value.name for value in parameter.values]
-    if not all(re.fullmatch(r"[0-9]{1,9}\.[0-9]{1,9}", name) for name in names):
-        return None
-    if names != sorted(names, key=lambda name: [int(piece) for piece in name.split(".")]):
-        return None
-    return next(((a, b) for a, b in pairwise(names) if Fraction(a) >= Fraction(b)), None)
+def _nested(operand: Operand, chained: str = "") -> str:
+    is_compound = isinstance(operand.term, Arithmetic) and operand.term.operator != chained
+    return f"({operand.text})" if is_compound else operand.text

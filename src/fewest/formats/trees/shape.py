@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from fewest.core.errors import Location, ModelError
 from fewest.core.wording import shortened
@@ -9,6 +10,7 @@ from fewest.formats.yaml_nodes import MapNode, Scalar, YamlNode, as_list, is_emp
 from fewest.trees.nodes import Node, NodeKind
 
 _RULE = re.compile(r"\s(req|mex|->|=>|<->|[<>!=]?=|[<>])\s")
+_THOUSANDS = re.compile(r"(\D*[1-9]\d{0,2}),(\d{3})(\.\d+)?\D*")
 
 
 def read_shape(body: YamlNode) -> Node:
@@ -30,6 +32,7 @@ def _named(key: Scalar, body: YamlNode | None) -> Node:
     else:
         items = as_list(body)
         _require_brackets(key, items)
+        _refuse_split_numbers(items)
         kind, children = NodeKind.XOR, _alternatives(items)
         if not children:
             raise ModelError(f"'{key.text or 'tree'}' has an empty list of values.", key.location)
@@ -61,6 +64,27 @@ def _require_brackets(key: Scalar, items: list[YamlNode]) -> None:
                 f"A list needs brackets: write {key.text or 'tree'}: [{values}]. "
                 "If this is one value, put it in quotes.",
                 location,
+            )
+
+
+def _refuse_split_numbers(items: list[YamlNode]) -> None:
+    """YAML takes `[500, 25,000]` for three values. `[100,200,300]` is three indeed."""
+    scalars = [item for item in items if isinstance(item, Scalar) and item.location.column]
+    tight = [
+        (one, other)
+        for one, other in pairwise(scalars)
+        if one.location.line == other.location.line
+        and (one.location.column or 0) + len(one.text) + len(",") == other.location.column
+    ]
+    is_spaced = len(tight) < len(scalars) - 1
+    for one, other in tight:
+        written = _THOUSANDS.fullmatch(f"{one.text},{other.text}")
+        are_codes = len({len(each.text) for each in scalars}) == 1 and len(scalars) > 2
+        if written and (is_spaced or (other.text[0] == "0" and not are_codes)):
+            raise ModelError(
+                f"YAML reads {written[0]} as two values. Write {one.text}{other.text} for one, or "
+                f"{one.text}, {other.text} for two.",
+                one.location,
             )
 
 

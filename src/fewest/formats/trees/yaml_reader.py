@@ -10,6 +10,7 @@ from fewest.core.numbers import parse_number
 from fewest.core.source_text import SourceText, warning_at
 from fewest.formats.trees.rules import TreeRules, segments_of
 from fewest.formats.trees.shape import read_shape
+from fewest.formats.trees.undefined import first_doubt
 from fewest.formats.yaml_nodes import (
     MapNode,
     Scalar,
@@ -93,6 +94,8 @@ class _TreeReader:
             ],
         )
         self._require_distinct_columns(model)
+        if doubt := first_doubt(model):
+            raise self.language.two_readings(doubt)
         return replace(model, warnings=[*self.warnings, *self.language.warnings])
 
     def _rule(self, item: YamlNode) -> Rule:

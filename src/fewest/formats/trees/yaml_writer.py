@@ -120,7 +120,7 @@ def _expectation(expectation: Expectation, text: RuleText) -> _Data:
     cases: dict[str, _Data] = {}
     for formula, outcome in expectation.cases:
         if not isinstance(outcome, Node):
-            return text.term(outcome)
+            return text.calculation(outcome)
         cases[outcome.name] = "otherwise" if formula == TRUE else text.formula(formula)
         if formula == TRUE:
             break

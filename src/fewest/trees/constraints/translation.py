@@ -49,6 +49,9 @@ class FormulaTranslator:
         self.full = {index: (1 << size) - 1 for index, size in enumerate(self.sizes)}
         self.full[CONSTANT] = 1
         self._presence: dict[Node, Literal] = {}
+        # By id, as formulas may share parts. Each is kept so that no other can come to have its id.
+        self._read: dict[int, tuple[Formula | Term, list[int]]] = {}
+        self._built: dict[int, tuple[Formula, Mdd]] = {}
 
     def literal(self, formula: Formula) -> Literal | None:
         """The formula as a literal, if it plainly concerns no more than one parameter."""
@@ -95,13 +98,23 @@ class FormulaTranslator:
             return [] if parameter == CONSTANT else [parameter]
         if isinstance(expression, ValueOf):
             return [self.model.parameter_of[expression.parameter].index]
-        return list(dict.fromkeys(chain.from_iterable(map(self.parameters_in, parts(expression)))))
+        if id(expression) not in self._read:
+            read = chain.from_iterable(map(self.parameters_in, parts(expression)))
+            self._read[id(expression)] = expression, list(dict.fromkeys(read))
+        return self._read[id(expression)][1]
 
     def diagrams_for(self, expression: Formula | Term, steps: int) -> MddBuilder:
+        self._built.clear()
         # In the order of mention, parameters that meet in a subformula stay close together.
         return MddBuilder(self.parameters_in(expression), self.sizes, steps)
 
     def diagram(self, diagrams: MddBuilder, formula: Formula) -> Mdd:
+        """`diagrams` is the latest that `diagrams_for` gave."""
+        if id(formula) not in self._built:
+            self._built[id(formula)] = formula, self._diagram(diagrams, formula)
+        return self._built[id(formula)][1]
+
+    def _diagram(self, diagrams: MddBuilder, formula: Formula) -> Mdd:
         if literal := self.literal(formula):
             parameter, mask = literal
             if parameter == CONSTANT:

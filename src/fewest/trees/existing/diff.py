@@ -32,6 +32,8 @@ class TreeDiff(Diff):
         before, after = quick_suite(old), quick_suite(new)
         self.edits = list(model_edits(old.model, new.model))
         self.gained, self.lost = _beyond(new, before), _beyond(old, after)
+        # The expected results that some test now has, and did not have.
+        self.results = [goal.text for goal in self.gained.outcomes]
         was_dead, is_dead = ({entry.name for entry in suite.dead} for suite in (before, after))
         names = {node.path for node in self.model.nodes}
         names |= {each.column for each in self.model.parameters}
@@ -62,6 +64,7 @@ class TreeDiff(Diff):
         tree, *closing = model_sections(model, [], self.gained.dead, added)
         sections = [
             listing("Edits", ["Change", "Kind", "Name", "Detail"], self.edits, verdicts=0),
+            listing("Changed results", ["Result"], [[text] for text in self.results]),
             tree,
             findings_listing(self.gained.missed_goals(), f"New {new}"),
             findings_listing(self.lost.missed_goals(), f"{gone.capitalize()} gone"),
@@ -70,12 +73,14 @@ class TreeDiff(Diff):
 
     def summary(self) -> str:
         gained, lost = self.gained, self.lost
-        if not (self.edits or gained.required or lost.required):
+        if not (self.edits or gained.required or lost.required or self.results):
             return "The models are the same."
         new = counted(gained.required, f"{gained.noun} is", f"{gained.noun}s are")
         gone = counted(lost.required, f"{lost.noun} is", f"{lost.noun}s are")
         advice = f" `generate {option('since')}` makes tests for the new ones."
-        advice = advice if gained.required else ""
+        advice = advice if gained.required or self.results else ""
+        if self.results:
+            advice = f" {counted(len(self.results), 'result has', 'results have')} changed.{advice}"
         return f"{counted(len(self.edits), 'edit')}. {new} new and {gone} gone.{advice}"
 
     @property
@@ -84,7 +89,7 @@ class TreeDiff(Diff):
 
     @property
     def shortfall(self) -> bool:
-        return self.gained.unknown > 0
+        return self.gained.is_undecided
 
     def table(self) -> Table:
         return Table(["change", "kind", "name", "detail"], list(self._rows()))
@@ -93,6 +98,7 @@ class TreeDiff(Diff):
         yield from self.edits
         yield from (["dead", "node", name, ""] for name in self.killed)
         yield from (["live", "node", name, ""] for name in self.revived)
+        yield from (["changed", "result", text, ""] for text in self.results)
         for change, side in ("new", self.gained), ("gone", self.lost):
             noun = side.noun
             yield from ([change, noun, side.goals.describe(values), ""] for values in side.missing)
@@ -103,6 +109,7 @@ class TreeDiff(Diff):
         lines = section("Edits", list(map(str, self.edits)))
         lines += section("No test can now hold", self.killed)
         lines += section("A test can now hold", self.revived)
+        lines += section("Changed results", self.results)
         for title, side in ("New", self.gained), ("Gone", self.lost):
             shown = list(map(side.goals.describe, side.missing[:LINES_SHOWN]))
             lines += section(title, shown, side.missed)
@@ -120,6 +127,7 @@ class TreeDiff(Diff):
             },
             "dead": self.killed,
             "revived": self.revived,
+            "changed_results": self.results,
             "new": [gained.goals.labelled(values) for values in gained.missing],
             "gone": [lost.goals.labelled(values) for values in lost.missing],
         }

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, cached_property
+from itertools import islice
 from typing import Any
 
 from fewest.core.coverage import Coverage, Finding, Findings
@@ -47,12 +48,16 @@ class JudgedCases(JudgedSuite[Case]):
         return [*self.suite.warnings, *self.suite.lacking()]
 
     def findings(self) -> Sequence[Findings]:
-        levels = [Finding(f"strength {each.goals.strength}", each.phrase) for each in self._levels]
+        levels = [
+            Finding(f"strength {each.goals.strength}", each.tuple_phrase) for each in self._levels
+        ]
+        unexpected = list(map(Finding, self._whole.outcomes_that_are("missed")))
         lacking = list(map(Finding, self._not_included))
         remark = f"The suite lacks {counted(len(lacking), 'test')} that the model includes."
         return [
             Findings("coverage", "", levels),
             Findings("not included", "Not included", lacking, remark=remark, fails=True),
+            Findings("outcome", "No test expects", unexpected, fails=True),
         ]
 
     def findings_json(self) -> dict[str, Any]:
@@ -83,6 +88,10 @@ class JudgedCases(JudgedSuite[Case]):
         )
         return [goals.describe(values) for values in lacking if goals.sat.allows(values)]
 
+    @cached_property
+    def _outcome_holders(self) -> list[int]:
+        return list(self.goals.outcomes.holders(self._rows).values())
+
     def set_cover(self, *, every_goal: bool) -> SetCover:
         from fewest.engines.covering_arrays.engine import holder_sets
 
@@ -98,6 +107,7 @@ class JudgedCases(JudgedSuite[Case]):
                     needs[mask_of(each.indices[i] for i in members(mask & originals))] += count
         included = holders_of_included(self.suite, self.valid)
         needs.update(mask_of(found) for _, found in included if found)
+        needs.update(filter(None, self._outcome_holders))
         if self.valid and not self.goals.groups:
             # With nothing to combine, one test will do.
             needs[mask_of(range(len(self.valid)))] += 1
@@ -106,6 +116,10 @@ class JudgedCases(JudgedSuite[Case]):
     def stand_ins(self, chosen: Sequence[int]) -> Mapping[int, Sequence[int]]:
         kept = set(chosen)
         found = dict(pair for each in self._whole.partitions() for pair in _stand_ins(each, kept))
+        for held in self._outcome_holders:
+            for at in set(members(held)) - kept:
+                if not held & mask_of(own := found.get(at, [])):
+                    found[at] = sorted([*own, *islice(members(held & mask_of(kept)), 1)])
         return {at: found.get(at, ()) for at in range(len(self.valid)) if at not in kept}
 
     def side_effects(self, chosen: Sequence[int]) -> Sequence[str]:

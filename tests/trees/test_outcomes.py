@@ -1,0 +1,172 @@
+"""Each outcome, and each change of one, has a test: against brute force on random tables."""
+
+import json
+from itertools import product
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import fewest
+from fewest.cli import main
+from tests.support import examples, saved
+from tests.trees.brute import COMPARISONS
+
+COLUMNS, NUMBERS, LABELS = "ABCD", (1, 2, 3), ("red", "blue", "green")
+ROWS = [dict(zip(COLUMNS, row, strict=True)) for row in product(NUMBERS, repeat=len(COLUMNS))]
+TESTS = st.tuples(st.sampled_from(["=", "<", ">="]), st.sampled_from(NUMBERS))
+CONDITIONS = st.dictionaries(st.sampled_from(COLUMNS), TESTS, min_size=1)
+TABLES = st.lists(CONDITIONS, min_size=1, max_size=len(LABELS))
+FORMS = pytest.mark.parametrize("form", ["yaml", "pict"])
+
+
+def holds(condition, row):
+    return all(COMPARISONS[symbol](row[name], n) for name, (symbol, n) in condition.items())
+
+
+def expected(table, row):
+    matches = (label for label, when in zip(LABELS, table, strict=False) if holds(when, row))
+    return next(matches, "other")
+
+
+def model_of(table, form):
+    """The first condition that holds gives the result. No test has A = 3 with B = 3."""
+    name = "[{}]" if form == "pict" else "{}"
+    texts = [
+        " AND ".join(f"{name.format(column)} {symbol} {n}" for column, (symbol, n) in each.items())
+        for each in table
+    ]
+    cases = dict(zip(LABELS, texts, strict=False))
+    if form == "yaml":
+        expect = {"R": cases | {"other": "otherwise"}}
+        tree = dict.fromkeys(COLUMNS, NUMBERS)
+        return fewest.load({"tree": tree, "constraints": ["A + B < 6"], "expect": expect})
+    lines = [f"{column}: 1, 2, 3" for column in COLUMNS]
+    lines += [f"$R: {', '.join(cases)}, other", "[A] + [B] < 6;"]
+    for at, (label, text) in enumerate([*cases.items(), ("other", "[A] > 0")]):
+        earlier = "".join(f" AND NOT ({each})" for each in texts[:at])
+        lines.append(f'IF {text}{earlier} THEN [$R] = "{label}";')
+    return fewest.loads("\n".join(lines), from_format="pict")
+
+
+VALID = [row for row in ROWS if row["A"] + row["B"] < 6]
+
+
+def inputs(suite):
+    return [{column: int(case[column]) for column in COLUMNS} for case in suite]
+
+
+def results(table, rows):
+    return {expected(table, row) for row in rows}
+
+
+def with_status(result, status):
+    goals = result.to_json().get("outcomes", [])
+    return {each["goal"].split()[-1] for each in goals if each["status"] == status}
+
+
+@FORMS
+@examples(20)
+@given(table=TABLES, rows=st.lists(st.sampled_from(VALID), min_size=1, max_size=40))
+def test_every_outcome_has_a_test_or_is_impossible(form, table, rows):
+    model, possible = model_of(table, form), results(table, VALID)
+    suite = fewest.generate(model, effort=0)
+    assert results(table, inputs(suite)) == possible
+    assert with_status(suite, "impossible") == set(LABELS[: len(table)]).union(["other"]) - possible
+    assert not fewest.check(model, suite.to_json()).shortfall
+    assert with_status(fewest.check(model, rows), "missed") == possible - results(table, rows)
+    assert results(table, inputs(fewest.reduce(model, rows, strength=1))) == results(table, rows)
+    assert results(table, inputs(fewest.generate(model, keep=rows[:3], effort=0))) == possible
+    assert results(table, inputs(fewest.generate(model, max_tests=4, effort=0))) == possible
+
+
+@st.composite
+def versions(draw):
+    """A table, a later one with other constants, and the later one without each edit."""
+    old = draw(TABLES)
+    places = [(at, column) for at, condition in enumerate(old) for column in condition]
+    edits = draw(st.dictionaries(st.sampled_from(places), st.sampled_from(NUMBERS), max_size=3))
+
+    def edited(spared=None):
+        new = [dict(condition) for condition in old]
+        for (at, column), number in edits.items():
+            if (at, column) != spared:
+                new[at][column] = old[at][column][0], number
+        return new
+
+    return old, edited(), list(map(edited, edits))
+
+
+def differ(one, other, rows):
+    return any(expected(one, row) != expected(other, row) for row in rows)
+
+
+@FORMS
+@examples(20)
+@given(change=versions() | st.tuples(TABLES, TABLES, st.just([])), data=st.data())
+def test_a_changed_result_is_a_change(form, change, data):
+    old, new, lacking = change
+    before, after = model_of(old, form), model_of(new, form)
+    is_changed = differ(old, new, VALID)
+    suite = fewest.generate(after, since=before, effort=0)
+    assert bool(len(suite)) == differ(old, new, inputs(suite)) == is_changed
+    assert bool(fewest.diff(before, after).to_json()["changed_results"]) == is_changed
+    # In PICT's form, one edit of the table is several edits of the rules.
+    for other in lacking if is_changed and form == "yaml" else ():
+        assert differ(other, new, inputs(suite)) == differ(other, new, VALID)
+
+    rows = data.draw(st.lists(st.sampled_from(VALID), min_size=1, max_size=20))
+    if not differ(old, new, rows):
+        assert fewest.check(after, rows, since=before).shortfall == is_changed
+    whole = [*rows, *inputs(suite)]
+    assert not fewest.check(after, whole, since=before).shortfall
+    kept = inputs(fewest.reduce(after, whole, since=before))
+    for other in [old, *(lacking if is_changed and form == "yaml" else ())]:
+        assert differ(other, new, kept) == differ(other, new, VALID)
+
+
+def test_each_edit_of_a_calculation_has_a_test():
+    tree = {"A": [0, 1, 2], "B": [0, 1, 2]}
+    old, new = ({"tree": tree, "expect": {"T": t}} for t in ("A * 2 + B * 3", "A * 3 + B * 2"))
+    rows = [(case["A"], case["B"]) for case in fewest.generate(new, since=old)]
+    assert any(a != b for a, b in rows)
+    assert all(map(any, zip(*rows, strict=True)))
+
+
+def test_a_new_value_changes_no_result():
+    expect = {"R": {"new": "P >= 3.10.0", "old": "otherwise"}}
+    old, new = (
+        {"tree": {"P": p}, "expect": expect} for p in (["3.9", "3.11"], ["3.9", "3.10", "3.11"])
+    )
+    assert fewest.diff(old, new).to_json()["changed_results"] == []
+
+
+def test_an_outcome_gets_an_invalid_value_only_if_it_needs_one():
+    tree = dict.fromkeys("ABCD", (0, 1, 2, 3))
+    expect = {"R": {"bad": "A = 0 and B + C + D = 9", "rare": "A < 2 and B + C + D = 8"}}
+    suite = fewest.generate({"tree": tree, "invalid": {"A": [0]}, "expect": expect})
+    assert {(case.get("R"), case["A"]) for case in suite} >= {("bad", 0), ("rare", 1)}
+
+
+def test_the_summary_names_impossible_outcomes_and_unused_aliases():
+    model = {
+        "tree": {"B": ["Chrome", "Safari"], "OS": ["a", "b"]},
+        "aliases": {"Chrome": ["Edge", "Brave", "Opera"]},
+        "expect": {"R": {"one": "a", "never": "a and Safari"}},
+    }
+    for strength in 2, "all":
+        summary = fewest.generate(model, strength=strength).summary()
+        assert "No possible test has R = never." in summary
+        assert "No test uses the aliases Brave and Opera." in summary
+    assert "R = never" in fewest.check(model).summary()
+
+
+@pytest.mark.parametrize("sub_model", ["", "{ A, B } @ 1\n"])
+def test_pict_shows_each_result(capsys, sub_model):
+    text = (
+        "".join(f"{column}: 1, 2, 3\n" for column in COLUMNS) + f"$R: y, n\n$S: y, n\n{sub_model}"
+    )
+    text += 'IF [A] = 3 AND [B] = 1 AND [C] = 2 AND [D] = 2 THEN [$R] = "y" ELSE [$R] = "n";'
+    assert main(["pict", str(saved(text + "[$S] <> [$R];", "m.txt")), "/f:json"]) == 0
+    rows = json.loads(capsys.readouterr().out)
+    assert {row[4]["value"] + row[5]["value"] for row in rows} == {"yn", "ny"}
