@@ -48,7 +48,7 @@ class Noticing:
         """Whether some mutant is noticed by other tests only. If so, `needs` has grown."""
         missed = set(self._unrun)
         for variant in self._variants if missed else ():
-            missed.difference_update([key for key, _ in variant.kills(missed, chosen)])
+            missed.difference_update([key for key, _ in variant.kills(missed, chosen, once=True)])
         self._rounds += 1
         found = self._run(set(self._unrun) if missed and self._rounds > MAX_ROUNDS else missed)
         taken = mask_of(chosen)
@@ -87,16 +87,20 @@ class _Variant:
             self.keys.append((key, "in states"))
         self.tests = {at: self.simulator.moves_of(each.run or ()) for at, each in tests}
 
-    def kills(self, keys: set[Hashable], tests: Iterable[int]) -> Iterator[tuple[Hashable, int]]:
+    def kills(
+        self, keys: set[Hashable], tests: Iterable[int], *, once: bool = False
+    ) -> Iterator[tuple[Hashable, int]]:
+        """Each of these mutants with each test that kills it or, if `once`, with the first."""
         among = {number for number, key in enumerate(self.keys) if key in keys}
         budget = Budget.current()
         for done, at in enumerate(tests if among else ()):
             report_progress("Trying mutants", done / len(self.tests))
             if budget.stopped:
                 raise UndecidedError("The work was stopped before every mutant had been tried.")
-            if at in self.tests:
-                for number in self.simulator.kills(self.tests[at], among):
-                    yield self.keys[number], at
+            killed = self.simulator.kills(self.tests[at], among) if at in self.tests else {}
+            yield from ((self.keys[number], at) for number in killed)
+            if once:
+                among.difference_update(killed)
 
 
 def _reversals(model: Machine, change: Change) -> Iterator[Mutant]:

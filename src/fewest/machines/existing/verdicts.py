@@ -112,12 +112,14 @@ class Judge:
             return self._try_path(verdict, machine, choose_inputs)
         verdict.is_tried = True
         sent = messages(machine, verdict.steps, verdict.route)
-        verdict.invalid = self._obstacle(verdict, machine, sent)
         run: list[Step] = []
         try:
             run.extend(answers(machine, sent))
         except Fault as fault:
-            verdict.invalid = verdict.invalid or StepFinding(len(run), f"the model {fault}")
+            verdict.invalid = StepFinding(len(run), f"the model {fault}")
+        # A run that took every step as named has met no obstacle.
+        if verdict.invalid or machine.automatic or any(s.taken != s.transition for s in run):
+            verdict.invalid = self._obstacle(verdict, machine, sent) or verdict.invalid
         if verdict.invalid:
             self._name_the_taker(verdict, verdict.invalid, run)
             return verdict
