@@ -132,6 +132,10 @@ class JudgedSuite(ABC, Generic[T]):
     def warnings(self) -> Sequence[str]:
         return ()
 
+    def outdated(self, chosen: Sequence[int]) -> Sequence[Finding]:
+        """Those of the chosen tests that expect something other than the model does."""
+        return ()
+
     def side_effects(self, chosen: Sequence[int]) -> Sequence[str]:
         """Sentences on what the other tests cover beyond the goals, and the chosen ones do not."""
         return ()

@@ -351,7 +351,8 @@ class ReducedSuite(Suite[T]):
     @property
     def warnings(self) -> Sequence[str]:
         notes = (f"Kept, but it cannot run: {reason}." for reason in self._unrunnable)
-        return [*self.coverage.warnings, *self.judged.warnings, *notes]
+        outdated = (f"Kept, but out of date: {each}." for each in self.judged.outdated(self.chosen))
+        return [*self.coverage.warnings, *self.judged.warnings, *notes, *outdated]
 
     def prose(self) -> str | None:
         """Each test's line, with the dropped tests that it stands in for."""

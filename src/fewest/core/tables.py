@@ -31,14 +31,14 @@ class Record:
 
     `cells` have no spaces around them. `exact` are as saved: for values that really have such
     spaces, and for the user's own columns. `data` has them by column with their types, if the row
-    was an object.
+    was an object. A row of a workbook `is_total` if a formula in it sums up others.
     """
 
     cells: Sequence[str]
     exact: Sequence[str]
     location: Location = NOWHERE
     data: Mapping[str, Any] | None = None
-    has_formula: bool = False
+    is_total: bool = False
 
     @property
     def line(self) -> int:
@@ -46,11 +46,15 @@ class Record:
 
 
 class Sheet(NamedTuple):
-    """A workbook, the name of the suite's sheet, and the number there of each column."""
+    """A workbook, the name of the suite's sheet, and the number there of each column.
+
+    `merged` has, for each cell that spans rows of one column, its position and those rows.
+    """
 
     content: bytes
     name: str
     columns: Sequence[int]
+    merged: Sequence[tuple[int, range]] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +127,21 @@ class ReadTable:
         for at, record in reversed(self.blanks):
             records.insert(at, record)
         return replace(self, records=records, blanks=())
+
+    def with_merged_cells(self, positions: Collection[int]) -> ReadTable:
+        """In these columns, each row that a merged cell spans gets its text."""
+        merged = self.extras.sheet.merged if self.extras.sheet else ()
+        if not (spans := [(at, lines) for at, lines in merged if at in positions]):
+            return self
+        records = {record.line: record for record in self.records}
+        for at, lines in spans:
+            for line in (each for each in lines if each in records and lines[0] in records):
+                exact = list(records[line].exact)
+                exact[at] = records[lines[0]].exact[at]
+                records[line] = replace(
+                    records[line], cells=list(map(str.strip, exact)), exact=exact
+                )
+        return replace(self, records=list(records.values()))
 
     def with_remarks(self, remarks: Sequence[Record]) -> ReadTable:
         """This table, with some of its records set apart as no tests."""

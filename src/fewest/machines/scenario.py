@@ -13,7 +13,7 @@ from fewest.core.wording import counted
 from fewest.machines.language.values import Value, to_plain
 from fewest.machines.manual import step_text
 from fewest.machines.model import Machine
-from fewest.machines.step_cells import STEP_COLUMNS, own_cells
+from fewest.machines.step_cells import ID_COLUMNS, STEP_COLUMNS, own_cells
 from fewest.machines.steps import Step, show_call, show_inputs, show_outputs
 
 # On a terminal: the goals named under a test, the width of that list, and of each column.
@@ -153,8 +153,11 @@ class ScenarioList(TestList[Scenario]):
         name = ""
         for row in table.rows:
             fields = dict(zip(table.header, row, strict=True))
-            name = fields.get("test") or fields.get("id") or name
-            yield self._instruction(name, fields.get("step", ""), fields), row
+            name = next(filter(None, map(fields.get, ID_COLUMNS)), name)
+            if fields.get("transition") or fields.get("event"):
+                yield self._instruction(name, fields.get("step", ""), fields), row
+            else:
+                yield Instruction(name, fields.get("step", ""), fields.get("path", ""), ()), row
 
     def in_words(self) -> Iterator[Script]:
         for test, steps in zip(self, self.step_fields(), strict=True):

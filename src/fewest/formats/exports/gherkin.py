@@ -39,14 +39,34 @@ def _outline(outline: Outline, table: Table) -> Iterator[str]:
     rows = list(table.rows)
     names = _placeholders(table.header, rows)
 
-    def sentences(columns: set[str]) -> list[str]:
-        pairs = zip(table.header, names, strict=True)
-        return [f'{_words(each)} is "<{name}>"' for each, name in pairs if each in columns]
+    def steps(values: Sequence[str]) -> Iterator[str]:
+        for keyword, columns in ("Given", set(outline.inputs)), ("Then", set(outline.outcomes)):
+            pairs = zip(table.header, values, strict=True)
+            yield from _steps(keyword, [f'{_words(c)} is "{v}"' for c, v in pairs if c in columns])
 
+    # Gherkin drops the spaces around a cell, so a test that has some is spelt out.
+    tested = [
+        at for at, name in enumerate(table.header) if name in {*outline.inputs, *outline.outcomes}
+    ]
+    padded = {
+        n: row
+        for n, row in enumerate(rows, 1)
+        if any(row[at] != row[at].strip(" \t\xa0") for at in tested)
+    }
+    for number, row in padded.items():
+        yield ""
+        yield f"  Scenario: combination {number}"
+        yield from steps(row)
+        pairs = enumerate(zip(table.header, row, strict=True))
+        yield from (
+            f"    # {name}: {cell}" for at, (name, cell) in pairs if cell and at not in tested
+        )
+    rows = [row for number, row in enumerate(rows, 1) if number not in padded]
+    if padded and not rows:
+        return
     yield ""
     yield "  Scenario Outline: each combination"
-    yield from _steps("Given", sentences(set(outline.inputs)))
-    yield from _steps("Then", sentences(set(outline.outcomes)))
+    yield from steps([f"<{name}>" for name in names])
     yield ""
     yield "    Examples:"
     grid = [list(map(_cell, row)) for row in (names, *rows)]

@@ -80,8 +80,9 @@ def find_table(
     _require_distinct(names.spelt(typed), names, location)
     for index in _likely_headers(filled, titles):
         other = rows[index][1]
-        is_repeat = index > start and _trimmed(other) == _trimmed(typed)
-        if not is_repeat and names.is_rival(other, typed):
+        # Below the header, its repetition is a remark, and a lone name may be a value.
+        is_row = index > start and (_trimmed(other) == _trimmed(typed) or len(_trimmed(other)) < 2)
+        if not is_row and names.is_rival(other, typed):
             raise two_headers(rows[min(index, start)], rows[max(index, start)], file)
 
     body = [rows[index] for index in filled[titles + 1 :]]

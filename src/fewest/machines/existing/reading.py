@@ -173,7 +173,7 @@ def _remarks(table: ReadTable, columns: Mapping[str, int], ids: str) -> Iterator
     has_begun = False
     for record in table.records:
         name, has_step = _Row(record, columns)(ids), any(record.cells[at] for at in keys)
-        is_apart = record.has_formula or record.cells[0][:1] == "#"
+        is_apart = record.is_total or record.cells[0][:1] == "#"
         is_loose = not name and (not has_begun or "path" in columns)
         if table.repeats_header(record) or (
             not has_step and (is_loose or (is_apart and not (name and name in named)))

@@ -32,7 +32,8 @@ class JudgedCases(JudgedSuite[Case]):
         self.suite, self.goals = suite, goals
         self.valid, invalid = sort_out(suite, goals.sat)
         self.size, self.valid_ids = len(suite.tests), [test.id for test in self.valid]
-        self.invalid = [*invalid, *(stale_expectations(suite, self.valid) if thorough else ())]
+        self._stale = {each.data["id"]: each for each in stale_expectations(suite, self.valid)}
+        self.invalid = [*invalid, *(self._stale.values() if thorough else ())]
         self._rows = [test.row for test in self.valid]
         self._shown = [(test.id, test.row) for test in suite.tests]
         self._whole = MeasuredCoverage(quick_suite(goals), self._rows, self._shown)
@@ -111,7 +112,12 @@ class JudgedCases(JudgedSuite[Case]):
         if self.valid and not self.goals.groups:
             # With nothing to combine, one test will do.
             needs[mask_of(range(len(self.valid)))] += 1
-        return SetCover(needs)
+        costs = [1 + (name in self._stale) for name in self.valid_ids] if self._stale else None
+        return SetCover(needs, costs=costs)
+
+    def outdated(self, chosen: Sequence[int]) -> Sequence[Finding]:
+        ids = (self.valid_ids[at] for at in sorted(chosen))
+        return [self._stale[name] for name in ids if name in self._stale]
 
     def stand_ins(self, chosen: Sequence[int]) -> Mapping[int, Sequence[int]]:
         kept = set(chosen)

@@ -65,7 +65,7 @@ class ExistingSuite:
         ]
         positions = self.columns.parameters
         self._sources = [(reader, positions.get(i)) for i, reader in enumerate(self.readers)]
-        self.table = self._of_tests(table)
+        self.table = self._of_tests(table.with_merged_cells(self.columns.parameters.values()))
         self.tests = list(map(self._test, self._ids(), self.table.records))
 
     def _of_tests(self, table: ReadTable) -> ReadTable:
@@ -90,7 +90,7 @@ class ExistingSuite:
         if record.data is not None:
             return False
         positions = self.columns.parameters
-        is_apart = record.has_formula or record.cells[0][:1] == "#" or table.repeats_header(record)
+        is_apart = record.is_total or record.cells[0][:1] == "#" or table.repeats_header(record)
         if not is_apart and any(record.cells[at] for at in positions.values()):
             return False
         return not any(self.readers[i].knows(record.exact[at]) for i, at in positions.items())

@@ -16,9 +16,10 @@ from fewest.formats.tables.marks import MARK_COLUMN, Marks
 from fewest.formats.tables.workbooks.attachments import Growth, follow, follow_in_package
 from fewest.formats.tables.workbooks.formulas import Formula, Recalculation, formulas_of
 from fewest.formats.tables.workbooks.highlights import highlight
-from fewest.formats.tables.workbooks.package import Package, add, find, text_of
+from fewest.formats.tables.workbooks.package import Package, add, detach, find, text_of
 from fewest.formats.tables.workbooks.references import Area, RowMoves, areas_in, text_of_area
 from fewest.formats.tables.workbooks.sheet_xml import (
+    FORMULA,
     Cell,
     SheetRow,
     SheetXml,
@@ -85,12 +86,16 @@ class WorkbookEdit:
         ]
         if not (self._moves or self._added or any(edits)):
             return
+        split = self._settle_merged_cells(edits)
         self._update_formulas(edits)
         self._write_cells(numbers, edits)
         before = Area(self._top, self._bottom, min(self._given.columns), self._right)
         growth = Growth(before, max(numbers, default=0), self._added)
         for name, sheet in self._sheets.items():
             frame = parseString(sheet.frame)
+            for merged in find(frame, "mergeCell") if sheet is self._sheet else ():
+                if merged.getAttribute("ref") in split:
+                    detach(merged)
             follow(frame, name, self._moves, growth)
             if sheet is self._sheet and frame.documentElement:
                 self._decorate(frame.documentElement, growth)
@@ -119,6 +124,28 @@ class WorkbookEdit:
         if self._mark and mark != (record.cells[at] if record and at is not None else ""):
             edits[self._mark] = mark
         return edits
+
+    def _settle_merged_cells(self, edits: list[dict[int, str]]) -> set[str]:
+        """Hand a merged cell on if its first row goes. Returns the cells that an edit splits."""
+        rows, split = self._sheet.rows, set()
+        by_line = {
+            r.record.line: own for r, own in zip(self._origin.rows, edits, strict=True) if r.record
+        }
+        for position, lines in self._given.merged:
+            column = self._given.columns[position]
+            staying = [line for line in lines if line in rows and line not in self._moves.deleted]
+            if any(column in by_line.get(line, ()) for line in lines):
+                split.add(text_of_area(Area(lines[0], lines[-1], column, column)))
+                for line in filter(
+                    by_line.__contains__, lines[1:] if lines[0] in staying else lines
+                ):
+                    by_line[line].setdefault(column, self._old[line].exact[position])
+            elif staying and lines[0] in self._moves.deleted and column in rows[lines[0]].cells:
+                first = rows[lines[0]].cells[column]
+                rows[staying[0]].cells[column] = Cell(
+                    first.attributes, FORMULA.sub("", first.content)
+                )
+        return split
 
     def _update_formulas(self, edits: list[dict[int, str]]) -> None:
         moves, home = self._moves, self._given.name

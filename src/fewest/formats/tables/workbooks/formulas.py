@@ -29,7 +29,8 @@ from fewest.formats.tables.workbooks.sheet_xml import (
 )
 
 # What reads cells that it does not name: a table's column, or an address that is worked out.
-_INDIRECT = re.compile(r"\w\[|\b(?:INDIRECT|OFFSET)\(")
+_INDIRECT = re.compile(r"\[(?!\d+\])|\b(?:INDIRECT|OFFSET)\(")
+_TOTAL = re.compile(r"\b(?:SUM|COUNT|SUBTOTAL|AVERAGE)\w*\((?!.*#This Row)")
 _WORD = re.compile(r"[\w.]+")
 
 
@@ -44,6 +45,16 @@ class Formula:
 
     def __str__(self) -> str:
         return f"{self.sheet}!{column_letters(self.column)}{self.row} (={self.text})"
+
+    @property
+    def sums_up(self) -> bool:
+        """Whether it is a total of the rows above it, or of whole columns."""
+        if not _TOTAL.search(self.text):
+            return False
+        areas = (
+            area for name, area in areas_in(self.text, self.sheet) if name == self.sheet.casefold()
+        )
+        return all(area.bottom < self.row or area.bottom == MAX_ROWS for area in areas)
 
     def freeze(self) -> None:
         """Leave only the value that it last gave."""

@@ -36,7 +36,8 @@ def highlight(
     rules += [(rows, changed, _AMBER), (rows, new, _GREEN)]
     # These come first, or a rule of the user's would still show an old PASS in green.
     for rule in find(sheet, "cfRule"):
-        rule.setAttribute("priority", str(int(rule.getAttribute("priority") or 0) + len(rules)))
+        if rank := rule.getAttribute("priority"):
+            rule.setAttribute("priority", str(int(rank) + len(rules)))
     for part in package.related(package.workbook, "styles"):
         with package.editing(part) as styles:
             assert styles.documentElement

@@ -20,9 +20,11 @@ from fewest.formats.files import MAX_FILE_BYTES
 from fewest.formats.tables.grids import ExpectedColumns, find_table, header_score
 from fewest.formats.tables.workbooks.formulas import Formula, formulas_of
 from fewest.formats.tables.workbooks.package import Package
+from fewest.formats.tables.workbooks.references import area_of
 from fewest.formats.tables.workbooks.sheet_xml import MAX_ROWS, SheetXml, has_formulas
 
 _PLAIN_NUMBER_FORMAT = re.compile(r"(0+)(?:\.(0+))?(%?)")
+_MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 # What the text of a sheet's cells does not hold, by the end of the tag that shows it.
 _ATTACHMENTS = {
     b"hyperlink ": "the links",
@@ -61,11 +63,16 @@ def read_xlsx(data: bytes, file: str | None, names: ExpectedColumns) -> ReadTabl
     parts += ["the formulas"] * bool(formulas)
     parts += (words for end, words in _ATTACHMENTS.items() if re.search(b"[<:]" + end, xml))
     parts += ["the macros"] * len(package.related(package.workbook, "vbaProject"))
+    merged = [
+        (columns.index(area.left), range(area.top, area.bottom + 1))
+        for area in (area_of(each.decode()) for each in _MERGED.findall(xml))
+        if area.left == area.right and area.left in columns
+    ]
     extras = replace(
-        table.extras, parts=[*table.extras.parts, *parts], sheet=Sheet(data, name, columns)
+        table.extras, parts=[*table.extras.parts, *parts], sheet=Sheet(data, name, columns, merged)
     )
-    lines = {each.row for each in formulas}
-    records = [replace(r, has_formula=True) if r.line in lines else r for r in table.records]
+    lines = {each.row for each in formulas if each.sums_up}
+    records = [replace(r, is_total=True) if r.line in lines else r for r in table.records]
     return replace(table, records=records, extras=extras)
 
 
@@ -75,8 +82,7 @@ def _require_values(
     """Only a spreadsheet can work out a formula that was saved without its value."""
     below = (each for each in unsaved if each.row > (table.location.line or 0))
     for formula in below:
-        is_total = ":" in formula.text and formula.row == table.records[-1].line
-        if header.get(formula.column) in names.exact and not is_total:
+        if header.get(formula.column) in names.exact and not formula.sums_up:
             raise SuiteError(
                 f"The formula {formula} was saved without its value. "
                 "Open the workbook in a spreadsheet, and save it.",
