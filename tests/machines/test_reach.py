@@ -61,7 +61,7 @@ def test_no_test_is_shorter(family, data):
 def test_the_test_ends_at_the_goal_and_the_summary_gives_the_proof():
     suite = fewest.generate(DIAL, reach="TRAP")
     assert [step.event for step in suite[0].steps[-2:]] == ["Open", "Fall"]
-    assert suite.summary() == "1 test reaches the state trap in 7 steps. No shorter test does."
+    assert "T1 reaches the state trap in 7 steps. No shorter test does." in suite.summary()
     assert not fewest.check(DIAL, suite).judged.invalid
 
 
@@ -71,6 +71,13 @@ def test_a_search_that_runs_out_claims_no_proof(monkeypatch):
     assert "not proved the shortest" in suite.summary()
     assert not suite.minimal
     assert suite.to_json()["fewest_steps"] <= 6 <= len(suite[0].steps)
+
+
+@pytest.mark.parametrize(("guard", "more"), [("n > 3", []), ("n >= 0", ["c"])])
+def test_automatic_steps_follow_only_where_they_must(guard, more):
+    machine = sketch("a b | Go(n) | n >= 0", f"b c | | {guard}")
+    suite = fewest.generate(machine, reach="b")
+    assert ([step.state for step in suite[0].steps], suite.minimal) == (["b", *more], True)
 
 
 def test_an_impossible_goal_has_its_reason():

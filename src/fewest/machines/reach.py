@@ -18,11 +18,12 @@ from fewest.core.wording import counted, quoted_list
 from fewest.machines.coverage import PlannedCoverage
 from fewest.machines.generate import plan_suite
 from fewest.machines.goals.goal import Goal, Outcome, Subject, in_order
-from fewest.machines.model import Machine
+from fewest.machines.model import Machine, Transition
+from fewest.machines.replay import replay
 from fewest.machines.requirements import requirements_of
 from fewest.machines.scenario import Scenario, ScenarioList
 from fewest.machines.search.cheapest import CheapestRuns, Move
-from fewest.machines.search.concretization import PlannedTest
+from fewest.machines.search.concretization import choose_inputs, unroll
 from fewest.machines.search.monitors import Monitors
 from fewest.machines.search.state_space import StateSpace
 from fewest.machines.steps import Step
@@ -36,6 +37,10 @@ SHORTENING_WORK = 500_000
 PLANNING_SHARE = 0.5
 # Joins the states of parallel regions in the name of a statechart's configuration.
 _REGIONS = "+"
+# Of two tests with as many steps to the goal, one that can rest there wins.
+_RESTLESS_COST = 0.5
+# A state refuses this just if no automatic transition is due.
+_NO_INPUT = Transition("", "", "")
 
 
 class _Shortest(NamedTuple):
@@ -63,34 +68,51 @@ def shortest_test(machine: Machine, name: str, options: Options) -> Generated[Sc
         outcome = Outcome(goal.subject, "covered")
         needs = requirements_of(machine, (step.taken for step in found.steps))
         tests.append(Scenario("T1", found.steps, covers=[str(goal.subject)], requirements=needs))
-    coverage = _ReachCoverage(machine, outcome, tests, found.bound)
+    coverage = _ReachCoverage(
+        machine, outcome, tests, _steps_to(goal, found.steps or ()), found.bound
+    )
     return Generated(ScenarioList(machine, tests), coverage, interrupted=budget.cancelled)
 
 
 def _shortened(machine: Machine, goal: Goal, known: Sequence[Step] | None) -> _Shortest:
+    """Stage 1 begins at the goal. Stage 2 ends the test, if need be after automatic steps."""
     symbolic = SymbolicMachine(machine, SmtSolver())
     system, solver = symbolic.system(), symbolic.solver
     monitors = Monitors(system, [goal], {})
-    below = math.inf if known is None else len(known)
 
-    def moves(location: ControlLocation, _stage: int) -> Iterator[Move]:
+    def moves(location: ControlLocation, stage: int) -> Iterator[Move]:
+        if stage:
+            yield Move(SymbolicStep(symbolic.refusal(str(location), _NO_INPUT, {})), 2, 0, 0)
+            yield Move(None, 2, _RESTLESS_COST, 0)
+            return
         for edge in system.leaving[location]:
             arrives = edge.label in goal.milestones[0]
             rest = 0 if arrives else monitors.distance(edge.target, monitors.initial)
             if rest is not None:
                 yield Move(SymbolicStep(edge), int(arrives), 1, rest)
 
+    length = below = math.inf
+    if known is not None:
+        length = _steps_to(goal, known)
+        below = length + _RESTLESS_COST * (length < len(known))
     work = math.inf if solver.budget.is_timed else SHORTENING_WORK * max(solver.budget.effort, 1)
     space = StateSpace(system, solver, {})
-    runs = CheapestRuns(space, moves, lambda _, stage: bool(stage), work, below)
-    bound = math.inf
+    runs = CheapestRuns(space, moves, lambda _, stage: stage == 2, work, below)
+    bound = length
     for run in runs:
         bound = min(bound, runs.bound)
-        path = [move.step for move in run if move.step]
-        if steps := PlannedTest(machine, system.initial, solver, path).steps:
+        trace = unroll(system.initial, [move.step for move in run if move.step])
+        sent = zip(trace, choose_inputs(solver, trace) or (), strict=False)
+        plan = [(s.edge.label, s.edge.transition.event, v) for s, v in sent if s.edge.label]
+        if plan and (steps := replay(machine, plan)):
             known = steps
             break
-    return _Shortest(known, int(max(min(bound, runs.bound, len(known or ())), 1)))
+    return _Shortest(known, 0 if known is None else max(int(min(bound, runs.bound)), 1))
+
+
+def _steps_to(goal: Goal, steps: Sequence[Step]) -> int:
+    arrivals = goal.milestones[0] if goal.milestones else ()
+    return next((count for count, step in enumerate(steps, 1) if step.taken in arrivals), 0)
 
 
 def _goal_named(machine: Machine, text: str) -> Goal:
@@ -123,14 +145,14 @@ def _goal_named(machine: Machine, text: str) -> Goal:
 
 class _ReachCoverage(PlannedCoverage):
     def __init__(
-        self, machine: Machine, outcome: Outcome, tests: Sequence[Scenario], bound: int
+        self, machine: Machine, outcome: Outcome, tests: Sequence[Scenario], length: int, bound: int
     ) -> None:
         super().__init__(machine, None, [outcome], tests)
-        self.bound = bound
+        self.length, self.bound = length, bound
 
     @property
     def is_shortest(self) -> bool:
-        return any(len(test.steps) <= self.bound for test in self.tests)
+        return bool(self.tests) and self.length <= self.bound
 
     @property
     def lower_bound(self) -> int | None:
@@ -147,7 +169,11 @@ class _ReachCoverage(PlannedCoverage):
         proof = "No shorter test does."
         if not self.is_shortest:
             proof = f"That is not proved the shortest; none has fewer than {self.bound:,}."
-        return f"1 test reaches the {subject} in {counted(len(steps), 'step')}. {proof}"
+        if more := len(steps) - self.length:
+            proof += f" The machine then takes {counted(more, 'step')} without input."
+        return (
+            f"{self.tests[0].id} reaches the {subject} in {counted(self.length, 'step')}. {proof}"
+        )
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | ({"fewest_steps": self.bound} if self.tests else {})
