@@ -8,4 +8,4 @@ import fewest
 
 @fewest.scenarios("v2.yaml", since="v1.yaml")
 def test_the_change(scenario):
-    scenario.run(Adapter(CashMachineV1()))
+    scenario.run(lambda: Adapter(CashMachineV1()))

@@ -42,9 +42,9 @@ class Adapter:
 
 @fewest.scenarios("v2.yaml")
 def test_every_transition(scenario):
-    scenario.run(Adapter(CashMachineV2()))
+    scenario.run(lambda: Adapter(CashMachineV2()))
 
 
 @fewest.scenarios("v2.yaml", since="v1.yaml")
 def test_the_change(scenario):
-    scenario.run(Adapter(CashMachineV2()))
+    scenario.run(lambda: Adapter(CashMachineV2()))

@@ -83,8 +83,11 @@ class Test(dict[str, Any]):
         def configuration(self) -> Mapping[str, Any]:
             """Machines: the settings that the test runs under."""
 
-        def run(self, adapter: object) -> None:
-            """Machines: send each input to the adapter, and compare its answers."""
+        def run(self, adapter: object, *, max_runs: int = ..., time: float = ...) -> None:
+            """Machines: send each input to the adapter, and compare its answers.
+
+            Given a class or a function that makes the adapter, a failing test is shrunk.
+            """
 
     def to_json(self) -> dict[str, Any]:
         return dict(self)

@@ -1,7 +1,6 @@
 """Runs a machine's scenario against an adapter, and says where the two part ways."""
 
 import inspect
-import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,20 +9,18 @@ from enum import Enum
 from fractions import Fraction
 from itertools import chain, pairwise
 from numbers import Real
-from typing import Any, NoReturn
+from typing import Any
 
 from fewest.core.names import without_punctuation
 from fewest.core.python_names import CURRENT_STATE, method_name, python_name
 from fewest.core.tests import Test
+from fewest.machines.failures import Failure, show_answer, whole_report
 from fewest.machines.language.values import to_plain
-from fewest.machines.model import is_in_state
-from fewest.machines.steps import Step, are_close, show_call, show_inputs
+from fewest.machines.model import Machine, Transition, is_in_state
+from fewest.machines.steps import Step, are_close
 
 Outputs = list[tuple[Any, ...]]
 
-# Steps before the failing one that a message shows, and goals that it names.
-_STEPS_SHOWN = 30
-_GOALS_SHOWN = 10
 _REFUSED = ", as the model refuses this input here"
 
 
@@ -31,33 +28,57 @@ _REFUSED = ", as the model refuses this input here"
 class Runner:
     test: Test
     steps: Sequence[Step]
+    # The model under the test's configuration, unless the test was made without one.
+    machine: Machine | None = None
 
     def run(self, adapter: object) -> None:
+        __tracebackhide__ = True
+        if failure := self.first_failure(adapter):
+            raise failure.with_report(self.report(failure))
+        self.warn_if_idle(adapter)
+
+    def first_failure(self, adapter: object) -> Failure | None:
         __tracebackhide__ = True
         for first, last in self._calls(adapter):
             called = (n for n in range(first, last + 1) if _is_called(adapter, self.steps[n]))
             sent = next(called, first)
             step = self.steps[sent]
-            expected = [out for each in self.steps[first : last + 1] for out in each.outputs]
             method = _method(adapter, step.event)
             if method is None:
-                self._fail(sent, _missing_method(adapter, step))
+                return Failure(sent, last + 1, _missing_method(adapter, step), lacks_method=True)
             try:
                 actual = _as_outputs(_call(method, step))
+                findings = _differences(adapter, actual, step, self.steps[first : last + 1])
             except Exception as error:
-                error.add_note(self._report(sent, [f"raised:   {error!r}"]))
-                raise
-            if not _same(expected, actual):
-                wanted = _shown(expected) + ("" if expected or step.taken else _REFUSED)
-                self._fail(sent, [f"expected: {wanted}", f"actual:   {_shown(actual)}"])
-            self._compare_state(adapter, sent, self.steps[last].state)
+                return Failure(sent, last + 1, [f"raised:   {error!r}"], error)
+            if findings:
+                return Failure(sent, last + 1, findings)
+        return None
+
+    def report(self, failure: Failure) -> str:
+        return whole_report(self.test, self.steps, self.machine, failure)
+
+    def warn_if_idle(self, adapter: object) -> None:
         if CURRENT_STATE not in dir(adapter) and not any(step.outputs for step in self.steps):
             warnings.warn(
                 f"{self.test.id} compares nothing with the system: it expects no output, and "
                 f"{type(adapter).__name__} has no {CURRENT_STATE}. Add that, or give the model's "
                 "transitions outputs.",
-                stacklevel=3,
+                stacklevel=4,
             )
+
+    def fits(self, adapter: object) -> bool:
+        """Whether it has a method for any of the inputs."""
+        return any(_method(adapter, event) for event in {step.event for step in self.steps})
+
+    def unsent(self, adapter: object) -> list[Transition]:
+        """The transitions with an event that this adapter's system is taken to fire by itself."""
+        return [
+            each
+            for each in (self.machine.transitions if self.machine else ())
+            if each.event
+            and not _is_called(adapter, Step(each.id, each.event, {}, (), each.target, each.id))
+        ]
 
     def _calls(self, adapter: object) -> list[tuple[int, int]]:
         """The first and last step of each call.
@@ -68,48 +89,20 @@ class Runner:
         starts = [0, *called[1:]] if self.steps else []
         return [(start, end - 1) for start, end in pairwise([*starts, len(self.steps)])]
 
-    def _compare_state(self, adapter: object, index: int, expected: str) -> None:
-        __tracebackhide__ = True
-        if CURRENT_STATE in dir(adapter):
-            state = getattr(adapter, CURRENT_STATE)
-            state = state() if callable(state) else state
-            shown = state.name if isinstance(state, Enum) else str(state)
-            if not (_same(expected, state) or is_in_state(shown, expected)):
-                self._fail(index, [f"expected state: {expected}", f"actual state:   {state}"])
 
-    def _fail(self, index: int, lines: Sequence[str]) -> NoReturn:
-        __tracebackhide__ = True
-        raise AssertionError(self._report(index, lines))
-
-    def _report(self, index: int, findings: Sequence[str]) -> str:
-        step, first = self.steps[index], max(index - _STEPS_SHOWN, 0)
-        call = show_call(method_name(step.event), step.inputs)
-        lines = [f"{self.test.id} fails at step {index + 1} of {len(self.steps)}, {call}."]
-        lines += [f"  {line}" for line in findings]
-        lines += ["Steps so far:", *(["  ..."] if first else [])]
-        for number, earlier in enumerate(self.steps[first:index], start=first + 1):
-            lines.append(f"  {_step_line(number, earlier)} -> {_shown(earlier.outputs)}")
-        lines.append(f"> {_step_line(index + 1, step)}")
-        if self.test.configuration:
-            lines.append(f"Configuration: {show_inputs(self.test.configuration)}")
-        if self.test.covers:
-            lines += ["This test is for:", *(f"  {goal}" for goal in self._purposes(step))]
-        if self.test.requirements:
-            lines.append(f"Requirements: {', '.join(self.test.requirements)}")
-        return "\n".join(lines)
-
-    def _purposes(self, step: Step) -> list[str]:
-        """Its goals, led by those that name the failing transition."""
-        goals = sorted(
-            self.test.covers, key=lambda goal: step.transition not in re.split(r"[\s,:()]+", goal)
-        )
-        hidden = len(goals) - _GOALS_SHOWN
-        return goals[:_GOALS_SHOWN] + ([f"and {hidden:,} more"] if hidden > 0 else [])
-
-
-def _step_line(number: int, step: Step) -> str:
-    name = f"{step.transition} (deleted)" if step.deleted else step.transition or "(refused)"
-    return f"{number}. {name} {show_call(step.event, step.inputs) if step.event else ''}".rstrip()
+def _differences(adapter: object, actual: Outputs, sent: Step, call: Sequence[Step]) -> list[str]:
+    """How the answer to one call, or else the state after it, differs from the model's."""
+    expected = [output for step in call for output in step.outputs]
+    if not _same(expected, actual):
+        wanted = show_answer(expected) + ("" if expected or sent.taken else _REFUSED)
+        return [f"expected: {wanted}", f"actual:   {show_answer(actual)}"]
+    if CURRENT_STATE in dir(adapter):
+        state, wanted = getattr(adapter, CURRENT_STATE), call[-1].state
+        state = state() if callable(state) else state
+        shown = state.name if isinstance(state, Enum) else str(state)
+        if not (_same(wanted, state) or is_in_state(shown, wanted)):
+            return [f"expected state: {wanted}", f"actual state:   {state}"]
+    return []
 
 
 def _method(adapter: object, event: str) -> Callable[..., Any] | None:
@@ -179,10 +172,3 @@ def _same(expected: Any, actual: Any) -> bool:
     if is_real and isinstance(expected, int | Fraction) and isinstance(actual, Real | Decimal):
         return are_close(expected, actual)
     return bool(expected == actual)
-
-
-def _shown(outputs: Iterable[Sequence[Any]]) -> str:
-    def call(name: Any = "", *values: Any) -> str:
-        return f"{name}({', '.join(repr(to_plain(value)) for value in values)})"
-
-    return "; ".join(call(*output) for output in outputs) or "no output"

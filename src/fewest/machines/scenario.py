@@ -7,6 +7,7 @@ from textwrap import wrap
 from typing import Any, NamedTuple
 
 from fewest.core.errors import SuiteError
+from fewest.core.options import MAX_COUNT, require_number
 from fewest.core.tables import Table, beside, cell_of
 from fewest.core.tests import Instruction, Script, Test, TestList
 from fewest.core.wording import counted
@@ -20,6 +21,9 @@ from fewest.machines.steps import Step, show_call, show_inputs, show_outputs
 GOALS_SHOWN = 10
 LINE_WIDTH = 96
 WIDEST_COLUMN = 44
+# What shrinking one failing test may take by default.
+SHRINKING_RUNS = 300
+SHRINKING_SECONDS = 30
 
 
 class Replay(NamedTuple):
@@ -34,6 +38,9 @@ class Scenario(Test):
 
     As a dict, it is its JSON.
     """
+
+    # Set by the list that holds the test. A failure needs it, to be explained and shrunk.
+    machine: Machine | None = None
 
     def __init__(
         self,
@@ -66,7 +73,7 @@ class Scenario(Test):
         return self._steps() if callable(self._steps) else Replay(tuple(self._steps))
 
     def __getstate__(self) -> dict[str, Any]:
-        """A test travels to another process without its model."""
+        """A test travels to another process with its steps, not with the means to find them."""
         return vars(self) | {"_replay": self._replay, "_steps": ()}
 
     def __repr__(self) -> str:
@@ -88,23 +95,46 @@ class Scenario(Test):
     def configuration(self) -> Mapping[str, Value]:
         return self._configuration
 
-    def run(self, adapter: object) -> None:
+    def run(
+        self, adapter: object, *, max_runs: int = SHRINKING_RUNS, time: float = SHRINKING_SECONDS
+    ) -> None:
         """Send each input to the adapter's method of that name, and compare what it returns.
 
         A method returns its outputs as a list such as `[("Display", 90), "Eject"]`, one output
         alone, or None. If the adapter has `current_state`, that is compared after each step too.
+
+        Given a class or a function that makes the adapter, a failing test is shrunk, in at most
+        `max_runs` further runs that are planned to end within `time` seconds.
         """
         __tracebackhide__ = True
         from fewest.machines.adapter import Runner
+        from fewest.machines.shrinking.trials import is_factory, run_afresh
 
+        require_number("max_runs", max_runs, 0, MAX_COUNT, int)
+        require_number("time", time, 0, MAX_COUNT, float)
         if self._replay.obstacle:
             raise SuiteError(f"Test {self.id} cannot run: {self._replay.obstacle}.")
-        Runner(self, self.steps).run(adapter)
+        runner = Runner(self, self.steps, self._configured_machine())
+        if callable(adapter) and is_factory(adapter, runner):
+            run_afresh(runner, adapter, max_runs, time)
+        else:
+            runner.run(adapter)
+
+    def _configured_machine(self) -> Machine | None:
+        constants = self.machine.constants if self.machine else {}
+        values = {name: v for name, v in self.configuration.items() if name in constants}
+        return self.machine.with_constants(values) if self.machine and values else self.machine
 
 
 class ScenarioList(TestList[Scenario]):
     def __init__(self, machine: Machine, tests: Sequence[Scenario]) -> None:
         self.machine, self.title, self._tests = machine, machine.name, tests
+        self._with_machine(tests)
+
+    def _with_machine(self, tests: Sequence[Scenario]) -> Sequence[Scenario]:
+        for test in tests:
+            test.machine = self.machine
+        return tests
 
     @property
     def items(self) -> Sequence[Scenario]:

@@ -54,7 +54,7 @@ def _adapter(machine: Machine, path: str, test_name: str) -> str:
         f"{methods}\n\n"
         f"@fewest.scenarios({path})\n"
         f"def {test_name}(scenario):\n"
-        "    scenario.run(Adapter())\n"
+        "    scenario.run(Adapter)\n"
     )
 
 

@@ -171,7 +171,7 @@ class GivenScenarios(ScenarioList):
 
     @cached_property
     def items(self) -> Sequence[Scenario]:
-        return [
+        tests = [
             Scenario(
                 verdict.test.id,
                 partial(self._replay, verdict),
@@ -182,6 +182,7 @@ class GivenScenarios(ScenarioList):
             )
             for at, verdict in zip(self._chosen, self._verdicts, strict=True)
         ]
+        return self._with_machine(tests)
 
     def _as_given(self, verdict: Verdict) -> dict[str, Any]:
         """In JSON, the columns that name constants must become the test's configuration."""
