@@ -89,13 +89,20 @@ def test_a_test_ends_in_the_last_state():
         ("a --> b\na --> c\nb --> a : back", {"to_b", "to_c", "back"}),
         ("a --> b : go\nb --> c\nc --> b", {"go", "to_c", "to_b"}),
         ("a --> b\nb --> c", {"to_b", "to_c"}),
+        ("state c <<choice>>\na --> b\nb --> c\nc --> a : more\nc --> d : done", {"", "to_c"}),
     ],
-    ids=["rivals", "loop", "no labels"],
+    ids=["rivals", "loop", "no labels", "loop with a choice"],
 )
 def test_an_arrow_that_cannot_fire_by_itself_gets_an_event(body, events):
     machine = mermaid("\n" + body)
     assert {each.event for each in machine.transitions} == events
     assert "to_c" in machine.warnings[0]
+
+
+def test_an_adapter_may_take_an_unlabelled_arrow_in_a_call_of_its_own():
+    table = {("New", "go"): "Busy", ("Busy", "to_Done"): "Done", ("Done", "again"): "New"}
+    (test,) = fewest.generate(mermaid("\n" + CASES["passing state"][0]))
+    test.run(System("New", table))
 
 
 def test_a_guard_alone_needs_no_event_unless_it_reads_an_input():

@@ -49,7 +49,7 @@ def test_division_is_that_of_the_language():
     for n in range(-7, 8):
         for d in (-3, -1, 2):
             assert outputs(in_c, n=n, d=d) == [math.trunc(n / d), math.fmod(n, d)]
-            assert outputs(in_javascript, n=n, d=d) == [Fraction(n, d)]
+            assert outputs(in_javascript, n=n, d=d) == [Fraction(repr(n / d))]
 
 
 PROSE = """

@@ -2,6 +2,7 @@
 
 import pytest
 
+import fewest
 from fewest.core.errors import FewestError, LimitError
 from tests.diagrams.support import read, run, scxml
 
@@ -43,7 +44,7 @@ def test_an_event_sent_to_oneself_comes_after_those_raised():
     assert run(machine, "go") == ["d"]
 
 
-@pytest.mark.parametrize("unset", ["x == null", "empty(x)", "typeof x === 'undefined'"])
+@pytest.mark.parametrize("unset", ["x == null", "empty(x)", "typeof x != 'number'"])
 def test_a_variable_may_be_unset(unset):
     machine = scxml(f"""
         <datamodel><data id="x"/></datamodel>
@@ -52,6 +53,17 @@ def test_a_variable_may_be_unset(unset):
           <transition event="go"><assign location="x" expr="null"/></transition>
         </state>""")
     assert run(machine, "go", "go", "go") == ["a first()", "a", "a first()"]
+
+
+def test_warnings_quote_the_chart():
+    machine = scxml("""
+        <datamodel><data id="n" expr="0"/></datamodel>
+        <state id="a">
+          <transition event="flip" target="b"><script>n += 2</script></transition>
+        </state>
+        <state id="b"><transition cond="n % 2 === 0" target="a"/></state>""")
+    (warning,) = fewest.generate(machine).warnings
+    assert "a.flip.b, not `n % 2 === 0`, true" in warning
 
 
 def test_errors_are_inputs_only_when_the_side_file_says_so():

@@ -43,7 +43,7 @@ class Runner:
             called = (n for n in range(first, last + 1) if _is_called(adapter, self.steps[n]))
             sent = next(called, first)
             step = self.steps[sent]
-            method = _method(adapter, step.event)
+            method = _step_method(adapter, step)
             if method is None:
                 return Failure(sent, last + 1, _missing_method(adapter, step), lacks_method=True)
             try:
@@ -119,10 +119,20 @@ def _method(adapter: object, event: str) -> Callable[..., Any] | None:
     return None
 
 
+def _arrow_event(step: Step) -> str:
+    """The name for a diagram's arrow that has no label."""
+    return f"to_{step.state.strip('[]')}"
+
+
+def _step_method(adapter: object, step: Step) -> Callable[..., Any] | None:
+    method = _method(adapter, step.event)
+    return method if method or step.event else _method(adapter, _arrow_event(step))
+
+
 def _is_called(adapter: object, step: Step) -> bool:
-    """A diagram's arrow without a label needs no method, if the state shows that it fired."""
-    is_unlabelled = step.event == f"to_{step.state.strip('[]')}" and CURRENT_STATE in dir(adapter)
-    return (bool(step.event) and not is_unlabelled) or _method(adapter, step.event) is not None
+    """An arrow without a label needs no method, if the state shows that it fired."""
+    is_unlabelled = step.event == _arrow_event(step) and CURRENT_STATE in dir(adapter)
+    return (bool(step.event) and not is_unlabelled) or _step_method(adapter, step) is not None
 
 
 def _missing_method(adapter: object, step: Step) -> list[str]:

@@ -60,6 +60,7 @@ class TransitionDeclaration:
     id: str | None = None
     fixed: str | None = None
     named: bool = True
+    written_guard: str = ""
     location: Location = NOWHERE
     # Where "guard", "action" and "output" stand, if on lines of their own.
     part_locations: Mapping[str, Location] = field(default_factory=dict)
@@ -85,6 +86,7 @@ class MachineDeclaration:
     initial: dict[str, Declared] = field(default_factory=dict)
     requirements: Requirements = field(default_factory=Requirements)
     predefined_paths: Sequence[Sequence[Collection[str]]] = ()
+    assumptions: Mapping[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     location: Location = NOWHERE
     exit_location: Location | None = None
@@ -134,6 +136,7 @@ def build_machine(declared: MachineDeclaration) -> Machine:
         declared_states=tuple(declared.states),
         predefined_paths=declared.predefined_paths,
         warnings=tuple(declared.warnings),
+        assumptions=declared.assumptions,
         file=declared.location.file,
     )
 
@@ -169,6 +172,7 @@ def _parse_transitions(declarations: Sequence[TransitionDeclaration]) -> Iterato
             fixed=each.fixed,
             named=each.named and bool(each.id),
             location=place,
+            written_guard=each.written_guard,
         )
 
 

@@ -15,6 +15,7 @@ from fewest.machines.language.expressions import (
     Literal,
     Statement,
     expressions_of,
+    show,
     statements_in,
     transform,
     transform_block,
@@ -66,6 +67,8 @@ class Transition:
     fixed: str | None = field(default=None, compare=False)
     named: bool = field(default=True, compare=False)
     location: Location = field(default=NOWHERE, compare=False)
+    # What a diagram's author wrote, where the guard is a translation of that.
+    written_guard: str = field(default="", compare=False)
 
     def __hash__(self) -> int:
         return hash((self.id, self.source, self.target))
@@ -77,6 +80,11 @@ class Transition:
     @property
     def needs_input(self) -> bool:
         return bool(self.event or self.parameters)
+
+    @property
+    def quoted_guard(self) -> str:
+        """The guard for a message."""
+        return self.written_guard or f"`{show(self.guard)}`"
 
     @property
     def input(self) -> str:
@@ -164,6 +172,8 @@ class Machine:
     declared_states: tuple[str, ...] = ()
     # Runs from the start that must be tests. Each step is one of a set of transitions.
     predefined_paths: Sequence[Sequence[Collection[str]]] = ()
+    # For some variables, what was taken for granted since the model does not say.
+    assumptions: Mapping[str, str] = field(default_factory=dict)
     # What the reader wants the user to know.
     warnings: tuple[str, ...] = ()
     file: str | None = None

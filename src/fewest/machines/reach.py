@@ -53,7 +53,7 @@ def shortest_test(machine: Machine, name: str, options: Options) -> Generated[Sc
     goal, budget = _goal_named(machine, name), Budget.current()
     outcome, found = Outcome(goal.subject, "covered"), _Shortest((), 0)
     if goal.milestones:
-        anywhere = replace(machine, exits=())
+        anywhere = replace(machine, exits=(), predefined_paths=())
         with budget.part(PLANNING_SHARE).applied():
             planned = plan_suite(anywhere, None, [goal], options).coverage
         outcome = planned.outcomes[0]

@@ -5,7 +5,7 @@ something outside the diagram must pick it.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from fewest.core.names import identifier
 from fewest.machines.language.expressions import TRUE, Expression, Literal, Variable, operation
@@ -95,7 +95,9 @@ def name_triggers(chart: Chart, drawn: Mapping[Arrow, StateNode], *, polls: bool
                 # What a choice asks must come with the input that leads to it.
                 event = None if unaided[state] else NO_INPUT
             elif not _is_undecided(arrow):
-                event = TICK if polls or TICK in events else NO_INPUT
+                # A state that loops on a guard alone is waiting for time to pass.
+                loops = any(state in each.targets for each in bare)
+                event = TICK if polls or loops or TICK in events else NO_INPUT
             else:
                 event = f"to_{drawn[arrow].name}"
                 chart.made_up_events.append(event)
@@ -150,20 +152,36 @@ def _leaving_unaided(states: list[StateNode]) -> dict[StateNode, bool]:
         if len(ways := _bare(state) if state.children else state.arrows) == 1
         if _is_undecided(ways[0])
     ]
+
+    def decides(following: Iterable[StateNode]) -> bool:
+        return any(each.kind is StateKind.CHOICE and len(each.arrows) > 1 for each in following)
+
+    # On a loop of such arrows the diagram would never rest. It rests before a decision, if any.
+    following = _passed_after(states, alone, may_end)
+    alone = [s for s in alone if not (s in following[s] and decides(_bare(s)[0].targets))]
+    following = _passed_after(states, alone, may_end)
+    alone = [state for state in alone if state not in following[state]]
+    return {s: decides(passed) for s, passed in _passed_after(states, alone, may_end).items()}
+
+
+def _passed_after(
+    states: list[StateNode], leaving: list[StateNode], may_end: Collection[StateNode]
+) -> dict[StateNode, set[StateNode]]:
+    """For each state that is `leaving` by itself, those that can follow it without an event."""
     onward: defaultdict[StateNode, list[StateNode]] = defaultdict(list)
+    unaided = set(leaving)
     for state in states:
         if state.default or state.kind is StateKind.PARALLEL:
             onward[state] += state.default.targets if state.default else state.substates
-        if state in alone or state.kind is StateKind.CHOICE or state.implied:
+        if state in unaided or state.kind is StateKind.CHOICE or state.implied:
             targets = [target for arrow in _bare(state) for target in arrow.targets]
             ends = [s for s in state.walk() if s.kind is StateKind.FINAL or s in may_end]
             for source in ends if state.children else [state]:
                 onward[source] += targets
-    found = {}
-    for state in alone:
-        following = reached(_bare(state)[0].targets, onward)
-        # On a loop of such arrows the diagram would never rest.
-        if state not in following:
-            choices = (each for each in following if each.kind is StateKind.CHOICE)
-            found[state] = any(len(choice.arrows) > 1 for choice in choices)
+    found = {state: reached(_bare(state)[0].targets, onward) for state in leaving}
+    # Entering a state with states inside it is no loop yet, unless that leads on to its end.
+    for state in (each for each in leaving if each.children):
+        inner = (each for each in state.walk() if each is not state and each in found[state])
+        if not any(each.kind is StateKind.FINAL or each in may_end for each in inner):
+            found[state].discard(state)
     return found

@@ -24,7 +24,7 @@ from fewest.machines.language.expressions import (
     variables_in,
 )
 from fewest.machines.statecharts.chart import Arrow, Chart, Semantics, StateNode, fresh_name
-from fewest.machines.statecharts.chart_code import NULL
+from fewest.machines.statecharts.chart_code import NULL, UNDEFINED
 
 _GLOBAL = "global."
 _ELEMENT_KEYS = ("id", "name", "actions", "requirements", "properties", "description")
@@ -181,7 +181,7 @@ class _GraphWalkerReader:
         self.root.default = Arrow(self.root, (first,))
         setup = tuple(each for model in self.models for each in self._code(model))
         name = " + ".join(filter(None, (model.text("name") for model in self.models)))
-        chart = Chart(name, self.root, Semantics(whole_division=False), setup)
+        chart = Chart(name, self.root, Semantics(whole_division=False, javascript=True), setup)
         for model in self.models:
             if not (path := self._predefined_path(model, arrows)):
                 continue
@@ -314,7 +314,7 @@ class _GraphWalkerReader:
 
         def rename(written: str) -> str:
             name = written.removeprefix(_GLOBAL)
-            if len(self.scopes[name]) < 2 or written == NULL.name:
+            if len(self.scopes[name]) < 2 or written in (NULL.name, UNDEFINED.name):
                 return name
             return f"{self._scope_name(item, script)}.{name}"
 

@@ -1,7 +1,7 @@
 """One grammar for the guards and actions of diagrams: what C, JavaScript and JEXL share.
 
-The result keeps the source's meaning of `/`, `%` and truth. `statecharts/types.py` settles those
-once the types are known.
+The result keeps the source's meaning of `/`, `%` and truth. `statecharts/translation.py` settles
+those once the language and the types are known.
 """
 
 import re
@@ -22,16 +22,22 @@ from fewest.machines.language.expressions import (
     Block,
     Emit,
     Expression,
-    If,
     Literal,
     Operation,
     Variable,
-    all_of,
     location_of,
     operation,
 )
 from fewest.machines.language.values import MAX_NUMBER, number_literal
-from fewest.machines.statecharts.chart_code import CALL, MAX_TERM_DEPTH, NULL, check_size
+from fewest.machines.statecharts.chart_code import (
+    CALL,
+    CHAIN,
+    MAX_TERM_DEPTH,
+    NULL,
+    UNDEFINED,
+    WrittenIf,
+    check_size,
+)
 
 MAX_SCRIPT_LENGTH = 20_000
 # How many characters a message quotes.
@@ -47,7 +53,7 @@ block: (statement | ";" | ",")*
     | NAME STEP -> step
     | STEP NAME -> step
     | NAME "(" arguments ")" -> emit
-    | "if" "(" expression ")" body ("else" body)? -> branch
+    | "if" LPAR expression RPAR body ("else" body)? -> branch
     | "{" block "}"
 ?body: statement ";"?
 
@@ -59,29 +65,37 @@ block: (statement | ";" | ",")*
 !?order: sum (("<" | "<=" | ">" | ">=" | "lt" | "le" | "gt" | "ge" | "≤" | "≥") sum)*
 !?sum: product | sum ("+" | "-") product -> binary
 !?product: unary | product ("*" | "/" | "%" | "div" | "mod") unary -> binary
-?unary: atom | "!" unary -> deny | "-" unary -> minus | "+" unary
+?unary: atom | "!" unary -> deny | "-" unary -> minus | "+" unary -> plus
+    | "typeof" unary -> type_of
 ?atom: NUMBER -> number
     | STRING -> string
     | NAME -> name
     | NAME "(" arguments ")" -> apply
-    | "typeof" NAME -> type_of
     | "(" expression ")"
 arguments: (expression ("," expression)*)?
 
+LPAR: "("
+RPAR: ")"
 UPDATE.2: /[-+*\/%]=/
 STEP.2: "++" | "--"
 NAME: /(?:[^\W\d]|\$)[\w$]*(?:(?:\.|->|::)[^\W\d][\w$]*)*/
-NUMBER: /(?:0[xX][0-9a-fA-F]+|0[bB][01]+|(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?[fF]?)[uUlL]*(?!\w)/
+NUMBER: /(?:0[xX][0-9a-fA-F]+|0[bB][01]+|0[oO][0-7]+|(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?[fF]?)[uUlL]*(?!\w)/
 STRING: /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'/
 COMMENT.3: /\/\*(?s:.*?)\*\/|(?<![^;{}\n])[ \t]*\/\/[^\n]*/
 %ignore COMMENT
 %ignore /\s/
 """  # noqa: E501
 
-_SYNONYMS = {"===": "==", "!==": "!=", "≠": "!=", "≤": "<=", "≥": ">=", "div": "/", "mod": "%"}
+_SYNONYMS = {"≠": "!=", "≤": "<=", "≥": ">=", "div": "/", "mod": "%"}
 _SYNONYMS |= {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
-_LITERALS: dict[str, Expression] = {"true": TRUE, "false": FALSE, "null": NULL, "undefined": NULL}
-_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": "\0"}
+_LITERALS: dict[str, Expression] = {
+    "true": TRUE,
+    "false": FALSE,
+    "null": NULL,
+    "undefined": UNDEFINED,
+}
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "b": "\b", "f": "\f", "v": "\v"}
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|u\{[0-9a-fA-F]{1,5}\}|x[0-9a-fA-F]{2}|.)")
 _OWNER = re.compile(r"^(?:(?:this|self|sm)(?:\.|->))?(?:vars\.)?")
 # These would otherwise be read as outputs.
 _CONTROL_WORDS = frozenset({"while", "for", "switch", "function", "return", "catch"})
@@ -169,10 +183,12 @@ class _ScriptBuilder(Transformer_NonRecursive[Token, Any]):
             raise ModelError(f"'{name}' is not supported in an action.", self._at(name))
         return (Emit(_variable(name), arguments, location=self._at(name)),)
 
-    def branch(self, condition: Expression, then: Block, otherwise: Block = ()) -> Block:
-        return (
-            If(condition, then, otherwise, location=location_of(condition, self._source.location)),
-        )
+    def branch(
+        self, opening: Token, test: Expression, closing: Token, then: Block, otherwise: Block = ()
+    ) -> Block:
+        written = " ".join(self._source.text[opening.end_pos : closing.start_pos].split())
+        location = location_of(test, self._source.location)
+        return (WrittenIf(test, then, otherwise, written, location=location),)
 
     def conditional(self, *parts: Expression) -> Expression:
         return Operation("if", parts)
@@ -190,16 +206,20 @@ class _ScriptBuilder(Transformer_NonRecursive[Token, Any]):
         return Operation(_SYNONYMS.get(sign, str(sign)), (left, right), location=self._at(sign))
 
     def order(self, *parts: Any) -> Expression:
-        """`0 < x < 9` means what it does in mathematics: nobody intends C's reading."""
         sides = zip(pairwise(parts[::2]), parts[1::2], strict=True)
-        return all_of(self.binary(left, sign, right) for (left, right), sign in sides)
+        links = tuple(self.binary(left, sign, right) for (left, right), sign in sides)
+        return Operation(CHAIN, links) if len(links) > 1 else links[0]
+
+    def plus(self, term: Expression) -> Expression:
+        return operation("pos", term)
 
     def minus(self, term: Expression) -> Expression:
         return operation("neg", term)
 
     def number(self, token: Token) -> Expression:
         digits = token.lower().rstrip("ul")
-        if digits.startswith(("0x", "0b")):
+        digits = re.sub(r"^0(?=[0-7]+$)", "0o", digits)
+        if digits.startswith(("0x", "0b", "0o")):
             # A huge number is cut to one that is still refused, since `str` would fail on it.
             digits = str(min(int(digits, 0), 10 * MAX_NUMBER))
         value = number_literal(re.sub(r"\.(?!\d)", ".0", digits.rstrip("f")), self._at(token))
@@ -210,9 +230,13 @@ class _ScriptBuilder(Transformer_NonRecursive[Token, Any]):
     def string(self, token: Token) -> Expression:
         def unescaped(match: re.Match[str]) -> str:
             code = match[1]
-            return chr(int(code[1:], 16)) if len(code) > 1 else _ESCAPES.get(code, code)
+            if len(code) == 1:
+                return _ESCAPES.get(code, code)
+            return chr(int(code[1:].strip("{}"), 16))
 
-        return Literal(re.sub(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", unescaped, token[1:-1]))
+        # Two escapes may be the halves of one character.
+        halves = _ESCAPE.sub(unescaped, token[1:-1]).encode("utf-16", "surrogatepass")
+        return Literal(halves.decode("utf-16", "replace"))
 
     def name(self, token: Token) -> Expression:
         if token.lower() in _LITERALS:
@@ -223,8 +247,8 @@ class _ScriptBuilder(Transformer_NonRecursive[Token, Any]):
         name = re.sub(r"^(?:Math\.|std::)", "", _variable(function))
         return Operation(CALL + name, arguments, location=self._at(function))
 
-    def type_of(self, name: Token) -> Expression:
-        return operation(f"{CALL}typeof", self.name(name))
+    def type_of(self, term: Expression) -> Expression:
+        return operation(f"{CALL}typeof", term)
 
     def arguments(self, *terms: Expression) -> tuple[Expression, ...]:
         return terms

@@ -10,6 +10,7 @@ from fewest.formats.diagrams.scxml_code import (
     is_standard,
     read_code,
     unsupported,
+    written_condition,
 )
 from fewest.formats.diagrams.xml_elements import Element, parse_xml
 from fewest.machines.statecharts.chart import (
@@ -43,7 +44,9 @@ def read_scxml_chart(text: str, file: str | None) -> Chart:
     if language not in _JAVASCRIPT + _C_LIKE:
         raise ModelError(f"The datamodel '{language}' is not supported.", document.location)
     semantics = Semantics(
-        whole_division=language not in (*_JAVASCRIPT, "groovy"), dotted_events=True
+        whole_division=language not in (*_JAVASCRIPT, "groovy"),
+        dotted_events=True,
+        javascript=language in _JAVASCRIPT,
     )
     root = StateNode("", location=document.location)
     chart = Chart(document.attributes.get("name", ""), root, semantics)
@@ -129,7 +132,7 @@ class _ScxmlReader:
             rank=len(source.arrows),
             local=attributes.get("type", "").strip().lower() == "internal",
             location=element.location,
-            written_guard=" ".join(attributes.get("cond", "").split()),
+            written_guard=written_condition(element),
         )
 
     def _targets(self, names: str, element: Element) -> tuple[StateNode, ...]:

@@ -10,12 +10,11 @@ from fewest.machines.language.expressions import (
     Assign,
     Block,
     Expression,
-    If,
     Literal,
     Statement,
     Variable,
 )
-from fewest.machines.statecharts.chart_code import NULL, Raise, Send
+from fewest.machines.statecharts.chart_code import UNDEFINED, Raise, Send, WrittenIf
 
 NAMESPACE = "http://www.w3.org/2005/07/scxml"
 MAX_BRANCHES = 50
@@ -71,6 +70,10 @@ def condition_of(element: Element) -> Expression:
     return parse_expression(required(element, "cond"))
 
 
+def written_condition(element: Element) -> str:
+    return " ".join(element.attributes.get("cond", "").split())
+
+
 def read_code(parent: Element, elements: Iterable[Element] | None = None) -> Block:
     children = parent.children if elements is None else elements
     return tuple(each for element in children for each in _statements(element, parent))
@@ -105,7 +108,7 @@ def assignment(element: Element, key: str) -> Block:
     if (written := element.attribute("expr")).text:
         value = parse_expression(written)
     else:
-        value = _inline_value(element) if element.content.text else NULL
+        value = _inline_value(element) if element.content.text else UNDEFINED
     return (Assign(place.name, value, location=element.location),)
 
 
@@ -132,7 +135,11 @@ def _branches(element: Element) -> Block:
         code = (
             then
             if head.tag == "else"
-            else (If(condition_of(head), then, code, location=head.location),)
+            else (
+                WrittenIf(
+                    condition_of(head), then, code, written_condition(head), location=head.location
+                ),
+            )
         )
     return code
 

@@ -24,6 +24,7 @@ from fewest.machines.build import (
     TransitionDeclaration,
     build_machine,
 )
+from fewest.machines.guessed_types import with_types_settled
 from fewest.machines.language.parsing import parse_input
 from fewest.machines.model import Machine
 
@@ -49,6 +50,7 @@ def machine_from_nodes(root: YamlNode) -> Machine:
         exit_location=fields.get("exit", root).location,
     )
     machine = build_machine(declaration)
+    machine = with_types_settled(machine, machine.variables.keys() - declaration.variables.keys())
     sections = fields.get("functions"), fields.get("requirements")
     return replace(machine, requirements=read_requirements(*sections, machine.by_id))
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from fewest.core.wording import listing
 from fewest.machines.existing.routes import Route, StepFinding, wrong_source
-from fewest.machines.language.expressions import TRUE, Variable, all_of, show, substitute
+from fewest.machines.language.expressions import TRUE, Variable, all_of, substitute
 from fewest.machines.model import Machine, Transition
 from fewest.machines.mutation.operators import seen_by
 from fewest.machines.steps import Step
@@ -30,7 +30,7 @@ def obstacle(machine: Machine, route: Route) -> StepFinding | None:
     position = list(planned)[stuck]
     blocked = route.transitions[position]
     assert blocked
-    guard = "" if blocked.guard == TRUE else f"; its guard is `{show(blocked.guard)}`"
+    guard = "" if blocked.guard == TRUE else f"; its guard is {blocked.quoted_guard}"
     return StepFinding(position, f"no inputs let {blocked.id} run here{guard}")
 
 

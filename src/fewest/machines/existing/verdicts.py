@@ -23,7 +23,6 @@ from fewest.machines.existing.running import (
 from fewest.machines.interpreter import Snapshot, bind, fire, holds, settle, start
 from fewest.machines.language.expressions import (
     Fault,
-    show,
     variables_in,
 )
 from fewest.machines.language.values import show_value
@@ -238,7 +237,7 @@ def _refusal(machine: Machine, transition: Transition, before: Snapshot, step: S
     if holds(transition.guard, values):
         return None
     read = show_inputs({name: values[name] for name in variables_in(transition.guard)})
-    return f"the guard of {transition.id}, `{show(transition.guard)}`, is false" + (
+    return f"the guard of {transition.id}, {transition.quoted_guard}, is false" + (
         f" for {read}" if read else ""
     )
 

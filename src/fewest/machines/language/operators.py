@@ -2,10 +2,11 @@
 
 The parser, the printer, type inference, the type checker, the interpreter and the translation to
 Z3 all read `OPERATORS`, so a new operator is one new row. Each means what it does in Python,
-except that reals are exact.
+except that reals are exact. `quot`, `rem` and those that round to doubles serve diagrams' code.
 """
 
 import ast
+import math
 import operator
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any, Literal, TypeVar
 
-from fewest.machines.language.values import Kind
+from fewest.machines.language.values import Kind, Number, as_double
 
 _T = TypeVar("_T")
 
@@ -155,6 +156,50 @@ def _truncation(make: Callable[..., Any], number: Any) -> Any:
     return make(
         "if", make("<", number, 0), make("neg", make("//", number, -1)), make("//", number, 1)
     )
+
+
+def _towards_zero(make: Callable[..., Any], name: str, left: Any, right: Any) -> Any:
+    """`//` or `%` by the divisor's size, rounding towards zero as C and JavaScript do."""
+    size = make("abs", right)
+    mirrored = make("neg", make(name, make("neg", left), size))
+    return make("if", make(">=", left, 0), make(name, left, size), mirrored)
+
+
+def _whole_quotient(make: Callable[..., Any], left: Any, right: Any) -> Any:
+    quotient = _towards_zero(make, "//", left, right)
+    return make("if", make(">=", right, 0), quotient, make("neg", quotient))
+
+
+def _remainder(left: Number, right: Number) -> Number:
+    return left - right * int(Fraction(left) / right)
+
+
+def _on_doubles(
+    name: str, compute: Callable[[float, float], float], z3: Callable[..., Any], other: str
+) -> Operator:
+    """Values are rounded as doubles are. Z3 reckons exactly, and the replay checks its answer."""
+
+    def rounded(left: Number, right: Number) -> Number:
+        if divides and not right:
+            raise ZeroDivisionError
+        result = as_double(compute(float(left), float(right)))
+        is_whole = isinstance(left, int) and isinstance(right, int) and name != "fdiv"
+        return int(result) if is_whole else result
+
+    divides = name in ("fdiv", "fmod")
+    signature = Signature(_NUMBERS, Kind.REAL if name == "fdiv" else None, operands_alike=False)
+    notation = Notation("function")
+    return Operator(name, notation, signature, rounded, z3=z3, divides=divides, mistaken_for=other)
+
+
+def _z3_signed_remainder(z3: Any, left: Any, right: Any) -> Any:
+    size = z3.simplify(z3.Abs(right))
+    return z3.If(left >= 0, _z3_remainder(z3, left, size), -_z3_remainder(z3, -left, size))
+
+
+def _z3_digits(z3: Any, number: Any) -> Any:
+    minus = z3.StringVal("-", number.ctx)
+    return z3.If(number >= 0, z3.IntToStr(number), z3.Concat(minus, z3.IntToStr(-number)))
 
 
 def _z3_quotient(z3: Any, *operands: Any) -> Any:
@@ -304,6 +349,30 @@ _TABLE = (
     _extreme("min", min, beats="<", other="max"),
     _extreme("max", max, beats=">", other="min"),
     Operator("int", _FUNCTION, _ROUNDING, int, expansion=_truncation),
+    Operator(
+        "quot",
+        Notation("function"),
+        _ROUNDING,
+        lambda left, right: int(Fraction(left) / right),
+        expansion=_whole_quotient,
+        divides=True,
+        mistaken_for="*",
+    ),
+    Operator(
+        "rem",
+        Notation("function"),
+        _ARITHMETIC,
+        _remainder,
+        expansion=lambda make, left, right: _towards_zero(make, "%", left, right),
+        divides=True,
+        mistaken_for="quot",
+    ),
+    _on_doubles("fadd", operator.add, lambda z3, left, right: left + right, other="fsub"),
+    _on_doubles("fsub", operator.sub, lambda z3, left, right: left - right, other="fadd"),
+    _on_doubles("fmul", operator.mul, lambda z3, left, right: left * right, other="fadd"),
+    _on_doubles("fdiv", operator.truediv, _z3_quotient, other="fmul"),
+    _on_doubles("fmod", math.fmod, _z3_signed_remainder, other="fmul"),
+    Operator("str", _FUNCTION, Signature(frozenset({Kind.INT}), Kind.STR), str, z3=_z3_digits),
     Operator("len", _FUNCTION, Signature(_TEXTS, Kind.INT), len, z3=lambda z3, x: z3.Length(x)),
     Operator(
         "startswith",
@@ -327,6 +396,8 @@ OPERATORS = {each.name: each for each in _TABLE}
 OPPOSITES = {each.name: each.opposite for each in _TABLE if each.opposite}
 MIRRORS = {each.name: each.mirror for each in _TABLE if each.mirror}
 COMPARISONS = tuple(OPPOSITES)
+# For an exact operator, the one that rounds as doubles do.
+ROUNDED = {"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv", "%": "fmod"}
 DIVISIONS = tuple(each.name for each in _TABLE if each.divides)
 # The operators that look inside text, and those of them that give a truth value.
 ON_TEXT = tuple(each.name for each in _TABLE if each.signature.accepts == _TEXTS)

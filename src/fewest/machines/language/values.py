@@ -148,6 +148,12 @@ def to_value(given: object, kind: Kind | None = None, location: Location = NOWHE
     return int(number) if kind is Kind.INT and number.denominator == 1 else number
 
 
+def as_double(number: Number | float) -> Number:
+    """The nearest double, held as the shortest decimal that names it. So 0.1 stays 0.1."""
+    held = Fraction(repr(float(number)))
+    return int(held) if isinstance(number, int) else held
+
+
 def to_plain(value: Value) -> bool | int | float | str:
     """The value as JSON and test code take it: a fraction becomes a float."""
     return float(value) if isinstance(value, Fraction) else value

@@ -54,8 +54,8 @@ _BOOLEANS = (True, True, False)
 
 # Bounds on the size of a number, the most preferred first.
 _SIZES = (100, 1_000, 100_000, 10**9)
-# A real should be a multiple of 1/4, which a float holds exactly, or else have few decimals.
-_DENOMINATORS = (4, 100, 1_000_000)
+# A real should be a multiple of 1/2 or 1/4, which a float holds exactly, or else have few decimals.
+_DENOMINATORS = (2, 4, 100, 1_000_000)
 # Left to itself, Z3 pads a string with control characters.
 _ALPHABETS = (("a", "z"), ("!", "~"), (" ", "\ud7ff"))
 # An input should differ from this many inputs before it.

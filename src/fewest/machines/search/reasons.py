@@ -1,11 +1,11 @@
 """Says why a goal is impossible, in the model's own words."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
 from fewest.core.wording import listing
 from fewest.machines.goals.data_goals import AnyGoal, DataGoal
-from fewest.machines.language.expressions import TRUE, show
+from fewest.machines.language.expressions import TRUE, show, variables_in
 from fewest.machines.model import Machine, Transition
 from fewest.machines.search.path_finder import SearchResult
 from fewest.machines.symbolic.lowering import SymbolicMachine
@@ -63,18 +63,18 @@ class Reasons:
         if result.pathless:
             return f"no path takes {order}"
         guard = (
-            f"; {steps[-1].id} needs `{show(steps[-1].guard)}`" if steps[-1].guard != TRUE else ""
+            f"; {steps[-1].id} needs {steps[-1].quoted_guard}" if steps[-1].guard != TRUE else ""
         )
-        return f"the guards let no run take {order}{guard}"
+        return f"the guards let no run take {order}{guard}{self._assuming(steps)}"
 
     def _never_taken(self, transition: Transition) -> str | None:
-        name, guard = transition.id, transition.guard
+        name = transition.id
         if name not in self.possible:
             if name not in self.symbolic.machine.by_id:
                 return f"no values let the deleted {name} run"
             effect = self.symbolic.effect(transition, self.symbolic.inputs(transition))
             if self.symbolic.solver.satisfiable([effect.accepts]) is False:
-                return f"the guard of {name}, `{show(guard)}`, is never true"
+                return f"the guard of {name}, {transition.quoted_guard}, is never true"
             if self.symbolic.solver.satisfiable([effect.completes]) is not False:
                 return self._blocked(transition)
             return f"{name} always divides by zero or sets a value outside its range"
@@ -90,7 +90,7 @@ class Reasons:
         if transition.needs_input and (
             first := self.symbolic.machine.automatic.get(transition.source)
         ):
-            guard = "" if transition.guard == TRUE else f" with `{show(transition.guard)}` true"
+            guard = "" if transition.guard == TRUE else f" with {transition.quoted_guard} true"
             return (
                 f"no run waits in {transition.source}{guard} and can take {transition.id}; "
                 f"{listing([each.id for each in first], 'or')} needs no input, and so fires first"
@@ -99,8 +99,15 @@ class Reasons:
             return f"the guards and ranges let no run take {transition.id}"
         return (
             f"no run reaches {transition.source} with the guard of {transition.id}, "
-            f"`{show(transition.guard)}`, true"
+            f"{transition.quoted_guard}, true{self._assuming([transition])}"
         )
+
+    def _assuming(self, transitions: Iterable[Transition]) -> str:
+        """What a proof about these guards takes for granted, where the model does not say."""
+        assumptions = self.symbolic.machine.assumptions
+        read = (name for each in transitions for name in variables_in(each.guard))
+        used = dict.fromkeys(assumptions[name] for name in read if name in assumptions)
+        return f", assuming that {' and '.join(used)}" if used else ""
 
     def _no_data(self, goal: DataGoal, result: SearchResult) -> str:
         transition = goal.transition

@@ -124,6 +124,8 @@ class Semantics:
     dotted_events: bool = False
     # Nothing is declared: variables start at zero, and one that is only ever cleared is an input.
     informal: bool = False
+    # Values are JavaScript's: of any type, and numbers are doubles.
+    javascript: bool = False
 
 
 @dataclass

@@ -29,7 +29,9 @@ MAX_TERM_SIZE = 2_000
 
 # The operator of a call as it was parsed is this, then the function's name.
 CALL = "call "
-NULL = Variable("null")
+NULL, UNDEFINED = Variable("null"), Variable("undefined")
+# `a < b < c` as it was parsed. Its operands are `a < b` and `b < c`.
+CHAIN = "chain"
 # Operators that `Macrostep` answers, since they depend on the step and not on variables.
 IN_STATE = "in state"
 EVENT_NAME = "event name"
@@ -51,6 +53,18 @@ class Send(Emit):
 
     to_self: bool = False
     delayed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Unsupported(Emit):
+    """Makes the chart an error if a run may reach it. Its name is the cause."""
+
+
+@dataclass(frozen=True, slots=True)
+class WrittenIf(If):
+    """An `if` that remembers its condition in the diagram's own words."""
+
+    written: str = ""
 
 
 class Occurrence(NamedTuple):
@@ -109,9 +123,13 @@ def replace_terms(chart: Chart, change: Callable[[Occurrence], Expression]) -> N
         return (map_expressions(statement, lambda term: at(term, context, statement.location)),)
 
     replace_statements(chart, changed)
+    replace_guards(chart, lambda guard, location: at(guard, CONDITION, location))
+
+
+def replace_guards(chart: Chart, change: Callable[[Expression, Location], Expression]) -> None:
     for arrow in _arrows(chart):
         if arrow.guard:
-            arrow.guard = at(arrow.guard, CONDITION, arrow.location)
+            arrow.guard = change(arrow.guard, arrow.location)
 
 
 def all_occurrences(chart: Chart) -> list[Occurrence]:

@@ -4,7 +4,7 @@ This is flattening by breadth-first search, where data is ignored except within 
 run of the chart is a run of the flat transitions, though some of them may never fire.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -56,6 +56,8 @@ class FlatTransition:
     target: Configuration
     fired: list[Arrow]
     entered: list[StateNode] = field(default_factory=list)
+    # The conditions on its way in the diagram's own words, each with whether it holds.
+    written: Sequence[tuple[str, bool]] = ()
 
     def reads(self, names: Collection[str]) -> set[str]:
         terms = [self.guard, *(term for each in self.body for term in expressions_of(each))]
@@ -142,7 +144,15 @@ class Flattener:
             guard, body = connect("and", step.path.conditions), step.executor.body
             target = step.configuration
             yield FlatTransition(
-                source, event, parameters, guard, body, target, step.fired, step.entered
+                source,
+                event,
+                parameters,
+                guard,
+                body,
+                target,
+                step.fired,
+                step.entered,
+                step.path.written,
             )
 
     def _charge(self, work: int) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from fewest.core.errors import Location, ModelError
 from fewest.machines.build import Declared, MachineDeclaration, TransitionDeclaration, build_machine
+from fewest.machines.guessed_types import with_types_settled
 from fewest.machines.language.expressions import (
     FALSE,
     TRUE,
@@ -22,9 +23,10 @@ from fewest.machines.language.expressions import (
     variables_in,
 )
 from fewest.machines.language.folding import fold, propagate
-from fewest.machines.language.values import Kind, Type
+from fewest.machines.language.values import Kind, Type, show_value
 from fewest.machines.model import Machine, Requirements
 from fewest.machines.statecharts.chart import Arrow, Chart, StateKind, StateNode, fresh_name
+from fewest.machines.statecharts.chart_code import Unsupported
 from fewest.machines.statecharts.flattening import Flattener, FlatTransition, platform_events
 from fewest.machines.statecharts.history import NOTHING_YET
 from fewest.machines.statecharts.name_resolution import ChartVariables
@@ -55,10 +57,14 @@ def lower(chart: Chart, side: SideFile | None = None) -> Machine:
     initial |= {name: Declared(NOTHING_YET) for name in flattener.memory.variables.values()}
     # As a list of symbols, the type would differ between versions with different states.
     types |= {name: Declared(Type(Kind.STR)) for name in flattener.memory.variables.values()}
+    unset = sorted(variables.zeroed.difference(side.initial) if chart.semantics.informal else ())
     known = _known_values(initial, types, side)
     transitions = feasible_transitions(reachable, known, variables.inputs)
     if not transitions:
         raise ModelError("The guards on the way from the start never hold.", chart.root.location)
+    for each in (statement for flat in transitions for statement in flat.body):
+        if isinstance(each, Unsupported):
+            raise ModelError(each.name, each.location)
     transitions += _unfired(chart, flattener, transitions, reachable)
     never_entered = _never_entered(chart, transitions)
     errors = platform_events(chart, side)
@@ -70,11 +76,12 @@ def lower(chart: Chart, side: SideFile | None = None) -> Machine:
     if values is not None and all(flat.source for flat in others):
         start, transitions = first.target, others
         initial |= values
+        unset = [name for name in unset if name not in values]
     _add_inputs(transitions, variables.inputs)
 
     names = _state_names([start, *(end for t in transitions for end in (t.source, t.target))])
     ids = _transition_ids(transitions, names)
-    return build_machine(
+    machine = build_machine(
         MachineDeclaration(
             start=names[start],
             transitions=[_declare(flat, ids[flat], names, chart) for flat in transitions],
@@ -85,11 +92,15 @@ def lower(chart: Chart, side: SideFile | None = None) -> Machine:
             constants=side.constants,
             initial=initial,
             requirements=_requirements(transitions, ids),
+            assumptions={
+                name: f"{name} starts at {show_value(_type(types[name]).default)}" for name in unset
+            },
             predefined_paths=[_predefined(each, ids) for each in chart.predefined_paths],
             warnings=[*chart.warnings, *_warnings(chart, variables, errors)],
             location=Location(chart.root.location.file),
         )
     )
+    return with_types_settled(machine, variables.kinds.keys() - side.variables.keys())
 
 
 def _type(declared: Declared) -> Type:
@@ -259,10 +270,20 @@ def _declare(
         parameters=flat.parameters,
         guard=flat.guard,
         action=early + [each for each in late if isinstance(each, Assign)],
-        output=[each for each in late if isinstance(each, Emit)],
+        output=[each for each in late if type(each) is Emit],
         id=name,
         named=False,
+        written_guard=_written(flat),
         location=flat.fired[0].location if flat.fired else chart.root.location,
+    )
+
+
+def _written(flat: FlatTransition) -> str:
+    if flat.guard == FALSE and not flat.written:
+        own = flat.fired[0].written_guard if flat.fired else ""
+        return f"{f'`{own}` and ' if own else ''}that no other arrow fires first"
+    return " and ".join(
+        f"`{text}`" if holds else f"not `{text}`" for text, holds in dict.fromkeys(flat.written)
     )
 
 

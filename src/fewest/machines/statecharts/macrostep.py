@@ -138,7 +138,7 @@ class Macrostep:
                     return arrow, True
                 continue
             for reaction in group:
-                if self.path.decide(self._guard(reaction)):
+                if self.path.decide(self._guard(reaction), reaction.written_guard):
                     self._run(reaction)
                     consumed = event != TICK
         return None, consumed
@@ -146,13 +146,14 @@ class Macrostep:
     def _one_of(self, rivals: list[Arrow]) -> Arrow | None:
         """Any enabled one of arrows of equal rank, each on a path of its own."""
         if len(rivals) == 1:
-            return rivals[0] if self.path.decide(self._guard(rivals[0])) else None
+            (only,) = rivals
+            return only if self.path.decide(self._guard(only), only.written_guard) else None
         chosen = self.path.choose(len(rivals) + 1)
         if chosen < len(rivals):
-            self.path.require(self._guard(rivals[chosen]))
+            self.path.require(self._guard(rivals[chosen]), rivals[chosen].written_guard)
             return rivals[chosen]
         for arrow in rivals:
-            self.path.require(opposite(self._guard(arrow)))
+            self.path.require(self._guard(arrow), arrow.written_guard, holds=False)
         return None
 
     def _guard(self, arrow: Arrow) -> Expression:

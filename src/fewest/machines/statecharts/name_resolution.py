@@ -188,7 +188,7 @@ def _contexts_of(term: Expression, context: str) -> Iterator[tuple[str, str]]:
     match term:
         case Variable(name):
             yield name, context
-        case Operation("==" | "!=", (Variable(left), Variable(right))):
+        case Operation("==" | "!=" | "===" | "!==", (Variable(left), Variable(right))):
             if _looks_constant(left):
                 left, right = right, left
             yield from [(left, _TESTED), (right, left)]
@@ -197,6 +197,6 @@ def _contexts_of(term: Expression, context: str) -> Iterator[tuple[str, str]]:
             yield from _contexts_of(then, context)
             yield from _contexts_of(otherwise, context)
         case Operation(operator, parts):
-            logical = operator in ("and", "or", "not", "==", "!=")
+            logical = operator in ("and", "or", "not", "==", "!=", "===", "!==")
             for part in parts:
                 yield from _contexts_of(part, _TESTED if logical else _CALCULATED)

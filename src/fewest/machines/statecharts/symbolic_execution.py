@@ -25,11 +25,12 @@ from fewest.machines.language.expressions import (
     If,
     Literal,
     Operation,
+    show,
 )
 from fewest.machines.language.folding import fold, opposite
 from fewest.machines.language.operators import COMPARISONS, OPERATORS
 from fewest.machines.language.values import Number, Value
-from fewest.machines.statecharts.chart_code import Raise, Send, check_size
+from fewest.machines.statecharts.chart_code import Raise, Send, Unsupported, WrittenIf, check_size
 
 Outcome = TypeVar("Outcome")
 
@@ -124,6 +125,8 @@ class ExecutionPath:
 
     def __init__(self, answers: list[int]) -> None:
         self.conditions: list[Expression] = []
+        # The same in the diagram's own words, each with whether it holds.
+        self.written: list[tuple[str, bool]] = []
         self.assumptions = Assumptions()
         self.forks: list[tuple[int, int]] = []
         # A measure of the time spent, which the procedure adds to.
@@ -137,20 +140,22 @@ class ExecutionPath:
         self.forks.append((answer, options))
         return answer
 
-    def require(self, condition: Expression) -> None:
+    def require(self, condition: Expression, written: str = "", *, holds: bool = True) -> None:
         self.work += _WORK_FOR_A_CONDITION
+        shown, condition = condition, condition if holds else opposite(condition)
         truth = self.assumptions.truth(condition)
         if truth is False:
             raise InfeasiblePath
         if truth is None:
             self.conditions.append(condition)
+            self.written.append((written or show(shown), holds))
             self.assumptions.assume(condition)
 
-    def decide(self, condition: Expression) -> bool:
+    def decide(self, condition: Expression, written: str = "") -> bool:
         truth = self.assumptions.truth(condition)
         if truth is None:
             truth = self.choose(2) == 0
-            self.require(condition if truth else opposite(condition))
+            self.require(condition, written, holds=truth)
         return truth
 
 
@@ -200,8 +205,12 @@ class SymbolicExecutor:
                     self.raised.append(event)
                 case Send():
                     self._send(statement)
+                case Unsupported():
+                    self.body.append(statement)
                 case If(test, then, otherwise):
-                    self.run(then if self.path.decide(self.value(test, location)) else otherwise)
+                    written = statement.written if isinstance(statement, WrittenIf) else ""
+                    holds = self.path.decide(self.value(test, location), written)
+                    self.run(then if holds else otherwise)
                 case Emit(name, arguments):
                     resolved = (fold(self.resolve(each, location), {}) for each in arguments)
                     self.body.append(Emit(name, tuple(resolved), location=location))

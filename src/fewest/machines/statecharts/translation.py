@@ -1,6 +1,7 @@
 """Rewrites a chart's code, as its format spells it, into the machine's expression language."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 from fewest.core.errors import ModelError, did_you_mean
@@ -17,24 +18,33 @@ from fewest.machines.language.expressions import (
     operation,
     rewrite,
     substitute,
+    transform,
 )
 from fewest.machines.language.values import Kind
 from fewest.machines.statecharts.chart import Chart
 from fewest.machines.statecharts.chart_code import (
     CALL,
+    CHAIN,
     EVENT_DATA,
     EVENT_NAME,
     IN_STATE,
+    NULL,
+    UNDEFINED,
     Occurrence,
     Send,
     all_occurrences,
     replace_statements,
     replace_terms,
 )
+from fewest.machines.statecharts.javascript import (
+    convert_javascript,
+    nest_comparisons,
+    resolve_builtins,
+)
 from fewest.machines.statecharts.name_resolution import ChartVariables, resolve_names
 from fewest.machines.statecharts.nulls import replace_null
 from fewest.machines.statecharts.side_file import Definition, SideFile, definition_key
-from fewest.machines.statecharts.types import ChartTypes
+from fewest.machines.statecharts.types import ChartTypes, inferred_kinds
 
 
 def translate(chart: Chart, side: SideFile) -> ChartVariables:
@@ -45,21 +55,55 @@ def translate(chart: Chart, side: SideFile) -> ChartVariables:
         if not (isinstance(each, Assign) and each.variable in side.given)
     )
     replace_statements(chart, lambda statement: _without_delay(statement, side))
+    is_javascript = chart.semantics.javascript
+    if is_javascript:
+        nest_comparisons(chart)
     _apply_definitions(chart, side)
-    nullable = replace_null(chart)
+    replace_terms(chart, lambda use: transform(use.term, _unchained))
+    nullable: set[str] = set()
+    if is_javascript:
+        resolve_builtins(chart)
+    else:
+        replace_terms(chart, lambda use: transform(use.term, _as_in_c))
+        nullable = replace_null(chart)
     states = {state.name for state in chart.root.walk()}
     replace_terms(chart, lambda use: _resolve_calls(use, states))
     variables = resolve_names(chart, side, nullable)
     if side.outputs:
         replace_statements(chart, lambda statement: _observed(statement, side))
 
-    inputs = variables.inputs.union(*(arrow.parameters for arrow in chart.arrows()))
-    types = ChartTypes(side.kinds, chart.semantics.whole_division)
-    types = types.inferred(all_occurrences(chart), side.initial_kinds, inputs)
-    variables.kinds = {name: types.kinds.get(name, Kind.INT) for name in variables.kinds}
+    if is_javascript:
+        convert_javascript(chart, variables, side)
+    else:
+        _convert_c(chart, variables, side)
     marked = {name: operation(EVENT_DATA, Literal(name)) for name in variables.event_data}
-    replace_terms(chart, lambda use: substitute(types.explicit(use), marked))
+    replace_terms(chart, lambda use: substitute(use.term, marked))
     return variables
+
+
+def _unchained(part: Expression) -> Expression:
+    """`0 < x < 9` means what it does in mathematics: nobody who writes a label intends C's way."""
+    if isinstance(part, Operation) and part.operator == CHAIN:
+        return replace(part, operator="and")
+    return part
+
+
+def _as_in_c(part: Expression) -> Expression:
+    match part:
+        case Operation("===" | "!==" as strict):
+            return replace(part, operator=strict[:2])
+        case Operation("pos", (operand,)):
+            return operand
+    return NULL if part == UNDEFINED else part
+
+
+def _convert_c(chart: Chart, variables: ChartVariables, side: SideFile) -> None:
+    inputs = variables.inputs.union(*(arrow.parameters for arrow in chart.arrows()))
+    whole = chart.semantics.whole_division
+    uses = all_occurrences(chart)
+    kinds = inferred_kinds(uses, side.kinds, side.initial_kinds, inputs, whole_division=whole)
+    variables.kinds = {name: kinds.get(name, Kind.INT) for name in variables.kinds}
+    replace_terms(chart, ChartTypes(kinds, whole).explicit)
 
 
 def _without_delay(statement: Statement, side: SideFile) -> Block:

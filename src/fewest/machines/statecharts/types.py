@@ -1,11 +1,12 @@
-"""Types a chart's variables, and spells out what C and JavaScript leave implied.
+"""Types a chart's variables, and spells out what C and JEXL leave implied.
 
 There a number may be a condition, a truth value may be a number, and division rounds towards zero.
 Afterwards the code means the same in the machine's language, which has none of that.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 from fewest.machines.language.expressions import (
     TRUE,
@@ -32,6 +33,56 @@ from fewest.machines.statecharts.chart_code import (
 )
 
 _ZERO = Literal(0)
+# For inference, what stands in for the operators that the machine's language lacks.
+_STAND_INS = {IN_STATE: TRUE, EVENT_NAME: Literal(""), "typeof": Literal("")}
+_LIKE = {"===": "==", "!==": "!=", "pos": "neg"}
+_LIKE |= dict.fromkeys(("floor", "ceil", "round", "trunc"), "int")
+
+
+def inferred_kinds(
+    uses: Sequence[Occurrence],
+    known: Mapping[str, Kind],
+    hinted: Mapping[str, Kind],
+    inputs: Collection[str],
+    *,
+    whole_division: bool = False,
+) -> dict[str, Kind]:
+    """The `known` kinds, with those that the machine's own inference finds for the rest."""
+    pieces = []
+    unknowns = (Variable(f"({number})") for number in count())
+
+    def plain(term: Expression, *, is_value: bool) -> Expression:
+        """A term of the same kind that holds only the machine's own operators."""
+        if not isinstance(term, Operation):
+            return term
+        if term.operator in _STAND_INS:
+            return _STAND_INS[term.operator]
+        if not term.operands:
+            return next(unknowns)
+        name = "*" if term.operator == "/" and whole_division else term.operator
+        name = _LIKE.get(name, name)
+        parts = [
+            plain(part, is_value=is_value if name in ("and", "or") else _is_value(name, at))
+            for at, part in enumerate(term.operands)
+        ]
+        if name in ("and", "or") and is_value and isinstance(parts[-1], Literal):
+            # `n || 1` is a value with a default.
+            return operation("if", TRUE, parts[-1], parts[-2])
+        return Operation(name, tuple(parts))
+
+    for term, context, _ in sorted(uses, key=lambda use: use.context in (CONDITION, ARGUMENT)):
+        value = plain(term, is_value=context != CONDITION)
+        parameters = tuple(name for name in dict.fromkeys(variables_in(term)) if name in inputs)
+        statement = (
+            Emit("", (value,)) if context in (CONDITION, ARGUMENT) else Assign(context, value)
+        )
+        guard = value if context == CONDITION else TRUE
+        pieces.append(GuardedCommand(parameters, guard, (statement,)))
+    return infer_kinds(pieces, known, hinted)
+
+
+def _is_value(operator: str, position: int) -> bool:
+    return operator != "not" and (operator, position) != ("if", 0)
 
 
 @dataclass
@@ -39,37 +90,13 @@ class ChartTypes:
     kinds: Mapping[str, Kind]
     whole_division: bool
 
-    def inferred(
-        self, uses: Sequence[Occurrence], hinted: Mapping[str, Kind], inputs: set[str]
-    ) -> "ChartTypes":
-        """These kinds, with those that the machine's own inference finds for the rest."""
-        pieces = []
-        for term, context, _ in sorted(uses, key=lambda use: use.context in (CONDITION, ARGUMENT)):
-            plain = self._plain(term)
-            parameters = tuple(inputs.intersection(variables_in(term)))
-            statement = (
-                Emit("", (plain,)) if context in (CONDITION, ARGUMENT) else Assign(context, plain)
-            )
-            guard = plain if context == CONDITION else TRUE
-            pieces.append(GuardedCommand(parameters, guard, (statement,)))
-        return ChartTypes(infer_kinds(pieces, self.kinds, hinted), self.whole_division)
-
-    def _plain(self, term: Expression) -> Expression:
-        """A term of the same kind that holds only the machine's own operators."""
-        if not isinstance(term, Operation):
-            return term
-        if term.operator in (IN_STATE, EVENT_NAME):
-            return TRUE if term.operator == IN_STATE else Literal("")
-        name = "*" if term.operator == "/" and self.whole_division else term.operator
-        return Operation(name, tuple(map(self._plain, term.operands)))
-
     def _kind(self, term: Expression) -> Kind:
         if isinstance(term, Literal):
             return kind_of(term.value)
         if isinstance(term, Variable):
             return self.kinds.get(term.name, Kind.INT)
         if term.operator not in OPERATORS:
-            return self._kind(self._plain(term))
+            return self._kind(_STAND_INS[term.operator])
         signature = OPERATORS[term.operator].signature
         if signature.result is Kind.BOOL:
             return Kind.BOOL
@@ -86,7 +113,6 @@ class ChartTypes:
         if use.context != CONDITION and wanted is Kind.BOOL and use.term not in (_ZERO, TRUE):
             # Only 0 and 1 are taken for truth values. The machine refuses any other mixture.
             wanted = None
-        # Spelling out a division repeats its operands, so nested ones multiply the size.
         return fold(check_size(self._converted(use.term, wanted), use.location), {})
 
     def _converted(self, term: Expression, wanted: Kind | None) -> Expression:
@@ -112,21 +138,6 @@ class ChartTypes:
             if self._kind(parts[1]) is Kind.BOOL:
                 wanted = [Kind.BOOL] * 2
         parts = tuple(map(self._converted, parts, wanted))
-        if name == "%":
-            return _towards_zero(parts[0], "%", parts[1])
-        if name == "/" and self._kind(term) is Kind.INT:
-            quotient = _towards_zero(parts[0], "//", parts[1])
-            positive = operation(">=", parts[1], _ZERO)
-            return operation("if", positive, quotient, operation("neg", quotient))
+        if name == "%" or (name == "/" and self._kind(term) is Kind.INT):
+            name = "rem" if name == "%" else "quot"
         return Operation(name, parts, location=term.location)
-
-
-def _towards_zero(left: Expression, operator: str, right: Expression) -> Expression:
-    """C and JavaScript round towards zero, where the machine rounds down."""
-    size = operation("abs", right)
-    return operation(
-        "if",
-        operation(">=", left, _ZERO),
-        operation(operator, left, size),
-        operation("neg", operation(operator, operation("neg", left), size)),
-    )

@@ -32,7 +32,7 @@ MAX_DEGREE = 512
 # A negation is pushed into an `and` or `or` only this deep, since that copies the term.
 _DE_MORGAN_DEPTH = 4
 
-_STRING_OPERATORS = ("concat", "spelt", *ON_TEXT)
+_STRING_OPERATORS = ("concat", "spelt", "str", *ON_TEXT)
 
 
 class TermNode:
@@ -63,7 +63,7 @@ class TermNode:
         if self.depth > MAX_DEPTH:
             raise Overflow("is too deeply nested")
         degrees = [node.degree for node in inner] or [1]
-        self.degree: int = sum(degrees) if operator in ("*", "concat") else max(degrees)
+        self.degree: int = sum(degrees) if operator in ("*", "fmul", "concat") else max(degrees)
         if self.degree > MAX_DEGREE:
             raise Overflow("has too many factors or pieces")
         self.key: int = hash((crc32(operator.encode()), *map(_stable_hash, operands)))
