@@ -242,3 +242,20 @@ def test_the_goals_name_each_edit(was, now, edits):
     old, new = (sketch(f"a a | Put(n) | {each}", initial={"x": 1}) for each in (was, now))
     goals = regression(old, new).to_json()["goals"]
     assert [goal["detail"] for goal in goals if goal["kind"] == "edit"] == edits
+
+
+@pytest.mark.parametrize(("delay", "changed"), [("50s", True), ("5000ms", False)])
+def test_a_timers_delay_is_a_change(delay, changed, tmp_path):
+    def version(delay):
+        chart = f"""<scxml xmlns="http://www.w3.org/2005/07/scxml" initial="a">
+          <state id="a"><transition event="go" target="b"/></state>
+          <state id="b"><onentry><send event="expire" delay="{delay}"/></onentry>
+            <transition event="expire" target="a"/></state></scxml>"""
+        return fewest.loads(chart, with_files=[tmp_path / "side.yaml"])
+
+    (tmp_path / "side.yaml").write_text("events: [expire]")
+    old, new = version("5s"), version(delay)
+    assert ("its delay was 5 s and is now 50 s" in fewest.diff(old, new).prose()) == changed
+    suite = regression(old, new)
+    assert any("that expire takes 50 s" in each for each in suite.warnings) == changed
+    assert [step.event for test in suite for step in test.steps] == ["go", "expire"] * changed

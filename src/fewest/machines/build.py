@@ -86,6 +86,7 @@ class MachineDeclaration:
     initial: dict[str, Declared] = field(default_factory=dict)
     requirements: Requirements = field(default_factory=Requirements)
     predefined_paths: Sequence[Sequence[Collection[str]]] = ()
+    delays: Mapping[str, str] = field(default_factory=dict)
     assumptions: Mapping[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     location: Location = NOWHERE
@@ -134,6 +135,7 @@ def build_machine(declared: MachineDeclaration) -> Machine:
         },
         requirements=declared.requirements,
         declared_states=tuple(declared.states),
+        delays=declared.delays,
         predefined_paths=declared.predefined_paths,
         warnings=tuple(declared.warnings),
         assumptions=declared.assumptions,

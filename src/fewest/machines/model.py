@@ -172,6 +172,8 @@ class Machine:
     declared_states: tuple[str, ...] = ()
     # Runs from the start that must be tests. Each step is one of a set of transitions.
     predefined_paths: Sequence[Sequence[Collection[str]]] = ()
+    # For the event of a timer, its delay in words. Tests send the event, and do not wait.
+    delays: Mapping[str, str] = field(default_factory=dict)
     # For some variables, what was taken for granted since the model does not say.
     assumptions: Mapping[str, str] = field(default_factory=dict)
     # What the reader wants the user to know.

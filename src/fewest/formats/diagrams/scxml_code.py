@@ -1,6 +1,8 @@
 """Reads SCXML's executable content and data declarations."""
 
+import re
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 
 from fewest.core.errors import ModelError, did_you_mean
 from fewest.core.source_text import SourceText
@@ -144,13 +146,22 @@ def _branches(element: Element) -> Block:
     return code
 
 
+def _delay(text: str) -> str:
+    """In seconds where it is a plain time, and otherwise as written. No delay is empty."""
+    found = re.fullmatch(r"['\"]?(\d*\.?\d*)\s*(m?s)?['\"]?", text.strip())
+    if found is None or not found[1].strip("."):
+        return text.strip()
+    seconds = Decimal(found[1]) / (1 if found[2] == "s" else 1000)
+    return f"{seconds.normalize():f} s" if seconds else ""
+
+
 def _send(element: Element) -> Statement:
     attributes, location = element.attributes, element.location
     target = attributes.get("target", "").strip()
     kind = attributes.get("type", "scxml")
     to_self = target in ("", "#_internal") and (kind == "scxml" or "SCXMLEventProcessor" in kind)
-    delayed = bool(attributes.get("delay", "").strip(" 0.ms") or attributes.get("delayexpr"))
-    if target == "#_internal" and "event" in attributes and not delayed:
+    delay = _delay(attributes.get("delay") or attributes.get("delayexpr") or "")
+    if target == "#_internal" and "event" in attributes and not delay:
         return Raise(required(element, "event").text, location=location)
     name: Expression
     if "eventexpr" in attributes:
@@ -167,4 +178,4 @@ def _send(element: Element) -> Statement:
             arguments.append(parse_expression(child.attribute(key)))
         elif text := child.content.text:
             arguments.append(Literal(" ".join(text.split())))
-    return Send("", (name, *arguments), to_self, delayed, location=location)
+    return Send("", (name, *arguments), to_self, delay, location=location)

@@ -112,12 +112,17 @@ def _constants(transition: Transition) -> dict[str, Literal]:
 
 
 class _Surroundings:
-    """Changes outside any transition: types, initial values, the start and the exits."""
+    """Changes outside any transition: types, initial values, delays, the start and the exits."""
 
     def __init__(self, old: Machine, new: Machine) -> None:
         self.new = new
         self.start_moved = old.start != new.start
         self.ends = set(old.exits) ^ set(new.exits)
+        self.delays = {
+            event: f"its delay was {was} and is now {now}"
+            for event, now in new.delays.items()
+            if (was := old.delays.get(event, now)) != now
+        }
         self.types, self.values = {}, {}
         for name in new.variables.keys() & old.variables.keys():
             was, now = old.variables[name], new.variables[name]
@@ -136,6 +141,8 @@ class _Surroundings:
             yield from (self.types[name] for name in used if name in self.types)
         if self.values:
             yield from (self.values[n] for n in transition.exposed_reads if n in self.values)
+        if transition.event in self.delays:
+            yield self.delays[transition.event]
         if self.start_moved and transition.source == self.new.start:
             yield f"runs now start in {transition.source}"
         if transition.target in self.ends:

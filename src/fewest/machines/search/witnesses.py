@@ -88,6 +88,11 @@ class WitnessFinder:
         """What to say of a subject that no test shows in its outputs."""
         if subject.modification in self.change.marked:
             return Outcome(subject, "impossible", "only its bug-fix mark has changed")
+        old, new = self.change.old, self.change.new
+        own = new.by_id.get(subject.modification or "") if subject.kind == "difference" else None
+        if own and (now := new.delays.get(own.event)) and old.delays.get(own.event, now) != now:
+            reason = f"tests have no clock, so check by other means that {own.event} takes {now}"
+            return Outcome(subject, "unknown", reason)
         if self._versions_agree and subject.kind == "difference":
             return Outcome(subject, "impossible", _SAME)
         is_proved = self._searched.get(subject) == "impossible"

@@ -141,6 +141,8 @@ class Chart:
     made_up_events: list[str] = field(default_factory=list)
     # Sequences of arrows from the start, each of which must be a test.
     predefined_paths: list[list[Arrow]] = field(default_factory=list)
+    # The delays with which the chart sends itself each event that tests send in its place.
+    delays: dict[str, list[str]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
     def arrows(self) -> Iterator[Arrow]:

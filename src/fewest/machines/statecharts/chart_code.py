@@ -52,7 +52,7 @@ class Send(Emit):
     """An output named by its first argument. With `to_self`, a chart that listens gets it."""
 
     to_self: bool = False
-    delayed: bool = False
+    delay: str = ""
 
 
 @dataclass(frozen=True, slots=True)

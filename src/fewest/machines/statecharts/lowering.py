@@ -95,6 +95,7 @@ def lower(chart: Chart, side: SideFile | None = None) -> Machine:
             assumptions={
                 name: f"{name} starts at {show_value(_type(types[name]).default)}" for name in unset
             },
+            delays={event: ", ".join(each) for event, each in chart.delays.items()},
             predefined_paths=[_predefined(each, ids) for each in chart.predefined_paths],
             warnings=[*chart.warnings, *_warnings(chart, variables, errors)],
             location=Location(chart.root.location.file),

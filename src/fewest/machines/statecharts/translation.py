@@ -54,7 +54,7 @@ def translate(chart: Chart, side: SideFile) -> ChartVariables:
         for each in chart.setup
         if not (isinstance(each, Assign) and each.variable in side.given)
     )
-    replace_statements(chart, lambda statement: _without_delay(statement, side))
+    replace_statements(chart, lambda statement: _without_delay(statement, side, chart))
     is_javascript = chart.semantics.javascript
     if is_javascript:
         nest_comparisons(chart)
@@ -106,9 +106,9 @@ def _convert_c(chart: Chart, variables: ChartVariables, side: SideFile) -> None:
     replace_terms(chart, ChartTypes(kinds, whole).explicit)
 
 
-def _without_delay(statement: Statement, side: SideFile) -> Block:
+def _without_delay(statement: Statement, side: SideFile, chart: Chart) -> Block:
     """Tests have no clock. They can send a timer's event themselves, if the user says so."""
-    if not (isinstance(statement, Send) and statement.delayed):
+    if not (isinstance(statement, Send) and statement.delay):
         return (statement,)
     if not (statement.to_self and _spelling(statement.arguments[0]) in side.events):
         cause = "A <send> with a 'delay' is not supported: tests have no clock."
@@ -117,6 +117,7 @@ def _without_delay(statement: Statement, side: SideFile) -> Block:
                 " For tests to send the event themselves, list it under 'events' in a side file."
             )
         raise ModelError(cause, statement.location)
+    chart.delays.setdefault(str(_spelling(statement.arguments[0])), []).append(statement.delay)
     return ()
 
 
