@@ -136,7 +136,7 @@ def test_a_constrained_suite_is_complete_when_the_time_is_up():
 
 def test_a_z3_call_ends_with_the_budget(stopping, monkeypatch):
     monkeypatch.setattr(smt, "QUERY_STEPS", 0)
-    monkeypatch.setattr(smt, "BACKSTOP_MILLISECONDS", 1000 * FOR_EVER)
+    monkeypatch.setattr(smt, "BACKSTOP_SECONDS", FOR_EVER)
     numbers = [unknown("n", index, Type(Kind.INT, 1, 14)) for index in range(15)]
     different = [make("!=", *pair) for pair in combinations(numbers, 2)]
     with stopping() as budget:
@@ -159,7 +159,7 @@ transitions:
   never: {from: s, to: s, input: Try(), guard: total == 1000000007}
 """)
     monkeypatch.setattr(horn, "STEPS_PER_WORK", 0)
-    monkeypatch.setattr(horn, "BACKSTOP_MILLISECONDS", 1000 * FOR_EVER // 100)
+    monkeypatch.setattr(smt, "BACKSTOP_SECONDS", FOR_EVER)
     interrupting, asked = horn.interrupting, []
 
     def cancelling(budget, interrupt):

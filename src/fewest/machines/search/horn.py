@@ -9,6 +9,7 @@ from collections.abc import Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 from threading import Event
+from time import monotonic
 from typing import Any
 
 import z3
@@ -18,14 +19,14 @@ from fewest.machines.search.monitors import Monitors, Point, product_edges
 from fewest.machines.search.path_finder import PathFinder
 from fewest.machines.symbolic.invariants import Invariants
 from fewest.machines.symbolic.linear import Linearising, WithoutStrings
-from fewest.machines.symbolic.solver import BACKSTOP_MILLISECONDS, STEPS_PER_WORK, verdict
+from fewest.machines.symbolic.solver import STEPS_PER_WORK, verdict
 from fewest.machines.symbolic.system import SymbolicStep
 from fewest.machines.symbolic.terms import Term, TermNode, by_key, conjoin, unknowns_in
 
 # The work of stating one rule.
 RULE_WORK = 100
-# A query that may do more work gets a longer backstop: once more for each so many units.
-WORK_PER_BACKSTOP = 20_000
+# A query that may do more work than this gets a longer backstop, in proportion.
+WORK_PER_BACKSTOP = 100_000
 
 
 def ask_horn(
@@ -139,7 +140,7 @@ class _Problem:
         options = {
             "engine": "spacer",
             "rlimit": work * STEPS_PER_WORK,
-            "timeout": BACKSTOP_MILLISECONDS * (1 + work // WORK_PER_BACKSTOP),
+            "timeout": self.finder.solver.backstop(max(work / WORK_PER_BACKSTOP, 1)),
             "ctrl_c": False,
             # Rules that are merged or cut down lose the names that spell the run.
             "xform.slice": False,
@@ -148,7 +149,7 @@ class _Problem:
         }
         self.engine.set(**options)
         solver, goal, answer = self.finder.solver, self._atom(None, {}), None
-        context, interrupted = self.engine.ctx, Event()
+        context, interrupted, began = self.engine.ctx, Event(), monotonic()
 
         def interrupt() -> None:
             interrupted.set()
@@ -160,7 +161,7 @@ class _Problem:
         if interrupted.is_set():
             # The interrupt stays pending, and fails other calls, until a check begins.
             z3.SimpleSolver(ctx=context).check()
-        solver.charge()
+        solver.charge(began)
         return answer
 
     def _arguments(self, point: Point | None) -> list[TermNode]:

@@ -7,6 +7,7 @@ Every query ends: at a fixed number of Z3's steps, or when the budget stops. Its
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from fewest.core.budget import Budget
@@ -24,8 +25,15 @@ if TYPE_CHECKING:
 
 # Z3 counts its own steps, so this limit ends a query at the same point on every computer.
 QUERY_STEPS = 400_000
-# Some nonlinear and string procedures do not count steps.
-BACKSTOP_MILLISECONDS = 10_000
+# Some nonlinear and string procedures do not count steps, so the clock ends them.
+BACKSTOP_SECONDS = 10
+# Once they have taken this long in all, the limit is shorter, and their time is counted as work.
+STALLED_SECONDS = 8
+SHORT_BACKSTOP_SECONDS = 1
+WORK_PER_SECOND = 100_000
+# A query is one of those if it takes this many times as long as its work should, and this long.
+UNMETERED_FACTOR = 5
+UNMETERED_SECONDS = 0.25
 # In units of work: a look at one constraint, and a query. So many of Z3's steps make one unit.
 CONSTRAINT_WORK = 2
 QUERY_WORK = 25
@@ -38,6 +46,8 @@ LATE_SOFT_CONSTRAINTS = 3
 # Z3's Groebner bases neither count steps nor heed an interrupt while they multiply polynomials.
 # Past this degree, which `x = x * x` reaches in three turns of a loop, that can take minutes.
 MAX_GROEBNER_DEGREE = 4
+# Z3 takes milliseconds in 32 bits.
+_LONGEST_TIMEOUT = 2**31
 
 
 class SmtSolver:
@@ -48,6 +58,7 @@ class SmtSolver:
         self._answers: dict[frozenset[TermNode], bool | None] = {}
         self._translators: dict[bool, Z3Translator] = {}
         self._steps = 0
+        self._unmetered_seconds = 0.0
         self._uses_groebner = True
 
     def satisfiable(self, terms: Iterable[Term]) -> bool | None:
@@ -107,14 +118,26 @@ class SmtSolver:
             self._translators[strings] = Z3Translator(self._z3.ctx, strings=strings)
         return self._translators[strings]
 
-    def charge(self) -> None:
+    def backstop(self, scale: float = 1) -> int:
+        """The milliseconds after which a query that has `scale` times the usual limit is cut off."""
+        stalls = self._unmetered_seconds > STALLED_SECONDS
+        seconds = SHORT_BACKSTOP_SECONDS if stalls else BACKSTOP_SECONDS
+        return int(min(1_000 * seconds * scale, _LONGEST_TIMEOUT))
+
+    def charge(self, began: float) -> None:
         """Count a query, and the steps that Z3 has taken since the last one, as work."""
+        seconds = monotonic() - began
         statistics = self._z3.statistics()
         # It is one of the last few, and reading an entry is slow.
         entries = (statistics[index] for index in reversed(range(len(statistics))))
         steps = next((count for name, count in entries if name == "rlimit count"), self._steps)
-        self.budget.spend(QUERY_WORK + (steps - self._steps) // STEPS_PER_WORK)
-        self._steps = steps
+        work, self._steps = QUERY_WORK + (steps - self._steps) // STEPS_PER_WORK, steps
+        self.budget.spend(work)
+        if seconds > max(UNMETERED_SECONDS, UNMETERED_FACTOR * work / WORK_PER_SECOND):
+            if self._unmetered_seconds > STALLED_SECONDS:
+                self.budget.spend(int(seconds * WORK_PER_SECOND))
+            self._unmetered_seconds += seconds
+            self._z3.set(timeout=self.backstop())
 
     @cached_property
     def _z3(self) -> Any:
@@ -122,7 +145,7 @@ class SmtSolver:
 
         # A context of its own keeps the answers independent of earlier work in this process.
         solver = z3.SimpleSolver(ctx=z3.Context())
-        solver.set(rlimit=QUERY_STEPS, timeout=BACKSTOP_MILLISECONDS, ctrl_c=False)
+        solver.set(rlimit=QUERY_STEPS, timeout=self.backstop(), ctrl_c=False)
         return solver
 
     @contextmanager
@@ -152,9 +175,10 @@ class SmtSolver:
             self.budget.spend(1)
 
     def _check(self) -> bool | None:
+        began = monotonic()
         with interrupting(self.budget, self._z3.interrupt):
             result = self._z3.check()
-        self.charge()
+        self.charge(began)
         return verdict(result)
 
 
