@@ -74,6 +74,9 @@ def test_a_deadlock_that_depends_on_a_counter_comes_with_the_way_there():
         ("y > x", "int", None),
         ("x < y < x + 1", "real", None),
         ("y == x", "str", None),
+        ("len(y) > len(x)", "str", None),
+        ("y % 10 == 3 and y > x", "int", None),
+        ("y % 10 == 0 and x < y < x + 10", "int", lambda x: x % 10 == 0),
     ],
 )
 def test_a_deadlock_is_one_that_no_input_leads_out_of(guard, kind, stuck):

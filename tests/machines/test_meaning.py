@@ -42,6 +42,12 @@ def test_a_test_does_not_end_while_a_transition_without_input_is_due():
     assert [step.transition for step in test.steps] == ["t1", "t2", "t2", "t2"]
 
 
+def test_inputs_avoid_a_fault_that_would_follow_by_itself():
+    machine = sketch("a b | Go(x)", "b c | | x > 10 | y = x", variables={"y": "int 0..5"})
+    (test,) = fewest.generate(machine)
+    assert test.steps[0].inputs["x"] <= 10
+
+
 def test_a_given_test_may_leave_out_the_steps_without_input():
     inc, full = {"event": "Inc"}, {"event": "Inc", "outputs": "Full()", "state": "b"}
     result = fewest.check(counter(), given(inc, full, {"event": "Reset"})).to_json()

@@ -30,6 +30,10 @@ _OPTIONS = {
     "mip_rel_gap": 0.0,
     # Strong branching does much work between two checks of the limit.
     "mip_pscost_minreliable": 0,
+    # These solve smaller programs, which cannot be cancelled. The local search does their job.
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_root_reduced_cost": False,
 }
 
 
@@ -44,7 +48,7 @@ def solve_cover(
     # HiGHS swallows a KeyboardInterrupt in a callback, so the signal is held back until it returns.
     ctrl_c = Budget()
     with ctrl_c.catching_interrupts(), _highs() as solver, SolverCall(Budget.current()) as call:
-        # Its heuristics solve smaller programs, which heed the time limit but ask no callback.
+        # Some of its stages heed the time limit but ask no callback.
         solver.setOptionValue("time_limit", call.time_limit)
         result = _solve(
             solver, lambda: ctrl_c.cancelled or call.is_overdue(), masks, start, effort, costs

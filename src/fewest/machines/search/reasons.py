@@ -115,6 +115,8 @@ class Reasons:
             return f"in {transition.source}, every {transition.input} is accepted in every run"
         if result.pathless:
             by = f"the guard of {transition.id} and " if goal.answer == "fire" else ""
+            if transition.needs_input and transition.source in self.symbolic.machine.automatic:
+                by += "the transitions without input, which fire first, and "
             return f"{by}the types allow no step with `{show(goal.condition)}`"
         verb = f"takes {transition.id}" if goal.answer == "fire" else f"is in {transition.source}"
         return f"no run {verb} with `{show(goal.condition)}`"

@@ -1,6 +1,7 @@
 """Lowers a machine to a `TransitionSystem`, by executing each transition symbolically once."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
@@ -14,7 +15,16 @@ from fewest.machines.model import Machine, Transition
 from fewest.machines.symbolic.effects import Effect, Terms, condition_of, effect_of
 from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.system import INPUT, VARIABLE, GuardedEdge, TransitionSystem
-from fewest.machines.symbolic.terms import Term, TermNode, conjoin, disjoin, negate, unknown, within
+from fewest.machines.symbolic.terms import (
+    Substitution,
+    Term,
+    TermNode,
+    conjoin,
+    disjoin,
+    negate,
+    unknown,
+    within,
+)
 
 
 class SymbolicMachine:
@@ -70,6 +80,8 @@ class SymbolicMachine:
             rivals = self.acceptors(transition.source, transition.event, inputs)
             rivals.pop(transition.id, None)
             condition = conjoin((effect.completes, self.ready_for(transition.source, transition)))
+            updates = {self.variables[name]: term for name, term in effect.updates.items()}
+            shunned = (*rivals.values(), *self._faults_after(transition.target, updates))
             self._edges[transition] = GuardedEdge(
                 label=transition.id,
                 source=transition.source,
@@ -77,11 +89,19 @@ class SymbolicMachine:
                 transition=transition,
                 inputs=inputs,
                 condition=condition,
-                updates={self.variables[name]: term for name, term in effect.updates.items()},
+                updates=updates,
                 outputs=effect.outputs,
-                exclusive=self.exclusion(condition, rivals.values()),
+                exclusive=self.exclusion(condition, shunned),
             )
         return self._edges[transition]
+
+    def _faults_after(self, state: str, updates: Mapping[TermNode, Term]) -> Iterator[Term]:
+        """When an automatic transition is due after these updates, and cannot be completed."""
+        for each in self.machine.automatic.get(state, ()):
+            effect = self.effect(each, {})
+            with suppress(Overflow):
+                if effect.hazards:
+                    yield Substitution(updates)(conjoin((effect.accepts, negate(effect.completes))))
 
     def refusal(self, state: str, like: Transition, inputs: Mapping[str, TermNode]) -> GuardedEdge:
         """Send the input of `like` with values that no transition takes."""

@@ -119,7 +119,7 @@ class SmtSolver:
         return self._translators[strings]
 
     def backstop(self, scale: float = 1) -> int:
-        """The milliseconds after which a query that has `scale` times the usual limit is cut off."""
+        """The milliseconds after which a query is cut off, if it is `scale` times the usual."""
         stalls = self._unmetered_seconds > STALLED_SECONDS
         seconds = SHORT_BACKSTOP_SECONDS if stalls else BACKSTOP_SECONDS
         return int(min(1_000 * seconds * scale, _LONGEST_TIMEOUT))

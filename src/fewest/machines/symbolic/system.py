@@ -39,7 +39,7 @@ class GuardedEdge:
     condition: Term
     updates: Mapping[TermNode, Term]
     outputs: Sequence[Emission] = ()
-    # The condition under which no other transition accepts the input.
+    # When no other transition accepts the input, and no fault follows by itself.
     exclusive: Term = True
 
 
