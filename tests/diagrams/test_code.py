@@ -25,6 +25,7 @@ def outputs(machine, **inputs):
         ("out(1 + 2 * 3 - -1)", 8),
         ("out(0x1F + 0b11 + 10UL)", 44),
         ("out(1.5f * 2.)", 3),
+        ("x = 0.1; out(x + 0.2 > 0.3)", True),
         ("out(true ? 1 : false ? 2 : 3)", 1),
         ("out(!0 && (2 ge 3 or not 1 > 2))", True),
         ("out(1 < 3 < 2)", False),

@@ -3,7 +3,7 @@
 import pytest
 
 import fewest
-from tests.diagrams.support import mermaid, scxml
+from tests.diagrams.support import mermaid, run, scxml
 
 
 def sent(machine):
@@ -33,6 +33,13 @@ def test_in_other_formats_too():
     only = {"from": "a", "to": "b", "input": "Report(p, n)", "guard": "0 < p < 1 and n == 3"}
     machine = fewest.load({"start": "a", "transitions": [only]})
     assert {name: str(of) for name, of in machine.variables.items()} == {"p": "real", "n": "int"}
+
+
+def test_a_quotient_keeps_its_remainder_beside_a_fraction():
+    machine = mermaid("\na --> b : go [done / total > 0.5]")
+    assert run(machine, ("go", {"done": 3, "total": 4})) == ["b"]
+    machine = mermaid("\na --> b : go [0 < done / total < 1]")
+    assert "`/` drops the remainder" in fewest.generate(machine).warnings[-1]
 
 
 def test_a_declared_type_stands():

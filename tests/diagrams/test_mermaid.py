@@ -25,6 +25,7 @@ def test_decoration_changes_nothing():
             [*]-->a:::hot
             a:::hot --> b : go   %% b --> c
             b : Reading / writing the disk
+            b : do / wait for the disk
             note right of b
                 b --> c
             end note

@@ -49,7 +49,7 @@ def build_chart(name: str, hierarchy: Hierarchy, side: SideFile, *, statesmith: 
         (state, label, statement.line)
         for state, statement in hierarchy.descriptions
         for text in _NEXT_BEHAVIOUR.split(statement.description)
-        if (label := _behaviour(text, statement.line))
+        if (label := _behaviour(text, statement.line, side))
     ]
     labels = [link[2] for link in links] + [behaviour[1] for behaviour in behaviours]
     variables = set(side.variables).union(*map(words_in, labels))
@@ -79,10 +79,10 @@ def build_chart(name: str, hierarchy: Hierarchy, side: SideFile, *, statesmith: 
     return chart
 
 
-def _behaviour(text: str, line: SourceText) -> Label | None:
+def _behaviour(text: str, line: SourceText, side: SideFile) -> Label | None:
     text = re.sub(r"(?i)^\s*(?:on\s*)?(entry|enter|exit)\s*[:/]", r"\1 / ", text)
     label = split_label(text, line) if "/" in text else None
-    return label if label and is_behaviour(label) else None
+    return label if label and is_behaviour(label, side) else None
 
 
 def _rank(label: Label) -> float:

@@ -169,9 +169,11 @@ def _read_piece(text: str, line: SourceText, side: SideFile) -> Block:
     return (Emit(text, location=line.part(text).location),)
 
 
-def is_behaviour(label: Label) -> bool:
+def is_behaviour(label: Label, side: SideFile) -> bool:
     """Whether a state's description is a reaction, like `tick / n++`, and not a remark."""
-    if label.trigger.lower() in ("entry", "enter", "exit", "do"):
+    # In UML, `do / wait for the user` says what goes on in a state, and takes no input.
+    is_defined = label.trigger.lower() == "do" and definition_key(label.action) in side.actions
+    if label.trigger.lower() in ("entry", "enter", "exit") or is_defined:
         return bool(label.action)
     is_event = re.fullmatch(r"[\w.-]*\s?(\([\w\s,]*\))?", label.trigger)
     is_code = _LOOKS_LIKE_CODE.search(label.action) or re.search(r"\w\(|^defer$", label.action)

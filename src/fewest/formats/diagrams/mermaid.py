@@ -36,7 +36,7 @@ _STATE = re.compile(
     re.IGNORECASE,
 )
 _STYLE = re.compile(
-    r"(direction\s+(TB|BT|LR|RL|TD)|(classDef|class|style|click|scale|title)\s+(?!-->|:).*"
+    r"(direction\s+(TB|BT|LR|RL|TD)|(classDef|class|style|click|scale|title|accDescription)\s+(?!-->|:).*"
     r"|acc(Title|Descr)\s*(:.*|\{.*\})|hide empty description"
     r"""|note\s+((left|right) of [^:]*:.*|".*));?""",
     re.IGNORECASE,
@@ -106,6 +106,11 @@ def _with_braces_joined(lines: Iterable[tuple[Location, str]]) -> Iterator[tuple
     return iter(joined)
 
 
+def _if_cut(label: str, location: Location) -> Iterator[Remark]:
+    if re.search(r";\s*\S", _ENTITY.sub("", label)):
+        yield Remark(warning_at(replace(location, column=None), _CUT_LABEL))
+
+
 def _statements(
     line: str, location: Location, decode: Callable[[str], str]
 ) -> Iterator[DiagramStatement]:
@@ -131,10 +136,10 @@ def _statements(
             yield from _statements(ended[1], location, decode)
             location, rest = moved(location, ended.end()), line[ended.end() :]
         elif link := _LINK.fullmatch(line):
-            if re.search(r";\s*\S", _ENTITY.sub("", link[3] or "")):
-                yield Remark(warning_at(replace(location, column=None), _CUT_LABEL))
+            yield from _if_cut(link[3] or "", location)
             yield TransitionStatement(source, link[1], link[2], decode(link[3] or ""))
         elif mention := _MENTION.fullmatch(line):
+            yield from _if_cut(mention[2] or "", location)
             if mention[1] != "[*]":
                 yield StateStatement(source, mention[1], description=decode(mention[2] or ""))
         else:

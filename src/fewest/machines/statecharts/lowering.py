@@ -20,6 +20,7 @@ from fewest.machines.language.expressions import (
     Literal,
     show,
     show_block,
+    subexpressions,
     variables_in,
 )
 from fewest.machines.language.folding import fold, propagate
@@ -283,9 +284,12 @@ def _written(flat: FlatTransition) -> str:
     if flat.guard == FALSE and not flat.written:
         own = flat.fired[0].written_guard if flat.fired else ""
         return f"{f'`{own}` and ' if own else ''}that no other arrow fires first"
-    return " and ".join(
+    written = " and ".join(
         f"`{text}`" if holds else f"not `{text}`" for text, holds in dict.fromkeys(flat.written)
     )
+    if any(getattr(part, "operator", "") == "quot" for part in subexpressions(flat.guard)):
+        written += " (taking its numbers to be whole, so that `/` drops the remainder)"
+    return written
 
 
 def _requirements(

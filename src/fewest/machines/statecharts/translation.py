@@ -103,7 +103,7 @@ def _convert_c(chart: Chart, variables: ChartVariables, side: SideFile) -> None:
     uses = all_occurrences(chart)
     kinds = inferred_kinds(uses, side.kinds, side.initial_kinds, inputs, whole_division=whole)
     variables.kinds = {name: kinds.get(name, Kind.INT) for name in variables.kinds}
-    replace_terms(chart, ChartTypes(kinds, whole).explicit)
+    replace_terms(chart, ChartTypes(kinds, whole, chart.semantics.informal).explicit)
 
 
 def _without_delay(statement: Statement, side: SideFile, chart: Chart) -> Block:

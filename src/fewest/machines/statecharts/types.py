@@ -21,7 +21,7 @@ from fewest.machines.language.expressions import (
 )
 from fewest.machines.language.folding import fold, opposite
 from fewest.machines.language.inference import GuardedCommand, infer_kinds
-from fewest.machines.language.operators import OPERATORS
+from fewest.machines.language.operators import COMPARISONS, OPERATORS, ROUNDED
 from fewest.machines.language.values import Kind, Type, kind_of
 from fewest.machines.statecharts.chart_code import (
     ARGUMENT,
@@ -89,6 +89,7 @@ def _is_value(operator: str, position: int) -> bool:
 class ChartTypes:
     kinds: Mapping[str, Kind]
     whole_division: bool
+    informal: bool = False
 
     def _kind(self, term: Expression) -> Kind:
         if isinstance(term, Literal):
@@ -128,6 +129,9 @@ class ChartTypes:
         name, parts = term.operator, term.operands
         if name not in OPERATORS:
             return term
+        if name in COMPARISONS and self.informal and Kind.REAL in map(self._kind, parts):
+            # In a label like `done / total > 0.5`, nobody means to drop the remainder.
+            return ChartTypes(self.kinds, whole_division=False)._spelled(term)
         conditions, others = OPERATORS[name].signature.split(parts)
         wanted = [Kind.BOOL] * len(conditions)
         wanted += [self._kind(term) if name == "if" else Kind.INT] * len(others)
@@ -140,4 +144,6 @@ class ChartTypes:
         parts = tuple(map(self._converted, parts, wanted))
         if name == "%" or (name == "/" and self._kind(term) is Kind.INT):
             name = "rem" if name == "%" else "quot"
+        if self._kind(term) is Kind.REAL:
+            name = ROUNDED.get(term.operator, name)
         return Operation(name, parts, location=term.location)
