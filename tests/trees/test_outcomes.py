@@ -170,3 +170,12 @@ def test_pict_shows_each_result(capsys, sub_model):
     assert main(["pict", str(saved(text + "[$S] <> [$R];", "m.txt")), "/f:json"]) == 0
     rows = json.loads(capsys.readouterr().out)
     assert {row[4]["value"] + row[5]["value"] for row in rows} == {"yn", "ny"}
+
+
+def test_a_comparison_too_large_to_solve_is_tried_on_sample_tests(monkeypatch):
+    monkeypatch.setattr("fewest.trees.constraints.compiler.ARITHMETIC_STEPS", 1)
+    cases = {"top": "A * B * C * D = 256", "over": "A * B * C * D > 256"}
+    model = {"tree": dict.fromkeys("ABCD", (1, 2, 3, 4)), "expect": {"R": cases}}
+    suite = fewest.generate(model, effort=0)
+    assert (with_status(suite, "covered"), with_status(suite, "unknown")) == ({"top"}, {"over"})
+    assert suite.shortfall

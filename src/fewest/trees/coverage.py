@@ -141,7 +141,7 @@ class GeneratedCoverage(TupleCoverage):
     def lower_bound(self) -> int | None:
         return (
             None
-            if self.outcomes_that_are("missed") and not self.missed
+            if {"missed", "unknown"} & set(self.outcomes.values()) and not self.missed
             else self.reference.lower_bound
         )
 

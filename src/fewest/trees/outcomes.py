@@ -6,6 +6,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from random import Random
 from typing import Literal
 
 from fewest.core.budget import UndecidedError
@@ -15,13 +16,14 @@ from fewest.engines.set_cover.holders import mask_of, members
 from fewest.trees.conditions import ConditionSolver
 from fewest.trees.constraints.translation import FormulaTranslator
 from fewest.trees.expected import columns_of
-from fewest.trees.formulas import Formula, negation
+from fewest.trees.formulas import And, Formula, negation
 from fewest.trees.model import TreeModel
-from fewest.trees.sat_queries import set_cells
+from fewest.trees.sat_queries import SatQueries, set_cells
 from fewest.trees.validity import RowSets
 
 # Outcomes that one sentence of a summary names.
 NAMED = 5
+SAMPLED_TESTS = 1000
 
 Status = Literal["covered", "missed", "impossible", "unknown"]
 
@@ -57,14 +59,16 @@ class OutcomeGoals:
         def solver_for(goals: Sequence[Outcome]) -> dict[Outcome, ConditionSolver]:
             formulas = [formula for goal in goals for formula in goal.formulas or ()]
             with suppress(LimitError):
-                both_ways = [*formulas, *map(negation, formulas)]
-                return dict.fromkeys(goals, ConditionSolver(self.model, both_ways))
+                return dict.fromkeys(goals, ConditionSolver(self.model, formulas))
             return {}
 
         stated = [goal for goal in self.goals if goal.formulas is not None]
         columns = dict.fromkeys(goal.column for goal in stated)
         apart = (solver_for([goal for goal in stated if goal.column == c]) for c in columns)
-        return solver_for(stated) or {goal: own[goal] for own in apart for goal in own}
+        together = solver_for(stated)
+        if together or len(columns) < 2:
+            return together
+        return {goal: own[goal] for own in apart for goal in own}
 
     def narrowed(self, goals: Sequence[Outcome]) -> "OutcomeGoals":
         """Some of the goals, with what is known of them."""
@@ -79,7 +83,25 @@ class OutcomeGoals:
             with suppress(UndecidedError):
                 if solver := self._solvers.get(goal):
                     self._possible[goal] = solver.find(goal.formulas or ()) is not None
+                elif self._sampled_test(goal):
+                    self._possible[goal] = True
         return self._possible[goal]
+
+    @cached_property
+    def _sample(self) -> RowSets:
+        """Tests with each parameter's first value, with its last, and with random ones."""
+        sat, random = SatQueries(self.model), Random(0)
+        sizes = [len(parameter.values) for parameter in self.model.parameters]
+        wishes = [[0] * len(sizes), [size - 1 for size in sizes]]
+        wishes += (list(map(random.randrange, sizes)) for _ in range(SAMPLED_TESTS))
+        return RowSets(self.model, [sat.complete([FREE] * len(sizes), w) or [] for w in wishes])
+
+    def _sampled_test(self, goal: Outcome) -> list[int] | None:
+        """For a goal that is too large for a solver, a test may yet be found by trying some."""
+        if goal.formulas is None:
+            return None
+        held = self._sample.satisfying(And(goal.formulas))
+        return next((list(self._sample.rows[index]) for index in members(held)), None)
 
     def holders(self, rows: Sequence[Row]) -> dict[Outcome, int]:
         """For each goal, the bitset of the valid rows that meet it however they are completed."""
@@ -122,7 +144,7 @@ class OutcomeGoals:
         """
         rows: list[list[int]] = []
         blank = [FREE] * len(self.model.parameters)
-        for goal in filter(self.is_possible, goals):
+        for goal in (each for each in goals if each in self._solvers and self.is_possible(each)):
             with suppress(UndecidedError):
                 solver, formulas = self._solvers[goal], goal.formulas or ()
                 invalid = self.model.invalid_values
@@ -139,7 +161,8 @@ class OutcomeGoals:
                     if test := solver.find(formulas, set_cells(row), avoided):
                         rows[index : index + 1] = [self._extended(row, goal, test)]
                         break
-        return rows
+        tests = (self._sampled_test(goal) for goal in goals if goal not in self._solvers)
+        return rows + list(filter(None, tests))
 
     def _extended(self, row: Row, goal: Outcome, test: Row) -> list[int]:
         """The row with those cells of the test that the goal needs."""
@@ -168,7 +191,7 @@ def outcome_remarks(statuses: Mapping[Outcome, Status]) -> list[str]:
     sentences = {
         "missed": "No test expects {}.",
         "impossible": "No possible test has {}.",
-        "unknown": "Whether a test can have {} could not be decided.",
+        "unknown": "It could not be decided whether a test can meet: {}.",
     }
     remarks = []
     for status, sentence in sentences.items():

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fewest.core.errors import Location, ModelError, did_you_mean
 from fewest.core.source_text import SourceText, lines_of
 from fewest.formats.flat.acts_constraints import ActsRules
-from fewest.formats.trees.rule_grammar import excerpt
+from fewest.formats.trees.rule_grammar import excerpt, split_number
 from fewest.trees.model import Focus, IncludedTest, TreeModel
 from fewest.trees.nodes import Node, NodeKind
 
@@ -84,6 +84,8 @@ def parse_parameter(line: SourceText) -> Node:
     if not written:
         cause = f"'{excerpt(line.text)}' is not a parameter, which is written 'name (enum) : a, b'."
         raise ModelError(cause, location)
+    if split := split_number(written["values"]):
+        raise ModelError(split, location)
     name = written["name"].strip()
     cells = [cell for cell in _cells(line.slice(written.start("values"))) if cell.text]
     names = [cell.text for cell in cells]

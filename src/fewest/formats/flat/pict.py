@@ -82,11 +82,11 @@ def parse_pict(
     begins = (n for n, line in enumerate(lines) if BEGINS_CONSTRAINT.match(line.text.strip()))
     first_constraint = next(begins, len(lines))
     warnings: list[str] = []
-    parameters = ParameterList(dialect, warnings)
+    parameters = ParameterList(dialect, warnings, as_pict=as_pict)
     sub_models: list[SubModel | None] = []
     for line in map(SourceText.stripped, lines[:first_constraint]):
         if written := _SUB_MODEL.fullmatch(line.text):
-            sub_models.append(_sub_model(line, written, parameters, as_pict))
+            sub_models.append(_sub_model(line, written, parameters))
         elif sub_models:
             raise ModelError(
                 f"'{excerpt(line.text)}' is not a sub-model or a constraint. "
@@ -97,13 +97,13 @@ def parse_pict(
             parameters.add(line.text, line.location)
     if all(node.result for node in parameters.nodes):
         raise ModelError("The model has no parameters to combine.", Location(file))
-    rules = read_constraints(lines[first_constraint:], parameters, as_pict=as_pict)
+    rules = read_constraints(lines[first_constraint:], parameters)
     root = Node("", NodeKind.AND, parameters.nodes)
     return PictModel(root, [sub for sub in sub_models if sub], rules, warnings, file, dialect)
 
 
 def _sub_model(
-    line: SourceText, written: re.Match[str], parameters: ParameterList, as_pict: bool
+    line: SourceText, written: re.Match[str], parameters: ParameterList
 ) -> SubModel | None:
     members = line.stripped(*written.span("members"))
     rest, rest_location, _ = line.stripped(*written.span("rest"))
@@ -119,7 +119,7 @@ def _sub_model(
             continue
         hint = did_you_mean(name, (node.name for node in parameters.nodes))
         cause = f"There is no parameter '{name}'.{hint}"
-        if not as_pict:
+        if not parameters.as_pict:
             raise ModelError(cause, location)
         parameters.warnings.append(f"{location}: {cause} The sub-model is skipped.")
         return None
@@ -127,7 +127,7 @@ def _sub_model(
     if rest and (strength is None or strength < 1):
         cause = f"A sub-model ends with '@' and a strength of 1 or more, not '{excerpt(rest)}'."
         raise ModelError(cause, rest_location)
-    if as_pict and strength and strength > len(set(nodes)):
+    if parameters.as_pict and strength and strength > len(set(nodes)):
         size = counted(len(set(nodes)), "parameter")
         raise ModelError(
             f"The order is larger than the sub-model, which has {size}.", rest_location

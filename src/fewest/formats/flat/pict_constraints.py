@@ -73,17 +73,15 @@ class UnknownParameterError(ConstraintError):
     """A constraint names something that is not a parameter."""
 
 
-def read_constraints(
-    lines: Sequence[SourceText], parameters: ParameterList, *, as_pict: bool
-) -> list[Rule]:
+def read_constraints(lines: Sequence[SourceText], parameters: ParameterList) -> list[Rule]:
     """The rules in the lines that end a model. Warnings join those of `parameters`."""
-    builder = PictRules(parameters, as_pict=as_pict)
+    builder = PictRules(parameters)
     rules = []
     for statement in _statements(joined(lines), parameters.warnings):
         try:
             rules.append(builder.rule(statement))
         except ConstraintError as error:
-            if as_pict and isinstance(error, UnknownParameterError):
+            if parameters.as_pict and isinstance(error, UnknownParameterError):
                 skipped = f"{error.cause} The constraint is skipped."
                 parameters.warnings.append(f"{statement.location}: {skipped}")
                 continue
@@ -118,8 +116,8 @@ class PictRules(RuleBuilder):
     grammar = _GRAMMAR
     error_type = ConstraintError
 
-    def __init__(self, parameters: ParameterList, *, as_pict: bool) -> None:
-        self.parameters, self.as_pict = parameters, as_pict
+    def __init__(self, parameters: ParameterList) -> None:
+        self.parameters = parameters
         self.fold = parameters.dialect.fold
 
     def syntax_error(self, text: str, position: int) -> ModelError:
@@ -168,11 +166,17 @@ class PictRules(RuleBuilder):
         formula = super().compare(left, symbol, right)
         if isinstance(left.term, ValueOf) and left.term is right.term:
             raise self.error(f"{left.text} is compared with itself.")
-        if doubt := misordered(left, symbol, right):
-            if not self.as_pict:
-                raise self.error(f"{doubt} List the values that you mean after IN.")
-            self.parameters.warnings.append(f"{self.source.location}: {doubt}")
+        self._check_order(left, symbol, right)
         return self._checked(formula, left, f"{left.text} {symbol} {right.text}")
+
+    def _check_order(self, left: Operand, symbol: str, right: Operand) -> None:
+        if doubt := misordered(left, symbol, right):
+            if not self.parameters.as_pict:
+                advice = "List the values that you mean after IN"
+                if symbol in ("=", "<>"):
+                    advice = "Make versions text, as in v3.10, or write decimals alike"
+                raise self.error(f"{doubt} {advice}.")
+            self.parameters.warnings.append(f"{self.source.location}: {doubt}")
 
     def listed(self, *literals: Operand) -> tuple[Operand, ...]:
         return literals
@@ -193,6 +197,7 @@ class PictRules(RuleBuilder):
             return any_of([self.compare(subject, "=", literal) for literal in wanted])
         for literal in wanted:
             self.require_alike(subject, literal)
+            self._check_order(subject, "=", literal)
         formula = values_where(column, {literal.term for literal in wanted}.__contains__)
         listed = excerpt(", ".join(literal.text for literal in wanted))
         return self._checked(formula, subject, f"{subject.text} IN {{{listed}}}")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from fewest.core.errors import LimitError, Location, ModelError
-from fewest.formats.trees.rule_grammar import excerpt
+from fewest.formats.trees.rule_grammar import excerpt, split_number
 from fewest.trees.formulas import Number, ValueOf
 from fewest.trees.nodes import MAX_NODES, Node, NodeKind
 
@@ -21,7 +21,6 @@ UNSIGNED_NUMBER = (
 _NUMBER = re.compile(f"[-+]?(?:{UNSIGNED_NUMBER})", re.IGNORECASE | re.ASCII)
 # Whole numbers this long stay exact, where a double would take neighbours for equal.
 _EXACT_INTEGER = re.compile(r"[-+]?[0-9]{1,40}")
-_THOUSANDS = re.compile(r"(?:^|\s)([1-9]\d{0,2},0\d\d)\b")
 # PICT holds a weight in 32 bits.
 MAX_WEIGHT = 2**32 - 1
 
@@ -97,8 +96,8 @@ def parse_value(text: str, dialect: PictDialect) -> WrittenValue:
 class ParameterList:
     """The parameters read so far, each with what constraints see of its values."""
 
-    def __init__(self, dialect: PictDialect, warnings: list[str]) -> None:
-        self.dialect = dialect
+    def __init__(self, dialect: PictDialect, warnings: list[str], *, as_pict: bool = False) -> None:
+        self.dialect, self.as_pict = dialect, as_pict
         self.warnings = warnings
         self._columns: dict[str, ValueOf] = {}
         self._written: dict[str, list[WrittenValue]] = {}
@@ -149,8 +148,10 @@ class ParameterList:
             if self._value_count > MAX_NODES:
                 raise LimitError(f"The model has more than {MAX_NODES:,} values.", location)
         self.warnings += (f"{location}: {trap}" for trap in self._traps(texts))
-        if split := _THOUSANDS.search(listed) if self.dialect.separator == "," else None:
-            self.warnings.append(f"{location}: {split[1]} is read as two values.")
+        if self.dialect.separator == "," and (split := split_number(listed)):
+            if not self.as_pict:
+                raise ModelError(split, location)
+            self.warnings.append(f"{location}: {split}")
         return [WrittenValue(names, negative, n) for (names, negative), n in weights.items()]
 
     def _leaf(self, value: WrittenValue, result: bool, location: Location) -> Node:

@@ -15,6 +15,7 @@ from fewest.formats.flat.pict_parameters import (
     parse_value,
     split_strength,
 )
+from fewest.formats.trees.rule_grammar import Operand, misordered
 from fewest.formats.trees.rule_writing import RuleWriter, own_strengths
 from fewest.trees.flatten import flatten
 from fewest.trees.formulas import Compare, ValueOf, mentioned
@@ -185,6 +186,13 @@ class _PictWriter(RuleWriter):
             if isinstance(side, ValueOf) and side.table == self.seen[side.parameter].table
         ]
         if len(set(sides)) < 2:
+            return None
+        left, right = (
+            Operand(side, not isinstance(side.table[0], str), "")
+            for side in (formula.left, formula.right)
+            if isinstance(side, ValueOf)
+        )
+        if misordered(left, formula.comparison, right):
             return None
         return f" {formula.comparison.replace('!=', '<>')} ".join(sides)
 

@@ -1,5 +1,6 @@
 """What the rule languages of PICT, ACTS and UVL share: parsing, typed operands, comparisons."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, partial
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 from fewest.core.errors import LimitError, Location, ModelError, errors_at
 from fewest.core.source_text import SourceText
 from fewest.core.wording import shortened
-from fewest.formats.trees.scales import NUMBERS, VERSIONS, scales_for
+from fewest.formats.trees.scales import NUMBERS, scales_for
 from fewest.trees.arithmetic import COMPARISONS, compare
 from fewest.trees.formulas import (
     And,
@@ -55,6 +56,7 @@ EXCERPT_LENGTH = 60
 MAX_PARENTHESES = 1000
 
 _FORMULAS = (Node, Not, And, Or, Iff, Between, Compare)
+_SPLIT_NUMBER = re.compile(r"(?:^|\s)([$€£¥-]?[1-9]\d{0,2},0\d\d)(?!\d)")
 _SPELLINGS = {"<>": "!=", "==": "="}
 
 
@@ -94,15 +96,23 @@ def comparison_of(symbol: str, left: Term, right: Term) -> Formula:
     return values_where(column, partial(compare, comparison, constant))
 
 
+def split_number(listed: str) -> str | None:
+    """Says so if a list of values holds a number such as 25,000, which its commas part."""
+    found = _SPLIT_NUMBER.search(listed)
+    return (
+        found and f"{found[1]} is read as two values. Leave out the comma, or put a space after it."
+    )
+
+
 def misordered(left: Operand, symbol: str, right: Operand) -> str | None:
     """Says so if the language compares two values otherwise than their kind suggests."""
     comparison = comparison_named(symbol)
     sides = [_meanings(side) for side in (left, right)]
     columns = [side.term.parameter for side in (left, right) if isinstance(side.term, ValueOf)]
-    if not columns or (comparison in ("=", "!=") and not (left.numeric and len(columns) == 2)):
+    if not columns or (comparison in ("=", "!=") and not left.numeric):
         return None
     scales = scales_for(list(sides[0]), list(sides[1]), columns[0].name)
-    for scale in scales[-1:] if VERSIONS in scales else scales[:1]:
+    for scale in scales:
         keys = [{t: key for t in side if (key := scale.key(t)) is not None} for side in sides]
         # A few numbers among words are words too.
         are_words = any(2 * len(own) <= len(side) for own, side in zip(keys, sides, strict=True))

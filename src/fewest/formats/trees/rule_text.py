@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from fewest.core.numbers import parse_number
 from fewest.formats.trees.rules import KEYWORDS, is_always_defined, meanings_of, numbers_of, quoted
-from fewest.formats.trees.scales import NUMBERS, scales_for
+from fewest.formats.trees.scales import NUMBERS, rise_only_as_versions, scales_for
 from fewest.formats.trees.sides import Side
 from fewest.formats.trees.undefined import first_doubt, gaps_of
 from fewest.trees.arithmetic import number_text
@@ -173,6 +173,7 @@ class RuleText:
             parameter = self.model.parameter_of[term.parameter]
             if term != numbers_of(parameter) or set(term.table) == {None}:
                 raise _UnwritableError
+            explicit |= nested and rise_only_as_versions([v.name for v in parameter.values])
             return f"number({self.column(parameter)})" if explicit else self.column(parameter)
         if isinstance(term, int | Fraction):
             text = number_text(term)

@@ -15,9 +15,11 @@ from fewest.formats.trees.rule_grammar import Operand, RuleBuilder, comparison_n
 from fewest.formats.trees.scales import (
     AMOUNT,
     DATE,
+    LOCAL_DATE,
     NUMBERS,
     VERSIONS,
     Scale,
+    rise_only_as_versions,
 )
 from fewest.formats.trees.sides import MIRRORED, Side, compared_on, scale_of
 from fewest.trees import arithmetic
@@ -224,7 +226,11 @@ class TreeRules(RuleBuilder):
             return ".".join(map(quoted, segments))
         amount = AMOUNT.fullmatch(text)
         has_symbol = amount and not (amount[1] + amount[3]).isalpha()
-        return quoted(text) if has_symbol or DATE.fullmatch(text) else text
+        return (
+            quoted(text)
+            if has_symbol or DATE.fullmatch(text) or LOCAL_DATE.fullmatch(text)
+            else text
+        )
 
     def _warn(self, message: str) -> None:
         self.warnings[warning_at(self.source.location, message)] = None
@@ -239,9 +245,16 @@ class TreeRules(RuleBuilder):
         parameter = self.names.model.parameter_of.get(node)
         labels = {label.casefold(): label for label in parameter.labels} if parameter else {}
         if (yes := _SWITCHES.get(frozenset(labels))) and not self.names.model.deciding_values(node):
+            test = f"{part.text} = {labels[yes]}"
+            if parameter and not yes.isdigit():
+                self._warn(
+                    f"'{part.text}' is always present, so this tests its value. "
+                    f"To say so, write {test}."
+                )
+                return parameter.values[parameter.labels.index(labels[yes])]
             self._warn(
                 f"'{part.text}' alone says that this parameter is present, as it always is. "
-                f"To test its value, write {part.text} = {labels[yes]}."
+                f"To test its value, write {test}."
             )
         return node
 
@@ -370,6 +383,9 @@ class TreeRules(RuleBuilder):
         number = parse_number(other.text)
         if scale is NUMBERS and number is not None:
             if number not in numbers_of(parameter).table:
+                # One of the words, such as `70+` or `1GB`, may be what is meant.
+                if None in map(parse_number, Side.of(parameter, "").valid_texts):
+                    raise self.names.no_such_value(parameter, other.segments, other.location)
                 self._warn(f"No value of {parameter.column} equals {other.text}.")
             return Compare("=", meanings_of(parameter), number)
         name = ".".join(other.segments)
@@ -415,6 +431,12 @@ class TreeRules(RuleBuilder):
         )
 
     def calculate(self, left: Any, symbol: str, right: Any) -> Operand:
+        for part in left, right:
+            if isinstance(part, _Name) and rise_only_as_versions(self._side(part).texts):
+                raise self.error(
+                    f"The values of {part.text} look like versions. Compare version({part.text}), "
+                    f"or calculate with number({part.text})."
+                )
         left, right, operator = self.operand(left), self.operand(right), cast(Operator, symbol)
         text = excerpt(f"{_nested(left, symbol)} {symbol} {_nested(right)}")
         if not (isinstance(left.term, Scalar) and isinstance(right.term, Scalar)):

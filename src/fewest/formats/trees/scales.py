@@ -14,6 +14,8 @@ from fewest.trees.arithmetic import COMPARISONS
 from fewest.trees.formulas import Comparison
 
 DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?", re.ASCII)
+LOCAL_DATE = re.compile(r"\d\d?([/.-])\d\d?\1(19|20)\d\d", re.ASCII)
+LOCAL_DATE_NOUN = "a date written like the others"
 AMOUNT = re.compile(r"([$€£¥]?)([-+]?[0-9]{1,40}(?:\.[0-9]{1,40})?) ?([%$€£¥]|°?[^\W\d_]+|)")
 _TIME = re.compile(r"\d?\d:\d\d(:\d\d)?", re.ASCII)
 _DOTTED = re.compile(r"[0-9]{1,9}(\.[0-9]{1,9})?")
@@ -60,6 +62,13 @@ def _version(text: str) -> Any:
 def _date(text: str) -> datetime | None:
     with suppress(ValueError):
         return datetime.fromisoformat(text) if DATE.fullmatch(text) else None
+    return None
+
+
+def _local_date(order: str, text: str) -> datetime | None:
+    with suppress(ValueError):
+        is_date = LOCAL_DATE.fullmatch(text)
+        return datetime.strptime(re.sub("[.-]", "/", text), order) if is_date else None
     return None
 
 
@@ -110,11 +119,18 @@ def scales_for(left: Sequence[str], right: Sequence[str], name: str) -> list[Sca
     if NUMBERS.fits(left, right):
         numbers = _plain_numbers(texts)
         return [numbers, VERSIONS] if could_be_versions(left, right, name) else [numbers]
-    return next((each for each in _other_scales(right) if each[0].fits(left, right)), [])
+    for scales in _other_scales(right):
+        # 31/01/2025 settles which comes first in every date beside it.
+        counts = [sum(scale.key(text) is not None for text in texts) for scale in scales]
+        best = (scale for scale, count in zip(scales, counts, strict=True) if count == max(counts))
+        if fitting := [scale for scale in best if scale.fits(left, right)]:
+            return fitting
+    return []
 
 
 def _other_scales(texts: Sequence[str]) -> Iterator[list[Scale]]:
     yield [Scale("a date such as 2025-01-31", _date)]
+    yield [Scale(LOCAL_DATE_NOUN, partial(_local_date, f)) for f in ("%d/%m/%Y", "%m/%d/%Y")]
     yield [Scale("a time such as 17:30", _time)]
     for text in texts:
         if measured := _measured(text):
@@ -131,17 +147,31 @@ def could_be_versions(values: Sequence[str], others: Sequence[str], name: str) -
         return False
     if re.search("version|release", name, re.IGNORECASE):
         return True
-    if any(digits[0] == "0" for digits in long) or all(map(_USUAL_FRACTIONS.fullmatch, long)):
+    if any(digits[0] == "0" for digits in long):
+        return False
+    own = [text for text in values if text in numbers]
+    wholes = {text.partition(".")[0] for text in own}
+    if _rises(VERSIONS, own) and not _rises(NUMBERS, own):
+        # 0.5, 0.25 is more likely a falling list of decimals.
+        return wholes != {"0"} or not _rises(NUMBERS, own[::-1]) or any(d[-1] == "0" for d in long)
+    are_prices = len(wholes) > 2 and all(text[-3:-2] == "." for text in own)
+    if are_prices or all(map(_USUAL_FRACTIONS.fullmatch, long)):
         return False
     if any(digits[-1] == "0" or str(int(digits) + 1) in long for digits in long - {"50"}):
         return True
-    own = [text for text in values if text in numbers]
-    return _is_sorted(VERSIONS, own) or not _is_sorted(NUMBERS, own)
+    is_sorted = _rises(NUMBERS, own) or _rises(NUMBERS, own[::-1])
+    as_versions = _rises(VERSIONS, own) or _rises(VERSIONS, own[::-1])
+    return wholes != {"0"} and (as_versions or not is_sorted)
 
 
-def _is_sorted(scale: Scale, texts: Sequence[str]) -> bool:
-    steps = list(pairwise(map(scale.key, texts)))
-    return all(a <= b for a, b in steps) or all(a >= b for a, b in steps)
+def rise_only_as_versions(values: Sequence[str]) -> bool:
+    """As 3.9, 3.10 does. Arithmetic on such values is probably a mistake."""
+    own = [text for text in values if parse_number(text) is not None]
+    return could_be_versions(own, (), "") and _rises(VERSIONS, own) and not _rises(NUMBERS, own)
+
+
+def _rises(scale: Scale, texts: Sequence[str]) -> bool:
+    return all(one <= other for one, other in pairwise(map(scale.key, texts)))
 
 
 def disagreement(

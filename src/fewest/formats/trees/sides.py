@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from typing import cast
 
 from fewest.core.errors import ModelError
-from fewest.formats.trees.scales import NUMBERS, VERSIONS, Scale, disagreement, scales_for
+from fewest.formats.trees.scales import (
+    LOCAL_DATE_NOUN,
+    NUMBERS,
+    VERSIONS,
+    Scale,
+    disagreement,
+    scales_for,
+)
 from fewest.trees.formulas import Compare, Comparison, Term, ValueOf
 from fewest.trees.parameters import Parameter
 
@@ -47,6 +54,8 @@ def scale_of(left: Side, comparison: Comparison, right: Side) -> Scale | None:
     scales = scales_for(left.valid_texts, right.valid_texts, left.parameter.column)
     if pair := disagreement(scales, left.texts, comparison, right.texts):
         question = f"Whether {pair[0]} {comparison} {pair[1]} depends on whether"
+        if scales[0].noun == LOCAL_DATE_NOUN:
+            raise ModelError(f"{question} the day or the month comes first. Write 2025-01-31.")
         if VERSIONS not in scales:
             advice = "Use KiB, MiB and GiB, or list the values after 'in'."
             raise ModelError(f"{question} a kB is 1,000 or 1,024 bytes. {advice}")
