@@ -15,6 +15,7 @@ EXAMPLES = [
 ]
 DIAGRAM = "stateDiagram-v2\n[*] --> A\nA --> B: go [ready]\n"
 SAMPLES = {
+    "dot": '// learned\ndigraph { __start0 -> a; a -> b [label="go/ok"] }',
     "yaml": "tree:\n  a: [x, y]",
     "json": '{"tree": {"a": [1, 2]}}',
     "pict": "a: x, y",

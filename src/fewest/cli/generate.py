@@ -46,6 +46,12 @@ Examples:
     help="Machines: a test of N steps takes on no further goal.  [default: 30]",
 )
 @click.option(
+    "--extra-states",
+    type=int,
+    metavar="N",
+    help="With --cover complete: the system may have N more states than the model.  [default: 0]",
+)
+@click.option(
     "--configurations",
     metavar="TREE",
     help="Machines: spread the tests over the configurations of this tree model.",

@@ -60,8 +60,8 @@ cover = click.option(
     "--cover",
     metavar="WHAT",
     multiple=True,
-    help="Machines: transitions (default), states, pairs, def-use, boundaries, refusals, inputs. "
-    "Feature models: concrete (default), leaves, all. May be repeated.",
+    help="Machines: transitions (default), states, pairs, def-use, boundaries, refusals, inputs, "
+    "complete. Feature models: concrete (default), leaves, all. May be repeated.",
 )
 
 

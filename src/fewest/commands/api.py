@@ -71,6 +71,7 @@ def generate(
     seed: int | None = None,
     max_tests: int | None = None,
     max_steps: int | None = None,
+    extra_states: int | None = None,
     configurations: GivenModel | None = None,
     budget: Budget | None = None,
     from_format: str | None = None,
@@ -87,6 +88,7 @@ def generate(
         max_tests=max_tests,
         reach=reach,
         max_steps=max_steps,
+        extra_states=extra_states,
         has_configurations=configurations is not None,
     )
     reader = ModelReader(from_format, with_files, encoding)
@@ -107,6 +109,8 @@ def generate(
         from fewest.commands.configurations import generate_configured
 
         refuse(f"with {option('configurations')}", keep=keep)
+        if "complete" in options.criteria:
+            refuse(f"with {option('cover', 'complete')}", configurations=configurations)
         tree = load(configurations, encoding=encoding)
         old, new_since = _earlier(kind, since, reader)
         made = generate_configured(kind.model, old, tree, options)
@@ -166,7 +170,10 @@ def check(
             return kind.inspect()
         source = _source(suite, reader)
         old, new_since = _earlier(kind, since, reader)
-        judged = _as_recorded(kind, source).goals(old).judge(source, thorough=True)
+        # Completeness cannot be checked, so such a suite is held to the usual bar.
+        if "complete" not in source.criteria().get("cover", ()):
+            kind = _as_recorded(kind, source)
+        judged = kind.goals(old).judge(source, thorough=True)
         bar = 100 if fail_under is None else fail_under
         return SuiteCheck(kind.title, judged, bar).noting(new_since)
 

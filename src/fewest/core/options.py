@@ -27,6 +27,7 @@ class Options:
     reach: str | None = None
     max_steps: int | None = None
     max_tests: int | None = None
+    extra_states: int | None = None
     fail_under: float | None = None
     mutants: bool = False
     has_configurations: bool = False
@@ -41,6 +42,10 @@ class Options:
         require_number("seed", self.seed, 0, MAX_SEED, int)
         require_number("max_steps", self.max_steps, 1, MAX_COUNT, int)
         require_number("max_tests", self.max_tests, 1, MAX_COUNT, int)
+        require_number("extra_states", self.extra_states, 0, MAX_COUNT, int)
+        if self.extra_states is not None and "complete" not in self.criteria:
+            needed = option("cover", "complete")
+            raise UsageError(f"{option('extra_states')} applies only with {needed}.")
         require_number("fail_under", self.fail_under, 0, 100, float)
         if not isinstance(self.reach, str | None):
             raise UsageError(f"{option('reach')} must be a name, not {self.reach!r:.40}.")

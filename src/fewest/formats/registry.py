@@ -202,6 +202,8 @@ MODEL_FORMATS = (
     ModelFormat(
         "dot",
         [".dot", ".gv"],
+        reader="diagrams.dot_machine:read_dot",
+        sniffer=Sniffer(15, r"(?is)\A(\s|(//|#)[^\n]*+|/\*.*?\*/)*+(strict\s+)?digraph\b[^{:]*\{"),
         writers={
             TREE: "diagrams.model_dot:write_tree",
             MACHINE: "diagrams.model_dot:write_machine",
@@ -240,7 +242,7 @@ _UNSUPPORTED = [
     ),
 ]
 _SPREADSHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
-_NOT_MODELS = (*_SPREADSHEETS, ".html", ".dot", ".gv", ".constraints", ".py")
+_NOT_MODELS = (*_SPREADSHEETS, ".html", ".constraints", ".py")
 
 
 def format_named(name: str) -> ModelFormat:

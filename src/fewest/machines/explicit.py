@@ -121,6 +121,7 @@ class StateGraph:
         max_work: float = MAX_WORK,
         *,
         max_inputs: int = MAX_INPUTS,
+        max_configurations: float = math.inf,
         watched: Collection[str] = (),
     ) -> None:
         self.machine = machine
@@ -138,7 +139,7 @@ class StateGraph:
         self._effects: dict[tuple[str, tuple[Value, ...]], list[_Effect]] = {}
         self._reads = {each.id: self._needs(each) for each in machine.transitions}
         self._add(self._key(start(machine)), None)
-        self._explore(max_work)
+        self._explore(max_work, max_configurations)
 
     def __len__(self) -> int:
         return len(self.configurations)
@@ -194,9 +195,11 @@ class StateGraph:
         self.leaving.append([])
         self._arrivals.append(arrival)
 
-    def _explore(self, max_work: float) -> None:
+    def _explore(self, max_work: float, max_configurations: float) -> None:
         budget, done = Budget.current(), 0
-        while done < len(self) and self.work < max_work and not budget.stopped:
+        while (
+            done < len(self) <= max_configurations and self.work < max_work and not budget.stopped
+        ):
             self._expand(done)
             done += 1
         self.unfinished.update(range(done, len(self)))

@@ -24,7 +24,11 @@ class MachineKind(ModelKind[Machine, Scenario]):
     def parts(self) -> list[str]:
         return list(self.model.by_id)
 
-    def goals(self, since: Machine | None) -> "MachineGoals":
+    def goals(self, since: Machine | None) -> Goals[Scenario]:
+        if "complete" in self.options.criteria:
+            from fewest.machines.conformance.suite import CompleteGoals
+
+            return CompleteGoals(self.model, since, self.options)
         return MachineGoals(self.model, since, self.options)
 
     def inspect(self) -> ModelCheck:
@@ -68,14 +72,18 @@ class MachineGoals(Goals[Scenario]):
         return suite.generated(ScenarioList(self.machine, suite.coverage.tests))
 
     def judge(self, suite: SuiteSource, *, thorough: bool) -> JudgedSuite[Scenario]:
+        from fewest.machines.conformance.marking import require_reducible
         from fewest.machines.existing.judged import JudgedScenarios
         from fewest.machines.existing.reading import read_suite
 
+        given = read_suite(suite)
+        if not (thorough or self.options.criteria):
+            require_reducible(given.tests)
         return JudgedScenarios(
             self.machine,
             self.change,
             self.goals,
-            read_suite(suite),
+            given,
             strength=self.strength,
             thorough=thorough,
             mutants=self.options.mutants,

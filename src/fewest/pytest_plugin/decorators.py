@@ -26,6 +26,7 @@ class Keywords(TypedDict, total=False):
     seed: int
     max_tests: int
     max_steps: int
+    extra_states: int
     configurations: "GivenModel"
     from_format: str
     with_files: "Sequence[FilePath]"

@@ -14,16 +14,15 @@ _SHAPES: dict[Shape, dict[str, str]] = {
     "leaf": {"shape": "plaintext"},
     "note": {"shape": "note"},
 }
+# The reader knows our pictures by these lines, and those that it can read back by the mark.
+FONTS = ('node [fontname="Helvetica", fontsize=12]', 'edge [fontname="Helvetica", fontsize=10]')
+MEALY_MARK = {"comment": "Each edge is labelled input/output."}
 # Graphviz cannot scan a quoted string of more than 16,384 bytes, but joins shorter ones.
 _LONGEST_PIECE = 2_000
 
 
 def write_dot(graph: Graph) -> str:
-    lines = [
-        f"rankdir={graph.direction}",
-        'node [fontname="Helvetica", fontsize=12]',
-        'edge [fontname="Helvetica", fontsize=10]',
-    ]
+    lines = [f"rankdir={graph.direction}", *FONTS]
     for number, node in enumerate(graph.nodes):
         extra = node.attributes
         lines.append(f"n{number} {_listed({'label': node.label, **_SHAPES[node.shape], **extra})}")

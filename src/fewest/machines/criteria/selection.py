@@ -9,7 +9,7 @@ from fewest.machines.goals.data_goals import AnyGoal
 from fewest.machines.goals.goal import Goal
 from fewest.machines.model import Machine
 
-CRITERIA = ("faults", *PATH_CRITERIA, "boundaries", "refusals", "inputs")
+CRITERIA = ("faults", *PATH_CRITERIA, "boundaries", "refusals", "inputs", "complete")
 
 
 def covers_faults(cover: Sequence[str]) -> bool:

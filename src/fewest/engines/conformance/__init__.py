@@ -1,0 +1,1 @@
+"""Complete suites for Mealy machines. `solve.complete_suite` is the way in."""

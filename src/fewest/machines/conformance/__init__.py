@@ -1,0 +1,1 @@
+"""Complete suites: a machine unfolded into a Mealy machine, and the engine's tests for that."""
