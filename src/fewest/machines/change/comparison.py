@@ -119,9 +119,9 @@ class _Surroundings:
         self.start_moved = old.start != new.start
         self.ends = set(old.exits) ^ set(new.exits)
         self.delays = {
-            event: f"its delay was {was} and is now {now}"
-            for event, now in new.delays.items()
-            if (was := old.delays.get(event, now)) != now
+            event: f"its delay was {old.delays[event]} and is now {delay}"
+            for event, delay in new.delays.items()
+            if old.delays.get(event, delay) != delay
         }
         self.types, self.values = {}, {}
         for name in new.variables.keys() & old.variables.keys():
