@@ -85,3 +85,8 @@ def test_a_suite_holds_on_doubles(guard, dimes):
 def test_a_sum_that_only_exact_numbers_reach_gets_no_test():
     suite = fewest.generate(chart("if (paid < 2) paid += 0.1", "paid = 0", "paid == 1"), effort=0)
     assert all(step.event == "go" for test in suite for step in test.steps)
+
+
+def test_an_input_is_found_for_a_number_inside_a_text():
+    (test,) = fewest.generate(chart("label = 'n' + 2 * n + '!'", "label = ''", "label == 'n14!'"))
+    assert [step.inputs for step in test.steps] == [{"n": 7}, {}]

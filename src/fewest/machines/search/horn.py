@@ -21,7 +21,7 @@ from fewest.machines.symbolic.invariants import Invariants
 from fewest.machines.symbolic.linear import Linearising, WithoutStrings
 from fewest.machines.symbolic.solver import STEPS_PER_WORK, verdict
 from fewest.machines.symbolic.system import SymbolicStep
-from fewest.machines.symbolic.terms import Term, TermNode, by_key, conjoin, unknowns_in
+from fewest.machines.symbolic.terms import Term, TermNode, by_key, conjoin, has_digits, unknowns_in
 
 # The work of stating one rule.
 RULE_WORK = 100
@@ -41,7 +41,9 @@ def ask_horn(
     Otherwise a run, or True where none can be read off. It has yet to be tried: variables outside
     `focus`, and most products of unknowns, may have taken any value in it.
     """
-    answer = _ask(finder, monitors, facts, work, focus)
+    # Spacer stalls where numbers are written as text, so only the abstraction is asked about those.
+    is_asked = not any(map(has_digits, _terms(finder)))
+    answer = _ask(finder, monitors, facts, work, focus) if is_asked else False
     # With strings, Spacer can rule out a run that exists. So that answer stands only if it also
     # holds with the operations on strings abstracted away.
     if answer is False and (abstract := _without_strings(finder)):
@@ -50,12 +52,16 @@ def ask_horn(
     return answer
 
 
+def _terms(finder: PathFinder) -> list[Term]:
+    edges, ways = finder.system.edges, finder.goal_edges.values()
+    terms = [each for edge in edges for each in (edge.condition, *edge.updates.values())]
+    return terms + [condition for way in ways for _, condition in way]
+
+
 def _without_strings(finder: PathFinder) -> PathFinder | None:
     """None if the system and its data goals have no operations on strings."""
     system, ways, abstracted = finder.system, finder.goal_edges, WithoutStrings()
-    terms = [each for edge in system.edges for each in (edge.condition, *edge.updates.values())]
-    terms += (condition for way in ways.values() for _, condition in way)
-    if not any(isinstance(term, TermNode) and term.textual for term in terms):
+    if not any(isinstance(term, TermNode) and term.textual for term in _terms(finder)):
         return None
     edges = {
         edge: replace(

@@ -6,6 +6,7 @@ sort them by `key` wherever their order could reach the output.
 """
 
 import math
+import re
 from collections.abc import Container, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -21,7 +22,7 @@ from fewest.machines.language.operators import (
     OPPOSITES,
     common_kind,
 )
-from fewest.machines.language.values import Kind, Number, Type, Value, kind_of
+from fewest.machines.language.values import MAX_DIGITS, Kind, Number, Type, Value, kind_of
 
 # A deeper term is treated as an overflow.
 MAX_DEPTH = 220
@@ -129,6 +130,13 @@ def parts_of(term: Term) -> list[TermNode]:
 
 def term_kind(term: Term) -> Kind:
     return term.kind if isinstance(term, TermNode) else kind_of(_whole(term))
+
+
+def has_digits(term: Term) -> bool:
+    """Whether the term writes a number as text, which Z3 finds hard."""
+    if not (isinstance(term, TermNode) and term.textual):
+        return False
+    return term.operator == "str" or any(map(has_digits, term.operands))
 
 
 def by_key(nodes: Iterable[TermNode]) -> list[TermNode]:
@@ -337,6 +345,21 @@ def _ordered_sum(constant: Any, parts: Iterable[tuple[Any, TermNode]]) -> Term:
     return _node("sum", tuple(operands), Kind.REAL if is_real else Kind.INT)
 
 
+def _reads(node: TermNode, text: str) -> Term | None:
+    """`node == text` with the literal pieces taken off: `'n' + str(x) == 'n7'` is `x == 7`."""
+    match node.operator, node.operands:
+        case "str", (number,):
+            is_number = re.fullmatch(rf"0|-?[1-9][0-9]{{0,{MAX_DIGITS - 1}}}", text) is not None
+            return is_number and make("==", number, int(text))
+        case "concat", (str(start), rest):
+            return text.startswith(start) and make("==", rest, text.removeprefix(start))
+        case "concat", (rest, str(end)):
+            return text.endswith(end) and make("==", rest, text.removesuffix(end))
+        case "if", (test, then, otherwise):
+            return choose(test, make("==", then, text), make("==", otherwise, text))
+    return None
+
+
 def _compare(operator: str, left: Term, right: Term) -> Term:
     """Puts numbers in normal form: for an int `x`, `5 < 2 * x + 2` becomes `x > 1`."""
     if not isinstance(left, TermNode):
@@ -346,6 +369,8 @@ def _compare(operator: str, left: Term, right: Term) -> Term:
         return operator in ("==", "<=", ">=")
     if isinstance(right, bool):
         return left if right == (operator == "==") else negate(left)
+    if isinstance(right, str) and has_digits(left) and (same := _reads(left, right)) is not None:
+        return same if operator == "==" else negate(same)
     if not left.kind.is_number:
         return _node(operator, (left, right), Kind.BOOL)
     if isinstance(right, TermNode):
