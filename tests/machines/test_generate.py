@@ -242,7 +242,7 @@ def test_kept_tests_come_first_with_their_own_fields_and_only_the_rest_is_added(
     put = {"transition": "t1", "inputs": {"x": 4}, "outputs": [["Show", 5]], "why": "small"}
     given = [
         {"id": "mine", "owner": "qa", "steps": [put, {"transition": "t2"}]},
-        {"id": "broken", "steps": [{"transition": "t2"}]},
+        {"id": "broken", "steps": [{"transition": "t9"}]},
     ]
     suite = fewest.generate(machine, keep={"tests": given})
     mine, added = suite.to_json()["tests"]

@@ -22,7 +22,7 @@ GOALS_SHOWN = 10
 LINE_WIDTH = 96
 WIDEST_COLUMN = 44
 # What shrinking one failing test may take by default.
-SHRINKING_RUNS = 300
+SHRINKING_RUNS = 200
 SHRINKING_SECONDS = 30
 
 

@@ -1,4 +1,4 @@
-"""Brings a user's suite for a machine up to date: renews its expectations, and adds to it."""
+"""Brings a user's suite for a machine up to date: repairs and renews its tests, and adds to it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,11 +6,13 @@ from dataclasses import replace
 from fewest.core.coverage import Finding
 from fewest.core.kind import Generated, SuiteSource, Upkeep
 from fewest.core.options import Options
+from fewest.core.tables import beside
 from fewest.machines.change.comparison import Change
 from fewest.machines.existing.given_suite import GivenTest
 from fewest.machines.existing.kept_suite import KeptScenarios
 from fewest.machines.existing.own_data import OwnData
 from fewest.machines.existing.reading import read_suite
+from fewest.machines.existing.repair.repairer import Repair, Repairer
 from fewest.machines.existing.running import configuration_of
 from fewest.machines.existing.verdicts import Judge
 from fewest.machines.generate import KeptTest, plan_suite
@@ -18,6 +20,9 @@ from fewest.machines.goals.data_goals import AnyGoal
 from fewest.machines.model import Machine
 from fewest.machines.scenario import Scenario
 from fewest.machines.steps import Step
+
+# The key in a test's JSON for the user's fields of the steps that a repair removed.
+REMOVED_STEPS = "removed steps"
 
 
 def updated_suite(
@@ -28,10 +33,16 @@ def updated_suite(
     source: SuiteSource,
 ) -> Generated[Scenario]:
     suite, judge = read_suite(source), Judge(machine, change)
-    own = OwnData(machine, suite)
+    own, repairer = OwnData(machine, suite), Repairer(machine, change)
+    repairs: dict[str, Sequence[int | None]] = {}
     origins, kept, changed, invalid = [], [], {}, []
     for test in suite.tests:
         verdict = judge.run(judge.follow(test), choose_inputs=True)
+        if repair := repairer.repair(verdict):
+            changed[test.id], repairs[test.id] = repair.finding, repair.origins
+            origins.append(test)
+            kept.append(KeptTest(_repaired(machine, own, test, repair), None))
+            continue
         if verdict.run is None:
             reason = "the suite has too many steps without inputs"
             unsolved = Finding(f"test {test.id}", reason, {"id": test.id, "reason": reason})
@@ -48,8 +59,21 @@ def updated_suite(
         invalid=invalid,
         own_columns=own.column_names,
     )
-    tests = KeptScenarios(machine, planned.coverage.tests, own, origins, changed)
+    tests = KeptScenarios(machine, planned.coverage.tests, own, origins, changed, repairs)
     return planned.generated(tests, upkeep)
+
+
+def _repaired(machine: Machine, own: OwnData, test: GivenTest, repair: Repair) -> Scenario:
+    """The user's fields follow their steps. Those of a removed step stay with the test."""
+    of_test, of_steps = own.fields_of(test)
+    run = [
+        step if origin is None else replace(step, own_fields=of_steps[origin])
+        for step, origin in zip(repair.steps, repair.origins, strict=True)
+    ]
+    removed = [of_steps[at] for at in sorted(set(range(len(of_steps))).difference(repair.origins))]
+    if removed := [fields for fields in removed if any(v != "" for v in fields.values())]:
+        of_test |= beside(of_test, {REMOVED_STEPS: removed})
+    return Scenario(test.id, run, configuration=configuration_of(machine, test), own_fields=of_test)
 
 
 def _renewed(machine: Machine, own: OwnData, test: GivenTest, run: Sequence[Step]) -> Scenario:

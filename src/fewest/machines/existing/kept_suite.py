@@ -1,9 +1,10 @@
 """A machine's suite that was brought up to date, written into the form that it came in."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 
-from fewest.core.tables import NewRow, Table
+from fewest.core.tables import NewRow, Record, Table
 from fewest.machines.existing.given_suite import GivenStep, GivenTest
 from fewest.machines.existing.own_data import OwnData, spare_name
 from fewest.machines.existing.reading import id_column
@@ -25,9 +26,12 @@ class KeptScenarios(ScenarioList):
         own: OwnData,
         origins: Sequence[GivenTest],
         changed: Collection[str],
+        repairs: Mapping[str, Sequence[int | None]],
     ) -> None:
         super().__init__(machine, tests)
         self._own, self._suite, self._origins, self._changed = own, own.suite, origins, changed
+        # For each step of a repaired test, the position of the given step that it stands for.
+        self._repairs = repairs
         self.extras, self.remarks = own.suite.extras, own.suite.remarks
 
     def table(self) -> Table:
@@ -46,7 +50,7 @@ class KeptScenarios(ScenarioList):
         rows = (
             row._replace(cells={columns.get(name, name): cell for name, cell in row.cells.items()})
             for test, origin in zip_longest(self, self._origins)
-            for row in _rows(test, origin, test.id in self._changed)
+            for row in _rows(test, origin, test.id in self._changed, self._repairs.get(test.id))
         )
         return table.rewritten(list(columns.values()), positions | written, rows)
 
@@ -59,7 +63,9 @@ class KeptScenarios(ScenarioList):
         return self._suite.beyond_steps(self._origins, only_paths)
 
 
-def _rows(test: Scenario, origin: GivenTest | None, is_changed: bool) -> Iterator[NewRow]:
+def _rows(
+    test: Scenario, origin: GivenTest | None, is_changed: bool, repair: Sequence[int | None] | None
+) -> Iterator[NewRow]:
     """A test's rows, each with the record that it replaces. Rows without a step stay in place."""
     rows = [
         {"covers": "", "requirements": "", **cells, **_flags(step)}
@@ -71,6 +77,9 @@ def _rows(test: Scenario, origin: GivenTest | None, is_changed: bool) -> Iterato
             yield NewRow(test.id, cells, record)
         yield from (NewRow(test.id, named, record) for record in records[1:])
         return
+    if repair is not None:
+        yield from _repaired_rows(origin, rows, repair)
+        return
     by_record = {
         id(given.record): (cells, _same(given, step, is_changed))
         for given, step, cells in zip(origin.steps, test.steps, rows, strict=True)
@@ -81,6 +90,25 @@ def _rows(test: Scenario, origin: GivenTest | None, is_changed: bool) -> Iterato
             # The other rows may have numbers too, which the steps must not take.
             cells.pop("step", None)
         yield NewRow(test.id, cells, record, same)
+
+
+def _repaired_rows(
+    origin: GivenTest, rows: Sequence[dict[str, str]], positions: Sequence[int | None]
+) -> Iterator[NewRow]:
+    """The row of a removed step stays, with only the user's own cells."""
+    records, stepped = deque(origin.records), {id(step.record) for step in origin.steps}
+
+    def up_to(last: Record | None) -> Iterator[NewRow]:
+        while records and (record := records.popleft()) is not last:
+            emptied = [name for name in rows[0] if name != "note" and id(record) in stepped]
+            cells = dict.fromkeys([*emptied, "step"], "") | {"test": origin.id}
+            yield NewRow(origin.id, cells, record, ["test"])
+
+    for cells, at in zip(rows, positions, strict=True):
+        record = None if at is None else origin.steps[at].record
+        yield from up_to(record) if record else ()
+        yield NewRow(origin.id, cells, record, ["test"] if record else ())
+    yield from up_to(None)
 
 
 def _same(given: GivenStep, step: Step, is_changed: bool) -> list[str]:

@@ -7,6 +7,7 @@ row; and lines of `ID: t1 t4 t8`, where `#` starts a comment.
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from math import inf
 from typing import Any, NamedTuple
 
 from fewest.core.errors import NOWHERE, Location, SuiteError, did_you_mean
@@ -199,13 +200,20 @@ def _with_test_ids(rows: list[_Row], ids: str) -> Iterator[tuple[str, _Row]]:
 
 def _in_step_order(name: str, rows: list[_Row]) -> list[_Row]:
     """Sorting a sheet shuffles its rows, but not their step numbers."""
-    numbered: dict[float, _Row] = {}
+    numbers = [number for row in rows if (number := row.number) is not None]
+    unnumbered = [row for row in rows if row.number is None]
+    is_repeating = len(set(numbers)) < len(numbers)
+    if any(is_repeating or row("transition") or row("event") for row in unnumbered):
+        return rows
+    # A row that is no step and has no number stays after the one above it.
+    groups: dict[float, list[_Row]] = {}
+    above = -inf
     for row in rows:
-        if (number := row.number) is None:
-            return rows
-        if numbered.setdefault(number, row) is not row:
+        if row.number in groups:
             raise SuiteError(f"Test {name} has two steps {row('step')}.", row.record.location)
-    return [numbered[number] for number in sorted(numbered)]
+        above = above if row.number is None else row.number
+        groups.setdefault(above, []).append(row)
+    return [row for number in sorted(groups) for row in groups[number]]
 
 
 def _test(name: str, rows: list[_Row], header: Sequence[str]) -> GivenTest:
@@ -215,15 +223,21 @@ def _test(name: str, rows: list[_Row], header: Sequence[str]) -> GivenTest:
         if step := _step_from_fields(fields, record.location):
             steps.append(step._replace(record=record))
     first = rows[0]
+    # What holds for the whole test may stand in any of its rows, as after a new first step.
+    by_column = zip(*(row.record.cells for row in rows), strict=True)
+    whole = [next(filter(None, column), "") for column in by_column]
+    configuration = (
+        whole[first.columns["configuration"]] if "configuration" in first.columns else ""
+    )
     # A column that is named after a constant configures the test. Only the model can tell.
-    cells = zip(header, first.record.cells, strict=True)
+    cells = zip(header, whole, strict=True)
     settings = {column: cell for column, cell in cells if cell and column not in first.columns}
     return GivenTest(
         name,
         steps,
         first.record.location,
         records=[row.record for row in rows],
-        configuration=read_inputs(first("configuration"), first.record.location),
+        configuration=read_inputs(configuration, first.record.location),
         other_cells=settings,
         as_before=_is_true(first("has_deleted")),
     )

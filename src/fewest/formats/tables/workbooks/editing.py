@@ -68,7 +68,8 @@ class WorkbookEdit:
         """A new row follows the one before it in its test, and a new test all the old ones."""
         rows = self._origin.rows
         self._staying = {row.record.line for row in rows if row.record}
-        lines: dict[str, int] = {}
+        # One that opens an old test goes above that test's first row.
+        lines = {row.test: row.record.line - 1 for row in reversed(rows) if row.record}
         self._anchors = []
         for row in rows:
             lines[row.test] = row.record.line if row.record else lines.get(row.test, self._bottom)

@@ -1,0 +1,124 @@
+"""Decides whether a given test needs repair, and gives the repaired steps their inputs."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fewest.core.coverage import Finding
+from fewest.machines.change.comparison import Change
+from fewest.machines.existing.repair.alignment import Aligned, Aligner
+from fewest.machines.existing.repair.wishes import Wish
+from fewest.machines.existing.repair.wording import account
+from fewest.machines.existing.running import configured
+from fewest.machines.existing.verdicts import Verdict
+from fewest.machines.language.values import Value
+from fewest.machines.model import Machine
+from fewest.machines.replay import replay
+from fewest.machines.search.concretization import choose_inputs, unroll
+from fewest.machines.steps import Step
+from fewest.machines.symbolic.solver import SmtSolver
+from fewest.machines.symbolic.terms import Term, TermNode, conjoin, make
+
+# A number that must change is sought this many doublings of the distance from its old value.
+MAX_DOUBLINGS = 40
+
+
+class Repair(NamedTuple):
+    """The steps, and for each the position of the given step that it stands for, if any."""
+
+    steps: Sequence[Step]
+    origins: Sequence[int | None]
+    finding: Finding
+
+
+class Repairer:
+    def __init__(self, machine: Machine, change: Change | None) -> None:
+        self.machine, self.change = machine, change
+        self._aligners: dict[Machine, Aligner] = {}
+
+    def repair(self, verdict: Verdict) -> Repair | None:
+        """None if the test is whole as it is, or if none of its steps can be kept."""
+        test, run = verdict.test, verdict.run
+        if not test.steps or (run is None and not (verdict.invalid or verdict.is_tried)):
+            return None
+        machine = configured(self.machine, test)
+        if run is not None and _leaves_the_model(verdict):
+            return None
+        is_sound = run is not None and self._follows(machine, verdict, run)
+        if run and is_sound and (not machine.exits or run[-1].state in machine.exits):
+            return None
+        if machine not in self._aligners:
+            self._aligners[machine] = Aligner(machine)
+        aligner, wishes = (
+            self._aligners[machine],
+            [Wish(machine, self.change, s) for s in test.steps],
+        )
+        for aligned in aligner.alignments(wishes):
+            if all(each.origin is None for each in aligned):
+                continue
+            ending = aligner.ending(aligned)
+            if is_sound and not ending:
+                return None
+            for whole in ([*aligned, *ending], aligned)[: 1 + bool(ending and not is_sound)]:
+                if steps := _with_inputs(aligner, whole, wishes):
+                    origins = [each.origin for each in whole]
+                    origins += [None] * (len(steps) - len(whole))
+                    return Repair(steps, origins, account(test.id, wishes, steps, origins))
+        return None
+
+    def _follows(self, machine: Machine, verdict: Verdict, run: Sequence[Step]) -> bool:
+        """Whether each step takes its transition, or is refused and may be meant to be."""
+        return all(
+            step.taken == step.transition
+            and (
+                step.taken or Wish(machine, self.change, given).refusal_cost(step.state) is not None
+            )
+            for given, step in zip(verdict.test.steps, run, strict=True)
+        )
+
+
+def _leaves_the_model(verdict: Verdict) -> bool:
+    """A test of a deleted transition expects whatever the model then does."""
+    return verdict.route.first_jump is not None or bool(verdict.route.stays)
+
+
+def _with_inputs(
+    aligner: Aligner, run: Sequence[Aligned], wishes: Sequence[Wish]
+) -> Sequence[Step] | None:
+    """An input that must change stays as near to its old value as the guards allow."""
+    trace = unroll(aligner.system.initial, [each.step for each in run])
+    given = [
+        {} if each.origin is None else wishes[each.origin].inputs_for(each.step.edge.transition)
+        for each in run
+    ]
+    path = [step.condition for step in trace]
+    near: list[Term] = []
+    for step, values in zip(trace, given, strict=True):
+        for name in (name for name in step.inputs if name in values):
+            near.append(_nearest(aligner.solver, [*path, *near], step.inputs[name], values[name]))
+    chosen = choose_inputs(aligner.solver, trace, near)
+    if chosen is None:
+        return None
+    planned = (
+        (step.edge.label, step.edge.transition.event, inputs or values)
+        for step, inputs, values in zip(trace, chosen, given, strict=True)
+    )
+    return replay(aligner.machine, planned)
+
+
+def _nearest(solver: SmtSolver, known: Sequence[Term], unknown: TermNode, old: Value) -> Term:
+    if unknown.type.holds(old) and solver.satisfiable([*known, same := make("==", unknown, old)]):
+        return same
+    if isinstance(old, bool | str) or not unknown.kind.is_number:
+        return True
+
+    def within(distance: int) -> Term:
+        return conjoin((make(">=", unknown, old - distance), make("<=", unknown, old + distance)))
+
+    def suffices(distance: int) -> bool:
+        return bool(solver.satisfiable([*known, within(distance)]))
+
+    high = next(filter(suffices, (2**power for power in range(MAX_DOUBLINGS))), None)
+    if high is None:
+        return True
+    return within(bisect_left(range(high), True, lo=high // 2, key=suffices))
