@@ -125,6 +125,30 @@ def test_a_refusal_stays_one_unless_the_test_expected_an_answer(bank):
     )
 
 
+def test_a_refused_input_that_the_model_does_not_know_stays(bank):
+    gone = {"event": "Borrow", "inputs": {"n": 3}, "refused": True}
+    card = {"transition": "card", "inputs": [5]}
+    assert kept([[card, gone, "quit"]]) == ("card(5) None(3) quit", "")
+    assert kept([[card, gone]]) == ("card(5) None(3) quit", "step 3 (quit) is new")
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+def test_a_new_first_step_leaves_the_configuration_and_the_other_tests_alone(bank, form):
+    bank("variables:", "constants: {Fee: 0}\nvariables:", "b - w", "b - w - Fee")
+    Path("given.csv").write_text(
+        "test,transition,inputs,Fee\na,card,b=9,1\na,take,w=2,\na,next,,\na,quit,,\n"
+        "b,card,b=9,3\nb,take,w=2,\nb,next,,\nb,quit,,\n"
+    )
+    fewest.save(fewest.reduce("new.yaml", "given.csv"), suite := f"suite.{form}")
+    text = Path("new.yaml").read_text().replace("start: out", "start: off")
+    Path("new.yaml").write_text(f"{text}  wake: {{from: off, to: out, input: Wake()}}\n")
+    for _ in range(2):
+        result = fewest.generate("new.yaml", keep=suite, cover="transitions")
+        assert [test.steps[3].outputs for test in result[:2]] == [(("Print", n),) for n in (6, 4)]
+        fewest.save(result, suite := f"again.{form}")
+    assert not result.upkeep.changed
+
+
 def test_a_long_gap_is_crossed_when_the_best_alignment_is_out_of_reach(monkeypatch):
     monkeypatch.setattr(alignment.Aligner, "_cheapest", lambda *_: None)
     machine = sketch("a a | Up() | | n += 1", "a b | Open() | n == 40", "b b | Stop() | n < 0")

@@ -99,10 +99,11 @@ def _with_inputs(
     chosen = choose_inputs(aligner.solver, trace, near)
     if chosen is None:
         return None
-    planned = (
-        (step.edge.label, step.edge.transition.event, inputs or values)
-        for step, inputs, values in zip(trace, chosen, given, strict=True)
-    )
+    planned = []
+    for (step, origin), inputs in zip(run, chosen, strict=True):
+        is_unfit = not (step.edge.label or inputs)
+        sent = wishes[origin].sent if is_unfit and origin is not None else inputs
+        planned.append((step.edge.label, step.edge.transition.event, sent))
     return replay(aligner.machine, planned)
 
 

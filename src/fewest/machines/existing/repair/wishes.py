@@ -41,9 +41,11 @@ class Wish:
             earlier = change.old.by_id.get(now)
         self.named = _named(machine, self.name) if self.name else None
         known = self.named or earlier
-        self.sender = taker_of(machine, step.event or (known and known.event) or None)
-        if not (step.event or (known and known.event)):
-            self.sender = None
+        event = step.event or (known and known.event)
+        # Some transition that takes the step's event. A refused one need not be the model's.
+        self.sender = taker_of(machine, event) if event else None
+        if event and step.refused and not self.sender:
+            self.sender = Transition("", "", "", event)
         state = change.renaming.states.get(step.state or "", step.state) if change else step.state
         self.state = state if state in machine.leaving else None
 
@@ -81,6 +83,11 @@ class Wish:
             return 0
         # An event that says nothing of its answer, and that the state does not know, follows a gap.
         return UNMARKED_REFUSAL if has_taker or step.state or step.outputs is not None else None
+
+    @cached_property
+    def sent(self) -> Mapping[str, Value]:
+        """The given values, whether or not they fit any transition."""
+        return typed_inputs(self.machine, self.step, self.sender)
 
     def inputs_for(self, taker: Transition) -> dict[str, Value]:
         """The given values, as far as they belong to the transition's parameters."""

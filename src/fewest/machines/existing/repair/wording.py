@@ -56,6 +56,8 @@ def _changes(wish: Wish, step: Step) -> Iterator[str]:
         yield f"is {step.transition or 'refused'} (was {was})"
     if given.event and given.event.casefold() != step.event.casefold():
         yield f"sends {step.event or 'nothing'} (was {given.event})"
+    if step.taken is None and step.inputs == wish.sent:
+        return
     taker = wish.machine.by_id.get(step.transition or "") or wish.sender
     values = wish.inputs_for(taker) if taker else {}
     for name, value in step.inputs.items():
