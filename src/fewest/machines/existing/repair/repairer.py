@@ -100,10 +100,10 @@ def _with_inputs(
     if chosen is None:
         return None
     planned = []
-    for (step, origin), inputs in zip(run, chosen, strict=True):
-        is_unfit = not (step.edge.label or inputs)
+    for ((edge, *_), origin), inputs in zip(run, chosen, strict=True):
+        is_unfit = not (edge.label or inputs)
         sent = wishes[origin].sent if is_unfit and origin is not None else inputs
-        planned.append((step.edge.label, step.edge.transition.event, sent))
+        planned.append((edge.label, edge.transition.event, sent))
     return replay(aligner.machine, planned)
 
 
