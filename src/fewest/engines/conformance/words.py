@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
-from fewest.engines.conformance.limits import Meter
+from fewest.engines.conformance.limits import Meter, OutOfWorkError
 from fewest.engines.conformance.mealy import Mealy, Word, members_of
 
 BEAM_WIDTH = 12
@@ -12,6 +12,9 @@ BEAM_DEPTH = 14
 # In the beam, a rival that has merged with the state outweighs this many that are told from it.
 MERGE_PENALTY = 3
 WORDS_PER_SEARCH = 40
+# Of the search's work: what finding the words may take, and how far it may be ahead of that pace.
+WORK_SHARE = 0.5
+FIRST_WORK_SHARE = 0.1
 
 # The bitset of the rivals that are now in each state.
 Group: TypeAlias = dict[int, int]
@@ -40,7 +43,12 @@ class Words:
         self.distances = [machine.distances_from(state) for state in states]
         self._separated: dict[tuple[int, Word], int] = {}
         self._plans = [{0: Plan(0, ())} for _ in states]
-        self.candidates = [self._found(state) for state in states]
+        self.candidates: list[list[Candidate]] = []
+        for state in states:
+            self.candidates.append(self._found(state))
+            # At this rate, no work would be left for using the words.
+            if meter.work > meter.limit * (WORK_SHARE * state / len(states) + FIRST_WORK_SHARE):
+                raise OutOfWorkError
 
     def saving(self, end: int, state: int) -> int:
         """What it saves to go on to `state` from a test's end, and not from a reset."""
