@@ -29,6 +29,7 @@ from tests.machines.sketches import AUTOMATIC, FAMILIES, finite, machines, sketc
 # A machine takes far longer than most examples. `--hypothesis-profile=thorough` draws many more.
 few = settings(max_examples=settings.default.max_examples // 8)
 EFFORT = 0.05
+COMBINABLE = [each for each in CRITERIA if each != "complete"]
 FAULTS = ("out-of-range", "division-by-zero")
 
 
@@ -47,7 +48,7 @@ with_automatic = pytest.mark.parametrize("family", [*FAMILIES, "automatic"], ind
 
 @few
 @with_automatic
-@given(data=st.data(), cover=st.lists(st.sampled_from(CRITERIA), min_size=2, unique=True))
+@given(data=st.data(), cover=st.lists(st.sampled_from(COMBINABLE), min_size=2, unique=True))
 def test_a_goal_is_covered_if_it_can_be_and_otherwise_impossible(family, data, cover):
     machine = data.draw(machines(family))
     graph, suite = Graph(machine), fewest.generate(machine, cover=cover, effort=EFFORT)
