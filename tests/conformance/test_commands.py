@@ -112,6 +112,7 @@ RING = [f"from: {a}, to: {b}, input: {a}{n}" for a, b in pairwise("ABCDEFA") for
             "both t1 and t2 can fire in A, on the inputs go",
         ),
         (machine("from: A, to: B, input: go", "from: B, to: B"), {}, "t2 fires for ever"),
+        (machine("from: A, to: B, output: Done"), {}, "an input that can be sent"),
         (machine("from: A, to: A, input: Put(x)"), {}, r"t1 has more \(x: int\)"),
         (
             machine("from: A, to: B, input: go", "from: B, to: A, input: go(x)"),

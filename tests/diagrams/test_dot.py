@@ -1,5 +1,7 @@
 """Mealy machines in DOT."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -128,3 +130,16 @@ def test_any_text_survives_every_format_and_an_adapter(answers):
         assert not fewest.check(path, file).shortfall
         for test in fewest.reduce(path, file, cover="transitions"):
             test.run(Driver(answers))
+
+
+def test_events_with_one_identifier_get_a_method_each():
+    events = ["a+b", "a-b", "a_b", "a_b_", "a b"]
+    edges = "".join(f's -> s [label="{event}/{event}"]' for event in events)
+    path = saved(f"digraph {{ __start0 -> s {edges} }}", "model.dot")
+    skeleton = fewest.convert(path, "pytest")
+    filled = re.sub(r"# May output: (.*)\n *raise NotImplementedError", r"return \1", skeleton)
+    exec(filled, module := {})
+    suite = fewest.generate(path, cover="complete", effort=0)
+    assert {step.event for test in suite for step in test.steps} == set(events)
+    for test in suite:
+        test.run(module["Adapter"]())

@@ -13,6 +13,8 @@ Strength: TypeAlias = int | Literal["all"]
 MAX_COUNT = 10**9
 MAX_EFFORT = 10**6
 MAX_SEED = 2**63 - 1
+# Each one multiplies the size of a complete suite.
+MAX_EXTRA_STATES = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +44,7 @@ class Options:
         require_number("seed", self.seed, 0, MAX_SEED, int)
         require_number("max_steps", self.max_steps, 1, MAX_COUNT, int)
         require_number("max_tests", self.max_tests, 1, MAX_COUNT, int)
-        require_number("extra_states", self.extra_states, 0, MAX_COUNT, int)
+        require_number("extra_states", self.extra_states, 0, MAX_EXTRA_STATES, int)
         if self.extra_states is not None and "complete" not in self.criteria:
             needed = option("cover", "complete")
             raise UsageError(f"{option('extra_states')} applies only with {needed}.")

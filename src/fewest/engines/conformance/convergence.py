@@ -37,14 +37,16 @@ def paths_of(
     Longer words come first, as their tests often do for the shorter ones.
     """
     target = machine.targets[state][symbol]
-    paths: list[tuple[Place, ...]] = [(Place(state, (symbol,), target), Place(target, (), target))]
-    for path in paths:
-        word, now = path[-1][1:]
+
+    def extended(path: tuple[Place, ...]) -> Iterator[tuple[Place, ...]]:
+        _, word, now = path[-1]
         if len(word) < extra_states:
-            for each, following in machine.targets[now].items():
+            for each, following in reversed(list(machine.targets[now].items())):
                 own = Place(state, (symbol, *word, each), following)
-                paths.append((*path, own, Place(target, (*word, each), following)))
-    return reversed(paths)
+                yield from extended((*path, own, Place(target, (*word, each), following)))
+        yield path
+
+    return extended((Place(state, (symbol,), target), Place(target, (), target)))
 
 
 def prove_with_identifiers(

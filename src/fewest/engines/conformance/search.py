@@ -21,6 +21,8 @@ MAX_WORK = 110_000_000
 # An attempt takes at least this much for each pair of states and for each step in hand.
 LEAST_WORK_PER_PAIR = 100
 LEAST_WORK_PER_STEP = 60
+# It holds the distance between any two states.
+MAX_STATES = 1_000
 # Fresh attempts get this share of the work, and a large suite, which repairs barely dent, all.
 FRESH_SHARE = 0.25
 MAX_REPAIRED_SIZE = 20_000
@@ -37,7 +39,8 @@ def smallest_suite(first: Observations, extra_states: int, random: Random) -> Ob
     limit = (
         math.inf if budget.is_timed else budget.effort * min(WORK_PER_STEP * first.size, MAX_WORK)
     )
-    if LEAST_WORK_PER_PAIR * len(machine) ** 2 + LEAST_WORK_PER_STEP * first.size > limit:
+    least = LEAST_WORK_PER_PAIR * len(machine) ** 2 + LEAST_WORK_PER_STEP * first.size
+    if least > limit or len(machine) > MAX_STATES or budget.stopped:
         return first
     search = _Search(machine, first, extra_states, random, Meter(limit))
     with suppress(OutOfWorkError, TooLargeError):

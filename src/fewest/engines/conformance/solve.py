@@ -5,7 +5,7 @@ from random import Random
 from fewest.engines.conformance.convergence import prove_with_identifiers
 from fewest.engines.conformance.counting import count_states
 from fewest.engines.conformance.identifiers import harmonised_identifiers
-from fewest.engines.conformance.limits import MAX_STEPS, Meter, TooLargeError, require_time
+from fewest.engines.conformance.limits import MAX_STEPS, Meter, TooLargeError
 from fewest.engines.conformance.mealy import Mealy, Word
 from fewest.engines.conformance.observations import Observations
 from fewest.engines.conformance.search import smallest_suite
@@ -39,12 +39,9 @@ def _require_room(seen: Observations, extra_states: int) -> None:
     ends = [row[x] for state, row in enumerate(rows) for x in row if not seen.is_proved(state, x)]
     words = [1] * len(rows)
     for length in range(extra_states + 1):
-        require_time()
         if length:
             words = [sum(words[target] for target in row.values()) for row in rows]
-        if (steps := sum(words[state] for state in ends)) == 0:
-            return
-        if (steps := max(steps, extra_states)) > MAX_STEPS:
+        if (steps := sum(words[state] for state in ends)) > MAX_STEPS:
             raise TooLargeError(steps)
 
 

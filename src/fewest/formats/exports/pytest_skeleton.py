@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import PurePath
 
 from fewest.core.python_names import method_name, python_name
+from fewest.machines.grouping import grouped
 from fewest.machines.language.expressions import Emit, statements_in
 from fewest.machines.model import Machine, Transition
 from fewest.trees.model import TreeModel
@@ -41,10 +42,14 @@ def _test_function(model: TreeModel, path: str, test_name: str) -> str:
 
 
 def _adapter(machine: Machine, path: str, test_name: str) -> str:
-    by_method: dict[str, list[Transition]] = {}
-    for transition in machine.transitions:
-        by_method.setdefault(method_name(transition.event), []).append(transition)
-    methods = "".join(_method(machine, *each) for each in by_method.items())
+    by_event = grouped((each.event, each) for each in machine.transitions)
+    names = _method_names(list(by_event))
+    methods = "".join(_method(machine, names[event], own) for event, own in by_event.items())
+    # A scenario looks first for an attribute with the event's own text.
+    if aliases := [event for event in by_event if names[event] != method_name(event)]:
+        methods += "\n\n" + "".join(
+            f"setattr(Adapter, {e!r}, Adapter.{names[e]})\n" for e in aliases
+        )
     return (
         "class Adapter:\n"
         '    """Drives the real system. Each method sends one input, and returns the outputs.\n\n'
@@ -56,6 +61,19 @@ def _adapter(machine: Machine, path: str, test_name: str) -> str:
         f"def {test_name}(scenario):\n"
         "    scenario.run(Adapter)\n"
     )
+
+
+def _method_names(events: list[str]) -> dict[str, str]:
+    """Events such as `SYN+ACK` and `SYN-ACK` would share a name, so the later gets underscores."""
+    names: dict[str, str] = {}
+    usual = set(map(method_name, events))
+    for event in sorted(events, key=lambda each: each not in ("", method_name(each))):
+        name = method_name(event)
+        if name in names.values():
+            while name in usual or name in names.values():
+                name += "_"
+        names[event] = name
+    return names
 
 
 def _method(machine: Machine, name: str, transitions: list[Transition]) -> str:

@@ -137,6 +137,11 @@ class CompleteCoverage(PlannedCoverage):
     def remarks(self) -> list[str]:
         return [*super().remarks, "\n" + " ".join(self.guarantee.sentences())]
 
+    @property
+    def warnings(self) -> Sequence[str]:
+        left_out = ["The model's predefined paths are not among a complete suite's tests."]
+        return [*super().warnings, *(left_out if self.machine.predefined_paths else ())]
+
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {"complete": self.guarantee._asdict()}
 

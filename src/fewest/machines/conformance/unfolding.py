@@ -23,7 +23,7 @@ from fewest.machines.explicit import (
 )
 from fewest.machines.interpreter import Output
 from fewest.machines.language.values import Value
-from fewest.machines.model import Machine, Transition
+from fewest.machines.model import Machine
 from fewest.machines.replay import Planned
 from fewest.machines.steps import show_call, show_inputs
 
@@ -68,6 +68,9 @@ class Unfolding:
         self._numbers: dict[Symbol, int] = {}
         self.moves: dict[int, dict[int, Move]] = {}
         self._unfold()
+        if not self.moves[0]:
+            cause = f"{self._cannot} an input that can be sent at the start, but there is none."
+            raise ModelError(cause, Location(machine.file))
 
     def mealy(self) -> Mealy:
         states = {configuration: state for state, configuration in enumerate(self.moves)}
@@ -88,7 +91,7 @@ class Unfolding:
 
     def _parameters_by_event(self) -> dict[str, tuple[str, ...]]:
         parameters: dict[str, tuple[str, ...]] = {}
-        for each in filter(_needs_input, self.machine.transitions):
+        for each in (each for each in self.machine.transitions if each.needs_input):
             if len(parameters.setdefault(each.event, each.parameters)) != len(each.parameters):
                 cause = f"the same number of parameters wherever {each.event} is the input."
                 raise ModelError(f"{self._cannot} {cause}", each.location)
@@ -103,8 +106,7 @@ class Unfolding:
         return parameters
 
     def _inputs_of(self, event: str) -> Iterator[Inputs]:
-        for inputs in event_inputs(self.machine, event) or ():
-            yield from [inputs] if event or inputs else []
+        return (each for each in event_inputs(self.machine, event) or () if event or each)
 
     def _symbol(self, event: str, inputs: Inputs) -> Symbol:
         """Values are matched by name where the names are the same, and else by position."""
@@ -171,14 +173,14 @@ class Unfolding:
     def _events_sent(self, state: str) -> Iterable[str]:
         if self._refusals and state not in self.machine.exits:
             return self._alphabet
-        return dict.fromkeys(t.event for t in self.machine.leaving[state] if _needs_input(t))
+        return dict.fromkeys(t.event for t in self.machine.leaving[state] if t.needs_input)
 
     def _to_rest(self, move: Move) -> Move | None:
         """The move with the automatic steps that follow it. None if one of those is a fault."""
         passed = set()
-        while all(_needs_input(each.transition) for each in self._faults.get(move.target, ())):
+        while all(each.transition.needs_input for each in self._faults.get(move.target, ())):
             edges = self.graph.leaving[move.target]
-            if not edges or _needs_input(edges[0].transition):
+            if not edges or edges[0].transition.needs_input:
                 return move
             for edge in edges:
                 self._require_same(edges[0], edge)
@@ -193,7 +195,7 @@ class Unfolding:
         if (one.target, one.outputs) == (other.target, other.outputs):
             return
         run = [*self.graph.path_to(one.source), one]
-        calls = [show_call(e.event, e.inputs) for e in run if _needs_input(e.transition)]
+        calls = [show_call(e.event, e.inputs) for e in run if e.transition.needs_input]
         shown = ", ".join(["..."] * (len(calls) > INPUTS_SHOWN) + calls[-INPUTS_SHOWN:])
         raise ModelError(
             f"{self._cannot} a deterministic machine, but both {one.transition.id} and"
@@ -201,10 +203,6 @@ class Unfolding:
             + (f", on the inputs {shown}." if shown else "."),
             other.transition.location,
         )
-
-
-def _needs_input(transition: Transition) -> bool:
-    return bool(transition.event or transition.parameters)
 
 
 def _followed_by(move: Move, edge: Edge) -> Move:
