@@ -227,3 +227,16 @@ def test_the_result_of_a_changed_test_is_outdated_until_it_is_replaced():
     assert found == ["", "changed: OS from bsd to mac. Outdated: Result 'PASS'"]
     assert marks(first)[0] == first
     assert marks(first.replace("lite,PASS", "lite,FAIL"))[1] == ["", ""]
+
+
+def test_a_row_of_totals_is_no_test():
+    texts = {TREE: "OS,DB\nmac,pg\nTotal,1\n", MACHINE: "test,path\nA,card quit\nTotal,\n"}
+    for model, text in texts.items():
+        reduced = fewest.reduce(model, saved(text, "s.csv"))
+        assert (written(reduced, "out.csv")[1], reduced.shortfall) == (text, False)
+
+
+def test_json_may_stand_in_a_code_fence():
+    for model in TREE, MACHINE:
+        text = json.dumps(fewest.generate(model).to_json())
+        assert not fewest.check(model, saved(f"```json\n{text}\n```\n", "s.json")).shortfall

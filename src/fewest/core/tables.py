@@ -14,6 +14,7 @@ Form = Literal["delimited", "markdown", "xlsx", "json", "lines"]
 
 # Characters of a user's line that a message quotes.
 _QUOTED_LENGTH = 80
+_TOTAL_LABELS = ("total", "totals", "sum")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,12 @@ class Record:
     @property
     def line(self) -> int:
         return self.location.line or 0
+
+    @property
+    def is_aside(self) -> bool:
+        """Whether the row is set out as a comment or a total."""
+        first = self.cells[0]
+        return self.is_total or first[:1] == "#" or first.rstrip(":").lower() in _TOTAL_LABELS
 
 
 class Sheet(NamedTuple):

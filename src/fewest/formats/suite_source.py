@@ -16,7 +16,7 @@ from fewest.formats.json_data import parse_json
 from fewest.formats.outputs import as_given
 from fewest.formats.tables.grids import MAX_TITLE_ROWS
 from fewest.formats.tables.objects import table_from_python
-from fewest.formats.tables.reading import is_json, is_workbook, parse_table, read_table
+from fewest.formats.tables.reading import is_json, is_workbook, parse_table, read_table, unfenced
 
 _TABLE_EXTENSIONS = (".csv", ".tsv", ".tab", ".md")
 
@@ -67,7 +67,7 @@ class SuiteFile:
 
     @cached_property
     def _text(self) -> str:
-        return decode(self.content, self.file, self.encoding, keep_line_ends=True)
+        return unfenced(decode(self.content, self.file, self.encoding, keep_line_ends=True))
 
 
 @dataclass(frozen=True)

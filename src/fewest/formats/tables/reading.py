@@ -51,7 +51,7 @@ def parse_table(
     text: str, file: str | None, expected: Collection[str], values: Collection[str] = ()
 ) -> ReadTable:
     """As `read_table`, for JSON, Markdown, CSV or TSV that is already text."""
-    text = _unfenced(text)
+    text = unfenced(text)
     if is_json(text, file):
         return table_from_python(parse_json(text, file, SuiteError), expected, file)
     if not (file or "").lower().endswith(_DELIMITED_EXTENSIONS) and has_markdown_table(text):
@@ -59,7 +59,7 @@ def parse_table(
     return parse_delimited(text, file, ExpectedColumns(expected), values)
 
 
-def _unfenced(text: str) -> str:
+def unfenced(text: str) -> str:
     """Without the code fence that a table pasted from a chat or a ticket has around it."""
     opening = re.match(r"```\w*(?=[\r\n])", text)
     is_fenced = opening and text.rstrip().endswith(("\n```", "\r```"))

@@ -170,15 +170,17 @@ def _suite_from_table(table: ReadTable) -> GivenSuite:
 def _remarks(table: ReadTable, columns: Mapping[str, int], ids: str) -> Iterator[Record]:
     """The rows of no test: notes before the first, comments, totals, and the header again."""
     keys = [columns[name] for name in ("transition", "event", "path") if name in columns]
-    named = {r.cells[columns[ids]] for r in table.records if any(r.cells[k] for k in keys) and ids}
+    stepless = [each for each in table.records if not any(map(each.cells.__getitem__, keys))]
+    apart = set(map(id, stepless))
+    named = {_Row(r, columns)(ids) for r in table.records if id(r) not in apart} if apart else ()
     has_begun = False
     for record in table.records:
-        name, has_step = _Row(record, columns)(ids), any(record.cells[at] for at in keys)
-        is_apart = record.is_total or record.cells[0][:1] == "#"
-        is_loose = not name and (not has_begun or "path" in columns)
-        if table.repeats_header(record) or (
-            not has_step and (is_loose or (is_apart and not (name and name in named)))
-        ):
+        is_remark = table.repeats_header(record)
+        if id(record) in apart and not is_remark:
+            name = _Row(record, columns)(ids)
+            is_loose = not name and (not has_begun or not {"transition", "event"} & columns.keys())
+            is_remark = is_loose or (record.is_aside and not (name and name in named))
+        if is_remark:
             yield record
         else:
             has_begun = True

@@ -90,8 +90,8 @@ class ExistingSuite:
         if record.data is not None:
             return False
         positions = self.columns.parameters
-        is_apart = record.is_total or record.cells[0][:1] == "#" or table.repeats_header(record)
-        if not is_apart and any(record.cells[at] for at in positions.values()):
+        is_apart = record.is_aside or table.repeats_header(record)
+        if not is_apart and any(map(record.cells.__getitem__, positions.values())):
             return False
         return not any(self.readers[i].knows(record.exact[at]) for i, at in positions.items())
 
@@ -109,7 +109,8 @@ class ExistingSuite:
     @property
     def warnings(self) -> list[str]:
         warnings = list(self.columns.warnings)
-        if remarks := [quoted_line(each.location.line, each.cells) for each in self.table.remarks]:
+        unmarked = (each for each in self.table.remarks if not each.is_aside)
+        if remarks := [quoted_line(each.location.line, each.cells) for each in unmarked]:
             warnings.append(f"Taken for a remark, as it holds no value: {listing(remarks)}.")
         for parameter, reader in zip(self.model.parameters, self.readers, strict=True):
             warnings += [
