@@ -152,6 +152,8 @@ class ReadTable:
 
     def with_remarks(self, remarks: Sequence[Record]) -> ReadTable:
         """This table, with some of its records set apart as no tests."""
+        if not remarks:
+            return self
         apart = set(map(id, remarks))
         records = [record for record in self.records if id(record) not in apart]
         return replace(self, records=records, remarks=remarks)

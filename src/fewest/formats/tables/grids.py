@@ -108,7 +108,8 @@ def find_table(
 
 def _likely_headers(filled: Sequence[int], titles: int) -> Iterator[int]:
     """The rows that have another right beneath, and stand above the header or below a gap."""
-    for number, (index, following) in enumerate(pairwise(filled)):
+    has_gaps = filled[-1] - filled[titles] >= len(filled) - titles
+    for number, (index, following) in enumerate(pairwise(filled if has_gaps else filled[:titles])):
         is_apart = number > titles and filled[number - 1] < index - 1
         if following == index + 1 and (number < titles - 1 or is_apart):
             yield index
