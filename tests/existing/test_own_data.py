@@ -240,3 +240,8 @@ def test_json_may_stand_in_a_code_fence():
     for model in TREE, MACHINE:
         text = json.dumps(fewest.generate(model).to_json())
         assert not fewest.check(model, saved(f"```json\n{text}\n```\n", "s.json")).shortfall
+
+
+def test_a_field_that_differs_from_fewests_only_in_case_is_the_users():
+    test = {"id": "A", "path": "card look quit", "requirements": ["R1"], "Requirements": "mine"}
+    assert fewest.generate(MACHINE, keep=[test])[0]["Requirements"] == "mine"

@@ -65,6 +65,7 @@ def sent(suite):
 
 @examples(8)
 @given(st.lists(st.sampled_from(AWKWARD), min_size=2, max_size=2, unique=True), names)
+@example(["", " "], '"q"')
 def test_a_machines_suite(texts, name):
     steps = {
         f"{name}{number}": {

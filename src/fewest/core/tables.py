@@ -26,7 +26,8 @@ class Table:
     origin: Origin | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, which would slow the reading of a large suite.
+@dataclass(slots=True)
 class Record:
     """A row that was read, with one cell to each column of its table.
 

@@ -238,7 +238,8 @@ def _note(step: Step) -> str:
 
 
 def _quoted(name: str) -> str:
-    return f'"{name}"' if re.search(r"[\s,;:#]|->", name) else name
+    needs_quotes = re.search(r'[\s,;:#"\u2192]|->|^>$', name)
+    return '"' + name.replace('"', '""') + '"' if needs_quotes else name
 
 
 def _described(test: Scenario) -> str:

@@ -94,7 +94,8 @@ class OwnData:
             written = [
                 key for key in ("covers", "requirements") if self._is_ours(key, data.get(key))
             ]
-            of_test = _without(("id", path, *_OF_TESTS, *written), data)
+            of_test = _without(("id", path, *_OF_TESTS), data)
+            of_test = {key: value for key, value in of_test.items() if key not in written}
         reserved = dict.fromkeys(_OF_STEPS)
         of_steps = [beside(reserved, _with_own_note(each)) for each in of_steps]
         of_steps += ({} for _ in test.steps[len(of_steps) :])

@@ -24,8 +24,10 @@ _COLUMNS = (
     *("path", "note", "taken", "deleted", "refused", "has_deleted", "configuration"),
 )
 _ANSWERED = "answered by "
-_LINE = re.compile(r'(?:(?:"([^"]*+)"|([^:#"]*+))\s*+:)?((?:"[^"]*+"|\S[^\s"]*+|\s++(?!#))*+)')
-_NAME = re.compile(r'"([^"]*)"|((?:(?!->)[^\s,;\u2192])+)')
+_LINE = re.compile(
+    r'(?:(?:"((?:[^"]|"")*+)"|([^:#"]*+))\s*+:)?((?:"[^"]*+"|\S[^\s"]*+|\s++(?!#))*+)'
+)
+_NAME = re.compile(r'"((?:[^"]|"")*)"|((?:(?!->)[^\s,;\u2192])+)')
 
 
 def read_suite(source: SuiteSource) -> GivenSuite:
@@ -170,9 +172,13 @@ def _suite_from_table(table: ReadTable) -> GivenSuite:
 def _remarks(table: ReadTable, columns: Mapping[str, int], ids: str) -> Iterator[Record]:
     """The rows of no test: notes before the first, comments, totals, and the header again."""
     keys = [columns[name] for name in ("transition", "event", "path") if name in columns]
-    stepless = [each for each in table.records if not any(map(each.cells.__getitem__, keys))]
+    stepless = table.records
+    for at in keys:
+        stepless = [each for each in stepless if not each.cells[at]]
+    if not stepless and not any(map(table.repeats_header, table.records)):
+        return
     apart = set(map(id, stepless))
-    named = {_Row(r, columns)(ids) for r in table.records if id(r) not in apart} if apart else ()
+    named = {_Row(each, columns)(ids) for each in table.records if id(each) not in apart}
     has_begun = False
     for record in table.records:
         is_remark = table.repeats_header(record)
@@ -258,7 +264,10 @@ def _suite_from_lines(text: str, file: str | None) -> GivenSuite:
         raise SuiteError("The file is empty.", Location(file))
     has_ids = any(match[1] or match[2] for _, _, match in lines)
     for number, line, match in lines:
-        name, place = (match[1] or match[2] or "").strip(), Location(file, number)
+        name, place = (
+            (match[2] or (match[1] or "").replace('""', '"')).strip(),
+            Location(file, number),
+        )
         if has_ids and not name:
             cause = "This line has no id. Write a test as 'ID: t1 t4 t8', and a comment after '#'."
             raise SuiteError(cause, place)
@@ -271,7 +280,9 @@ def _suite_from_lines(text: str, file: str | None) -> GivenSuite:
 def _steps_in(path: str) -> list[GivenStep]:
     """Transition ids with spaces, commas or arrows between them."""
     return [
-        _bare_step(quoted or name) for quoted, name in _NAME.findall(path) if quoted or name != ">"
+        _bare_step(name or quoted.replace('""', '"'))
+        for quoted, name in _NAME.findall(path)
+        if quoted or name != ">"
     ]
 
 
