@@ -82,6 +82,7 @@ class OwnData:
 
     def fields_of(self, test: GivenTest) -> tuple[dict[str, Any], list[dict[str, Any]]]:
         """The user's fields of a test, and of each of its steps."""
+        of_test: Mapping[str, Any]
         if self.suite.table:
             of_steps, others = self.suite.cells_of(test, self.columns)
             # A row without a step is the whole test, or else a remark between steps.

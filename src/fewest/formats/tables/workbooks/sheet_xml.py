@@ -85,11 +85,12 @@ class Cell:
 class SheetRow:
     """Its cells are parsed only when they are asked for."""
 
-    __slots__ = ("_cells", "_content", "attributes")
+    __slots__ = ("_cells", "_content", "_with_formulas", "attributes")
 
     def __init__(self, attributes: str = "", content: str = "") -> None:
         self.attributes, self._content = attributes_in(attributes), content
         self._cells: dict[int, Cell] | None = None
+        self._with_formulas: dict[int, Cell] = {}
 
     @property
     def cells(self) -> dict[int, Cell]:
@@ -99,21 +100,33 @@ class SheetRow:
                 attributes = attributes_in(opening)
                 column = column_number(attributes.pop("r", "").rstrip("0123456789")) or column + 1
                 self._cells[column] = Cell(attributes, content)
+            self._cells |= self._with_formulas
         return self._cells
 
     def formulas(self) -> Iterator[tuple[int, Cell, re.Match[str]]]:
-        if _ANY_FORMULA.search(self._content):
-            for column, cell in self.cells.items():
-                if found := FORMULA.search(cell.content):
-                    yield column, cell, found
+        if self._cells is None and not self._with_formulas:
+            self._find_formulas()
+        for column, cell in (self._cells or self._with_formulas).items():
+            if found := FORMULA.search(cell.content):
+                yield column, cell, found
+
+    def _find_formulas(self) -> None:
+        """Parse just the cells that have formulas, if these say where they are."""
+        for formula in _ANY_FORMULA.finditer(self._content):
+            cell = _CELL.match(self._content, self._content.rfind("<", 0, formula.start()))
+            if cell is None or "r" not in (attributes := attributes_in(cell[1])):
+                self._cells = self.cells
+                return
+            column = column_number(attributes.pop("r").rstrip("0123456789"))
+            self._with_formulas[column] = Cell(attributes, cell[2])
 
     def xml(self, number: int, prefix: str) -> str:
         content = self._content
-        if self._cells is not None:
+        if self._cells is not None or self._with_formulas:
             self.attributes.pop("spans", None)
             content = "".join(
                 tag(f"{prefix}c", {"r": f"{column_letters(at)}{number}", **c.attributes}, c.content)
-                for at, c in sorted(self._cells.items())
+                for at, c in sorted(self.cells.items())
             )
         elif self.attributes.get("r") != str(number):
             content = _ROW_OF_CELL.sub(lambda found: f"{found[1]}{number}", content)
