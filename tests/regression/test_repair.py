@@ -149,6 +149,13 @@ def test_a_new_first_step_leaves_the_configuration_and_the_other_tests_alone(ban
     assert not result.upkeep.changed
 
 
+def test_a_deleted_step_is_not_chased_across_the_machine():
+    detour = [f"{a} {b} | Walk()" for a, b in zip("abcde", "bcdef", strict=True)]
+    machine = sketch("a a | Look()", *detour, "f a | Ring()")
+    test = ["t1", {"transition": "gone", "event": "Ring"}, "t1"]
+    assert kept([test], machine) == ("t1 t1", "its former step 2 (gone) is removed")
+
+
 def test_a_long_gap_is_crossed_when_the_best_alignment_is_out_of_reach(monkeypatch):
     monkeypatch.setattr(alignment.Aligner, "_cheapest", lambda *_: None)
     machine = sketch("a a | Up() | | n += 1", "a b | Open() | n == 40", "b b | Stop() | n < 0")

@@ -14,7 +14,6 @@ from fewest.machines.existing.repair.wishes import (
     AUTOMATIC_STEP,
     NEW_STEP,
     OTHER_INPUT,
-    REMOVED,
     Wish,
 )
 from fewest.machines.goals.goal import Goal, Subject
@@ -79,7 +78,7 @@ class Aligner:
                 yield Move(step, done + 1, cost, rest(step.edge.target, done + 1))
             for edge in self.system.leaving[location]:
                 yield Move(SymbolicStep(edge), done, _new_step(edge), rest(edge.target, done))
-            yield Move(None, done + 1, REMOVED, rest(location, done + 1))
+            yield Move(None, done + 1, wishes[done].removal_cost, rest(location, done + 1))
 
         runs = CheapestRuns(self._finder.space, moves, lambda _, at: at == len(wishes), self._work)
         for run in runs:
@@ -139,8 +138,9 @@ class Aligner:
         layers: list[Mapping[object, int]] = [dict.fromkeys(states, 0)]
         for wish in reversed(wishes):
             after = layers[-1]
-            may_stay = wish.sender is not None and wish.name is None
-            costs: dict[object, int] = {s: after[s] + (0 if may_stay else REMOVED) for s in states}
+            may_be_refused = wish.sender is not None and wish.name is None
+            staying = 0 if may_be_refused else wish.removal_cost
+            costs: dict[object, int] = {s: after[s] + staying for s in states}
             for name, cost in wish.costs.items():
                 if edge := self._edges.get(name):
                     cost += self._forced_change(wish, edge) + after[edge.target]

@@ -1,11 +1,12 @@
 """Decides whether a given test needs repair, and gives the repaired steps their inputs."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fewest.core.coverage import Finding
 from fewest.machines.change.comparison import Change
+from fewest.machines.existing.given_suite import GivenTest
 from fewest.machines.existing.repair.alignment import Aligned, Aligner
 from fewest.machines.existing.repair.wishes import Wish
 from fewest.machines.existing.repair.wording import account
@@ -16,6 +17,7 @@ from fewest.machines.model import Machine
 from fewest.machines.replay import replay
 from fewest.machines.search.concretization import choose_inputs, unroll
 from fewest.machines.steps import Step
+from fewest.machines.symbolic.constraints import propagate_constants
 from fewest.machines.symbolic.solver import SmtSolver
 from fewest.machines.symbolic.terms import Term, TermNode, conjoin, make
 
@@ -44,37 +46,42 @@ class Repairer:
         machine = configured(self.machine, test)
         if run is not None and _leaves_the_model(verdict):
             return None
-        is_sound = run is not None and self._follows(machine, verdict, run)
+        is_sound = run is not None and self._follows(machine, test, run)
         if run and is_sound and (not machine.exits or run[-1].state in machine.exits):
             return None
         if machine not in self._aligners:
             self._aligners[machine] = Aligner(machine)
-        aligner, wishes = (
-            self._aligners[machine],
-            [Wish(machine, self.change, s) for s in test.steps],
-        )
-        for aligned in aligner.alignments(wishes):
-            if all(each.origin is None for each in aligned):
-                continue
-            ending = aligner.ending(aligned)
-            if is_sound and not ending:
-                return None
-            for whole in ([*aligned, *ending], aligned)[: 1 + bool(ending and not is_sound)]:
-                if steps := _with_inputs(aligner, whole, wishes):
-                    origins = [each.origin for each in whole]
-                    origins += [None] * (len(steps) - len(whole))
-                    return Repair(steps, origins, account(test.id, wishes, steps, origins))
+        aligner = self._aligners[machine]
+        wishes = [Wish(machine, self.change, step) for step in test.steps]
+        for aligned in _runs(aligner, wishes, lacks_only_end=is_sound):
+            if steps := _with_inputs(aligner, aligned, wishes):
+                origins = [each.origin for each in aligned]
+                # Automatic steps may follow.
+                origins += [None] * (len(steps) - len(aligned))
+                return Repair(steps, origins, account(test.id, wishes, steps, origins))
         return None
 
-    def _follows(self, machine: Machine, verdict: Verdict, run: Sequence[Step]) -> bool:
+    def _follows(self, machine: Machine, test: GivenTest, run: Sequence[Step]) -> bool:
         """Whether each step takes its transition, or is refused and may be meant to be."""
-        return all(
-            step.taken == step.transition
-            and (
-                step.taken or Wish(machine, self.change, given).refusal_cost(step.state) is not None
-            )
-            for given, step in zip(verdict.test.steps, run, strict=True)
+        pairs = zip(test.steps, run, strict=True)
+        refusals = ((given, step.state) for given, step in pairs if step.taken is None)
+        return all(step.taken == step.transition for step in run) and all(
+            Wish(machine, self.change, given).refusal_cost(state) is not None
+            for given, state in refusals
         )
+
+
+def _runs(
+    aligner: Aligner, wishes: Sequence[Wish], *, lacks_only_end: bool
+) -> Iterator[list[Aligned]]:
+    """Runs that keep some step, the best first. A sound test is never altered to reach an exit."""
+    for aligned in aligner.alignments(wishes):
+        if any(each.origin is not None for each in aligned):
+            if ending := aligner.ending(aligned):
+                yield [*aligned, *ending]
+            if lacks_only_end:
+                return
+            yield aligned
 
 
 def _leaves_the_model(verdict: Verdict) -> bool:
@@ -91,11 +98,12 @@ def _with_inputs(
         {} if each.origin is None else wishes[each.origin].inputs_for(each.step.edge.transition)
         for each in run
     ]
-    path = [step.condition for step in trace]
+    path, fixed = propagate_constants(step.condition for step in trace) or ([], {})
     near: list[Term] = []
     for step, values in zip(trace, given, strict=True):
-        for name in (name for name in step.inputs if name in values):
-            near.append(_nearest(aligner.solver, [*path, *near], step.inputs[name], values[name]))
+        for name, unknown in step.inputs.items():
+            if name in values and unknown not in fixed:
+                near.append(_nearest(aligner.solver, [*path, *near], unknown, values[name]))
     chosen = choose_inputs(aligner.solver, trace, near)
     if chosen is None:
         return None

@@ -23,6 +23,8 @@ NEW_STEP = 30
 OTHER_TRANSITION = 65
 OTHER_EVENT = 70
 REMOVED = 2_000
+# Where its transition is gone, another with the same event is worth only a short detour.
+REMOVED_IF_GONE = RENAMED + 3 * NEW_STEP + 5
 # How alike an unknown name must be to a transition's, to be taken for it.
 _LIKENESS = 0.75
 
@@ -48,6 +50,10 @@ class Wish:
             self.sender = Transition("", "", "", event)
         state = change.renaming.states.get(step.state or "", step.state) if change else step.state
         self.state = state if state in machine.leaving else None
+
+    @property
+    def removal_cost(self) -> int:
+        return REMOVED_IF_GONE if self.name and not self.named else REMOVED
 
     @cached_property
     def costs(self) -> Mapping[str, int]:
