@@ -48,8 +48,8 @@ class Chooser:
         self._place, self._rivals, self._approach = Place(0, (), 0), 0, 0
         self._tips: list[Word] = []
 
-    def choose(self, place: Place, rivals: int) -> Choice:
-        """A word that rules out some of the rivals."""
+    def choose(self, place: Place, rivals: int, *, overlap: bool) -> Choice:
+        """A word that rules out some of the rivals. Looking for `overlap` is most of the work."""
         seen = self.seen
         node = seen.node_at(place.origin, place.word)
         self._place, self._rivals = place, rivals
@@ -59,7 +59,7 @@ class Chooser:
         for start in dict.fromkeys([(), *self._tips]):
             for each in self.words.candidates[self.machine.after(place.state, start)]:
                 best = self._better(best, start + each.word)
-        if place.word:
+        if overlap and place.word:
             best = self._overlapping(best)
         for address, told in best.promises.items():
             self._promised[address] = self._promised.get(address, 0) | told

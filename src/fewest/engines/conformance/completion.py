@@ -34,6 +34,7 @@ class Completion:
         self._pending = dict.fromkeys(each for each in order if not seen.is_proved(*each))
         # Transitions for which earlier words have done part of the work, the next one last.
         self._begun: list[Transition] = []
+        self._first_work = seen.meter.work
         self._complete(has_tests=bool(seen.tests))
 
     def _complete(self, *, has_tests: bool) -> None:
@@ -47,6 +48,13 @@ class Completion:
             if transition in self._pending:
                 self._prove(transition)
                 self._fold(transition)
+
+    @property
+    def _is_on_pace(self) -> bool:
+        """Whether the work will last for all transitions, if it goes on at this rate."""
+        meter, done = self.seen.meter, len(self.proved) + 1
+        share = done / (done + len(self._pending))
+        return meter.work - self._first_work < share * (meter.limit - self._first_work)
 
     def _fold(self, transition: Transition) -> None:
         self.seen.fold(*transition)
@@ -94,7 +102,9 @@ class Completion:
         seen = self.seen
         while rivals := seen.rivals(seen.node_at(place.origin, place.word), place.state):
             seen.meter.check()
-            _, word, lacking, promises = self._chooser.choose(place, rivals)
+            _, word, lacking, promises = self._chooser.choose(
+                place, rivals, overlap=self._is_on_pace
+            )
             seen.observe(place.origin, place.word + word)
             for rival in members_of(lacking):
                 seen.observe(rival, self.machine.until_difference(place.state, rival, word))

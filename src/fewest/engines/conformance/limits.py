@@ -31,7 +31,9 @@ class Meter:
 
     def __init__(self, limit: float = math.inf) -> None:
         self.limit, self.work, self._budget = limit, 0, Budget.current()
+        # How far the work may pass the limit.
+        self.overrun = 0.0
 
     def check(self) -> None:
-        if self.work > self.limit or self._budget.stopped:
+        if self.work > self.limit + self.overrun or self._budget.stopped:
             raise OutOfWorkError

@@ -15,9 +15,9 @@ from fewest.engines.conformance.mealy import Mealy
 from fewest.engines.conformance.observations import Observations
 from fewest.engines.conformance.words import Words
 
-# The search's work at effort 1: so much for each step of the suite in hand, up to about 12 s.
+# The search's work at effort 1: so much for each step of the suite in hand, up to about 10 s.
 WORK_PER_STEP = 25_000
-MAX_WORK = 110_000_000
+MAX_WORK = 80_000_000
 # An attempt takes at least this much for each pair of states and for each step in hand.
 LEAST_WORK_PER_PAIR = 100
 LEAST_WORK_PER_STEP = 60
@@ -26,6 +26,8 @@ MAX_STATES = 1_000
 # Fresh attempts get this share of the work, and a large suite, which repairs barely dent, all.
 FRESH_SHARE = 0.25
 MAX_REPAIRED_SIZE = 20_000
+# The first attempt gains most, so it may pass the limit by this share rather than be lost.
+FIRST_OVERRUN = 0.5
 MAX_TESTS_CUT = 3
 # A repair is kept unless it adds more than a random number of steps with this mean.
 TOLERANCE = 0.5
@@ -59,7 +61,9 @@ class _Search:
         words = Words(self.machine, self.meter)
         usage = words.usage()
         fresh_work = FRESH_SHARE * min(self.meter.limit, MAX_WORK)
+        self.meter.overrun = FIRST_OVERRUN * self.meter.limit
         current = self._fresh(words, usage)
+        self.meter.overrun = 0
         while self.meter.work < fresh_work or current.seen.size > MAX_REPAIRED_SIZE:
             current = min(current, self._fresh(words, usage), key=lambda each: each.seen.size)
         while True:
