@@ -14,7 +14,7 @@ from fewest.core.errors import UsageError
 from fewest.core.kind import Generated, JudgedSuite, Upkeep
 from fewest.core.new_model import NewSince
 from fewest.core.option_names import option
-from fewest.core.tables import Table, beside
+from fewest.core.tables import MARK_COLUMN, Table, beside
 from fewest.core.tests import T, Test, TestList
 from fewest.core.wording import counted, listing, quoted_list
 
@@ -289,8 +289,7 @@ class GeneratedSuite(Suite[T]):
                 f"{len(upkeep.retired) + len(upkeep.invalid):,} retired, {len(new):,} new"
             )
             lines.append(f"{counts} ({listing(new)})." if new else f"{counts}.")
-            if upkeep.own_columns:
-                own = quoted_list(upkeep.own_columns)
+            if own := quoted_list(name for name in upkeep.own_columns if name != MARK_COLUMN):
                 lines.append(f"Your own columns, carried over as they were: {own}.")
         return "\n".join([*lines, *(line for each in self.findings for line in each.lines()[1:])])
 

@@ -12,6 +12,9 @@ from fewest.core.wording import shortened
 
 Form = Literal["delimited", "markdown", "xlsx", "json", "lines"]
 
+# Says which rows of a kept table are new or changed.
+MARK_COLUMN = "Fewest change"
+
 # Characters of a user's line that a message quotes.
 _QUOTED_LENGTH = 80
 _TOTAL_LABELS = ("total", "totals", "sum")

@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 
-from fewest.core.tables import Extras, Form, Origin, Record, Table
-from fewest.formats.tables.marks import MARK_COLUMN, Marks
+from fewest.core.tables import MARK_COLUMN, Extras, Form, Origin, Record, Table
+from fewest.formats.tables.marks import Marks
 
 
 def extras_of(table: Table, form: Form) -> Extras:

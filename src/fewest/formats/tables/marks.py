@@ -2,9 +2,8 @@
 
 import re
 
-from fewest.core.tables import Origin, Record
+from fewest.core.tables import MARK_COLUMN, Origin, Record
 
-MARK_COLUMN = "Fewest change"
 OUTDATED = "Outdated:"
 
 _MARK = re.compile(r"(new|changed(: .*)?)?", re.DOTALL)

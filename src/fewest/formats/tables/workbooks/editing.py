@@ -10,9 +10,9 @@ from xml.dom.minidom import Element
 
 from defusedxml.minidom import parseString
 
-from fewest.core.tables import NewRow, Origin, Sheet
+from fewest.core.tables import MARK_COLUMN, NewRow, Origin, Sheet
 from fewest.core.wording import LINES_SHOWN, listing
-from fewest.formats.tables.marks import MARK_COLUMN, Marks
+from fewest.formats.tables.marks import Marks
 from fewest.formats.tables.workbooks.attachments import Growth, follow, follow_in_package
 from fewest.formats.tables.workbooks.formulas import Formula, Recalculation, formulas_of
 from fewest.formats.tables.workbooks.highlights import highlight
