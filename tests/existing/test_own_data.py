@@ -245,3 +245,14 @@ def test_json_may_stand_in_a_code_fence():
 def test_a_field_that_differs_from_fewests_only_in_case_is_the_users():
     test = {"id": "A", "path": "card look quit", "requirements": ["R1"], "Requirements": "mine"}
     assert fewest.generate(MACHINE, keep=[test])[0]["Requirements"] == "mine"
+
+
+@pytest.mark.parametrize("model", [TREE, MACHINE], ids=["tree", "machine"])
+def test_nothing_that_fewest_wrote_is_taken_for_the_users(model):
+    made = fewest.generate(model)
+    results = [made, fewest.generate(model, max_tests=1), fewest.generate(model, keep=made)]
+    results += [fewest.reduce(model, made), fewest.reduce(model, made, greedy=True)]
+    for result in results:
+        again = fewest.generate(model, keep=result.to_json())
+        assert "(yours)" not in written(again, "out.json")[1]
+        assert "no place" not in written(again, "out.csv")[2]
