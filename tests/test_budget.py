@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 from itertools import combinations
 from random import Random
@@ -146,6 +147,18 @@ def test_a_z3_call_ends_with_the_budget(stopping, monkeypatch):
     # The solver is still sound, and answers an easy question.
     monkeypatch.setattr(budget_module, "QUICK_CALL_SECONDS", FOR_EVER)
     assert solver.solve([make(">", numbers[0], 13)], [], numbers[:1]) == {numbers[0]: 14}
+
+
+def test_an_interrupt_that_raises_does_not_end_the_watch():
+    budget, calls = Budget(), threading.Semaphore(0)
+    budget.cancel()
+
+    def interrupt():
+        calls.release()
+        raise RuntimeError
+
+    with horn.interrupting(budget, interrupt):
+        assert all(calls.acquire(timeout=30) for _ in range(2))
 
 
 def test_a_horn_query_ends_with_the_budget(monkeypatch):

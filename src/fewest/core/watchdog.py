@@ -80,7 +80,9 @@ class _Watchdog:
             watched.saw_ctrl_c |= ctrl_c and watched.on_main_thread
             # Again at each look: a solver ignores an interrupt that comes before it has begun.
             if watched.saw_ctrl_c or watched.call.is_overdue():
-                watched.interrupt()
+                # Z3's bindings raise here the error that the interrupted call has just left.
+                with suppress(Exception):
+                    watched.interrupt()
 
 
 @contextmanager
