@@ -99,6 +99,17 @@ def test_a_trap_comes_with_the_step_that_enters_it(lines, way):
     assert (problem["kind"], events(problem).endswith(way)) == ("trap", True)
 
 
+def test_a_trap_is_found_although_an_input_cannot_be_enumerated():
+    body = [
+        *("a a | Put(w) | on | on = w > 0.5", "a b | One() | | r += 0.25", "c z | Go()"),
+        *("b c | Two() | r == 0.75 | r += 0.25", "a a | Up() | | r += 0.25"),
+        *("c b | Back() | | on = not on", "b b | Flip() | | r = 2 - r"),
+        *("a c | Add(n) | | r += n / 2", "b a | Home(n) | r > 1.5 | r += n / 2"),
+    ]
+    variables = {"r": "real 0..2", "n": "int 0..2", "w": "real 0..1", "on": "bool"}
+    assert "trap" in {each["kind"] for each in problems(*body, exit="z", variables=variables)}
+
+
 def test_a_way_out_that_is_only_long_is_no_trap():
     assert (
         problems("a a | Up() | | n += 1", "a z | Go() | n > 300", exit="z", initial={"n": 0}) == []

@@ -10,7 +10,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from typing import Literal, NamedTuple
 
 from fewest.machines.goals.goal import Goal, Subject, in_order
@@ -25,6 +25,7 @@ from fewest.machines.search.path_finder import PathFinder
 from fewest.machines.search.planner import Planner, SearchOptions
 from fewest.machines.search.prover import QUICK_ROUNDS, Prover
 from fewest.machines.search.runs import QUICK_WORK
+from fewest.machines.search.state_space import SymbolicState
 from fewest.machines.search.unfolding import Unfolding
 from fewest.machines.symbolic.instances import for_some
 from fewest.machines.symbolic.lowering import SymbolicMachine
@@ -45,6 +46,8 @@ REFINEMENTS = 6
 # At effort 1: the work for unfolding the machine, and for trying the likely traps.
 UNFOLDING_WORK = 60_000
 TRAP_WORK = 200_000
+# The work for executing it symbolically, breadth first.
+SYMBOLIC_WORK = 20_000
 # The most conditions under which a likely trap is sought.
 MAX_SUSPECTS = 40
 
@@ -223,12 +226,38 @@ class TrapFinder:
         ]
         found = self._runs_to(list(dict.fromkeys((*suspects, *ways)))[:MAX_SUSPECTS], 1)
         runs = [sent for _, sent in found]
+        paths = [*self._cut_off(), *paths]
         limit = budget.used + TRAP_WORK * max(budget.effort, 1)
         for sent in chain(runs, map(self._with_inputs, paths)):
             if budget.used > limit or budget.stopped:
                 return
             if sent and self._is_trap(self._end(sent)):
                 yield self._until_trapped(sent)
+
+    def _cut_off(self) -> list[Path]:
+        """Runs to symbolic states all of whose successors have been seen, and include no exit."""
+        finder, budget = self.finder, self.solver.budget
+        monitors, limit = finder.monitors([]), budget.used + SYMBOLIC_WORK
+        nodes, free = [finder.begin(monitors)], []
+        before: dict[SymbolicState, list[SymbolicState]] = {nodes[0].state: []}
+        for node in nodes:
+            location = node.state.location
+            if location in self.system.exits or budget.used > limit or budget.stopped:
+                free.append(node.state)
+            for edge in (
+                () if budget.used > limit or budget.stopped else self.system.leaving[location]
+            ):
+                if after := finder.follow(monitors, [SymbolicStep(edge)], node):
+                    nodes += () if after.state in before else (after,)
+                    before.setdefault(after.state, []).append(node.state)
+        reached = set(free)
+        for state in free:
+            free += (new := set(before[state]) - reached)
+            reached |= new
+        entries = (
+            n for n in nodes if n.state not in reached and n.parent and n.parent.state in reached
+        )
+        return [node.path() for node in islice(entries, MAX_SUSPECTS)]
 
     def _until_trapped(self, sent: Sent) -> Sent:
         ends = range(len(sent))
