@@ -1,12 +1,13 @@
 """Concrete runs of a machine on inputs like those of one test."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
 from itertools import chain, islice, product
 from typing import NamedTuple
 
 from fewest.machines.interpreter import Snapshot, at_rest, enabled, fire, react, start
 from fewest.machines.language.expressions import Fault, Literal, subexpressions
-from fewest.machines.language.values import Value, kind_of
+from fewest.machines.language.values import Kind, Type, Value
 from fewest.machines.model import Machine, Transition
 from fewest.machines.replay import replay
 from fewest.machines.steps import Step
@@ -135,16 +136,15 @@ class Walker:
         limits = [*(p.value for p in parts if isinstance(p, Literal)), *now.variables.values()]
         near = (v + by for v in limits if type(v) is int for by in (1, -1))
         values = (*recent[:1], of.high, of.low, *self._values, *limits, *near, *of.symbols)
-        fitting = (v for v in (*values, *_SIMPLE_VALUES) if v is not None and of.holds(v))
-        return list(dict.fromkeys(fitting))
+        return _fitting(of, (*values, *_SIMPLE_VALUES))
 
     def simpler(self, name: str, value: Value) -> list[Value]:
         """Values of a parameter that are easier to read than this one, the easiest first."""
         of = self.machine.variables[name]
         values: list[Value] = [*_SIMPLE_VALUES, of.default]
-        if not isinstance(value, str | bool) and kind_of(value).is_number:
+        if isinstance(value, int | Fraction) and of.kind.is_number:
             values += (value // 10, value // 2, int(value))
-        fitting = {each for each in values if of.holds(each) and _size(each) < _size(value)}
+        fitting = (each for each in _fitting(of, values) if _size(each) < _size(value))
         return [] if of.symbols else sorted(fitting, key=_size)
 
     def _starts_alike(self, steps: Sequence[Step]) -> bool:
@@ -159,8 +159,17 @@ class Walker:
             raise OutOfWorkError
 
 
+def _fitting(of: Type, values: Iterable[Value | None]) -> list[Value]:
+    """The distinct values of this type. An adapter gets a real as a float, even a whole one."""
+    held = (each for each in values if each is not None and of.holds(each))
+    reals = (
+        Fraction(each) if of.kind is Kind.REAL and type(each) is int else each for each in held
+    )
+    return list(dict.fromkeys(reals))
+
+
 def _size(value: Value) -> tuple[bool, float, bool]:
     """Whole numbers come before fractions, and small before large."""
-    if isinstance(value, int):
-        return False, abs(value), value < 0
+    if isinstance(value, int | Fraction) and value.denominator == 1:
+        return False, abs(int(value)), value < 0
     return True, len(str(value)), False
