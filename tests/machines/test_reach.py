@@ -1,5 +1,7 @@
 """`reach` gives the shortest test to one state or transition."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -78,6 +80,12 @@ def test_automatic_steps_follow_only_where_they_must(guard, more):
     machine = sketch("a b | Go(n) | n >= 0", f"b c | | {guard}")
     suite = fewest.generate(machine, reach="b")
     assert ([step.state for step in suite[0].steps], suite.minimal) == (["b", *more], True)
+
+
+def test_a_predefined_path_is_not_taken_for_the_test():
+    machine = sketch("a b | Go()", "a c | Leave()", "c d | Stop()")
+    suite = fewest.generate(replace(machine, predefined_paths=(("t1",),)), reach="d")
+    assert [[step.state for step in test.steps] for test in suite] == [["c", "d"]]
 
 
 def test_an_impossible_goal_has_its_reason():

@@ -54,6 +54,8 @@ def shortest_test(machine: Machine, name: str, options: Options) -> Generated[Sc
     outcome, found = Outcome(goal.subject, "covered"), _Shortest((), 0)
     if goal.milestones:
         anywhere = replace(machine, exits=(), predefined_paths=())
+        # Without this, the planner would look for faults too.
+        options = replace(options, cover="transitions")
         with budget.part(PLANNING_SHARE).applied():
             planned = plan_suite(anywhere, None, [goal], options).coverage
         outcome = planned.outcomes[0]
