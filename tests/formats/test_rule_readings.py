@@ -52,6 +52,26 @@ def allowed(loaded):
         ("auto, 1, 8", "x = auto or x > 4", "auto, 8"),
         ("auto, 1, 8", "x != 1", "auto, 8"),
         ("100,200,300", "x > 100", "200, 300"),
+        ("1.25, 1.75", "x > 1.5", "1.75"),
+        ("1.10, 1.20, 1.30", "x > 1.2", "1.30"),
+        ("0.49, 0.50, 0.51", "x >= 0.5", "0.50, 0.51"),
+        ("1.6, 1.75, 1.82", "x > 1.8", "1.82"),
+        ("5, 10.49, 10.51", "x > 10.5", "10.51"),
+        ("4.49, 9.19, 12.30", "x > 9.5", "12.30"),
+        ("0.3, 0.12", "x * 2 > 0.5", "0.3"),
+        ("0.19, 0.21", "x > 0.2", "0.21"),
+        ("0.5, 0.25", "x > 0.3", "0.5"),
+        ("0, 10s, 1min", "x > 0", "10s, 1min"),
+        ("0%, 5%", "x > 0", "5%"),
+        ("30s, 2m, 1h", "x > 1m", "2m, 1h"),
+        ("50cm, 2m, 1km", "x > 1m", "2m, 1km"),
+        ("1 day, 2 weeks", 'x > "10 days"', "2 weeks"),
+        ("512Mi, 2Gi", "x >= 1Gi", "2Gi"),
+        ("100Mbps, 1Gbps", "x > 200Mbps", "1Gbps"),
+        ("'9:30', '17:00'", "x < 12:00", "9:30"),
+        ("0, 1, 2", "x > 0 and 4 / x > 2", "1"),
+        ("1..5, 6..9", 'x != "1..5"', "6..9"),
+        ("'1..5'", "x", "1..5"),
     ],
 )
 def test_one_reading(values, rule, expected):
@@ -63,6 +83,12 @@ def test_one_reading(values, rule, expected):
     [
         ("3.8, 3.9, 3.10", "x >= 3.9", "3.9, 3.10", "3.9"),
         ("3.11, 3.12, 4", "x > 3.9", "3.11, 3.12, 4", "4"),
+        ("4.19, 5.10, 6.12", "x >= 5.4", "5.10, 6.12", "6.12"),
+        ("0.9, 0.11", "x >= 0.9", "0.9, 0.11", "0.9"),
+        ("0.12, 0.14, 1", "x >= 0.9", "0.12, 0.14, 1", "1"),
+        ("1.100, 1.102, 2", "x >= 1.99", "1.100, 1.102, 2", "2"),
+        ("0, 1, 2", "4 / x > 2", "0, 1", "1"),
+        ("1, 2, 4", "rem(4, x - 1) = 0", "1, 2", "2"),
         ("1.99, 1.100", "x >= 1.99", "1.99, 1.100", "1.99"),
         ("3.11, 3.12.1", "x <= 3.12", "3.11, 3.12.1", "3.11"),
         ("16, 70, 70+", "x >= 70", "70, 70+", "70"),
@@ -95,6 +121,12 @@ def test_an_error_shows_both_spellings(values, rule, first, second):
         ("1000MB, 2GB", "x < 1GB", "1,000 or 1,024"),
         ("01/02/2024, 03/01/2024", "x > 02/01/2024", "the day or the month"),
         ("3.9, 3.10", "x - 3.9 >= 0", "look like versions"),
+        ("1..5", "x", "'1..5' would be one value"),
+        ("int 0..120", "x", "would be one value"),
+        ("0.5 to 2", "x", "would be one value"),
+        ("1, 2, ..., 9", "x", "would be one value"),
+        ("iOS 9, iOS 17", 'x > "iOS 10"', "how to order"),
+        ("1M, 1B", "x > 5M", "'1B' of x is not an amount"),
         ("5, 70+", "x != 70", "has no value '70'"),
         ("small, large", "x > small", "how to order"),
         ("1.2.3, 2", "x + 1 > 2", "'1.2.3' of x is not a number"),
@@ -115,6 +147,23 @@ def test_an_expected_result_must_say_what_a_word_gives():
     loaded = fewest.loads(fewest.convert(data | {"expect": expect}, "yaml"))
     found = [(case["D"], case.get("E")) for case in every_case(loaded)]
     assert found == [("minor", 32), ("refer", None)]
+
+
+def test_a_name_may_say_that_values_are_decimals():
+    data = {
+        "unit price": [1.5, 1.12],
+        "constraints": ['"unit price" * 2 > 2 -> "unit price" > 1.2'],
+    }
+    assert [case["unit price"] for case in every_case(data)] == [1.5]
+
+
+def test_an_expected_result_must_say_what_a_division_by_zero_gives():
+    tree = {"debt": [1, 9], "income": [0, 4]}
+    table = {"refuse": "debt / income > 1", "grant": "otherwise"}
+    with pytest.raises(ModelError, match="The divisor income can be 0"):
+        fewest.load({"tree": tree, "expect": {"D": table}})
+    cases = every_case({"tree": tree, "expect": {"D": {"refer": "income = 0"} | table}})
+    assert [case["D"] for case in cases] == ["refer", "grant", "refer", "refuse"]
 
 
 TREE = {"os": ["a", "b"], "db": ["lite", {"pg": {"v": [15, 16]}}]}

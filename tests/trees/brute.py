@@ -147,7 +147,7 @@ class RandomTree:
 
     def _comparison(self, symbol, test):
         """It says that it fails where a parameter has no number, as the language demands."""
-        self.read = {}
+        self.read, self.divisors = {}, []
         (left, one), (right, other) = self.term(2), self.term(self.random.randint(0, 1))
         numbers = {
             parameter: [v for v in self.parameters[parameter] if number_of(v) is not None]
@@ -156,9 +156,13 @@ class RandomTree:
         guards = [
             f"{p} in ({', '.join(str(number_of(v)) for v in vs)})" for p, vs in numbers.items()
         ]
+        divisors = self.divisors.copy()
+        guards += [f"{name} + 0 != 0" for name, _ in divisors]
 
         def holds(s):
             if any(s.isdisjoint(values) for values in numbers.values()):
+                return False
+            if any(divisor(s) == 0 for _, divisor in divisors):
                 return False
             return symbol == "!=" if None in (one(s), other(s)) else test(one(s), other(s))
 
@@ -178,6 +182,8 @@ class RandomTree:
             [self.term(0, explicit), (constant, lambda _: Fraction(constant))]
         )
         symbol = random.choice(["+", "+", "-", "-", "*", "*", "/", "//", "%"])
+        if symbol in ("/", "//", "%") and right != constant and not explicit:
+            self.divisors.append((right, other))
 
         def value(s):
             if None in (one(s), other(s)) or (other(s) == 0 and symbol in ("/", "//", "%")):

@@ -133,6 +133,24 @@ def test_each_edit_of_a_calculation_has_a_test():
     assert all(map(any, zip(*rows, strict=True)))
 
 
+def test_totals_bounds_and_edits_count_outcomes():
+    def model(**table):
+        return {"tree": {"A": [1, 2, 3]}, "expect": {"R": table}}
+
+    old = model(one="A = 1", two="A = 2", never="A > 3", rest="otherwise")
+    for strength in 1, "all":
+        result = fewest.generate(old, strength=strength).to_json()
+        assert result["totals"] == {"covered": 6, "missed": 0, "impossible": 1, "unknown": 0}
+        assert len(result["outcomes"]) == 4
+    assert fewest.check(old, [{"A": 1}]).to_json()["totals"]["missed"] == 4
+    suite = fewest.generate(
+        model(one="A < 9", two="A = 2", never="A > 3", rest="otherwise"), since=old
+    )
+    assert (len(suite), suite.minimal, suite.to_json()["totals"]["covered"]) == (2, True, 2)
+    renamed = model(first="A = 1", two="A = 2", never="A > 3", rest="otherwise")
+    assert [edit["name"] for edit in fewest.diff(old, renamed).to_json()["edits"]] == ["R"]
+
+
 def test_a_new_value_changes_no_result():
     expect = {"R": {"new": "P >= 3.10.0", "old": "otherwise"}}
     old, new = (

@@ -12,7 +12,7 @@ from fewest.core.wording import counted, percent
 from fewest.engines.covering_arrays.problem import Problem, Row, Value
 from fewest.trees.dead import DeadNode, dead_warnings
 from fewest.trees.generate import TUPLES_LISTED, CoveringSuite
-from fewest.trees.outcomes import Outcome, Status, outcome_remarks, outcomes_json
+from fewest.trees.outcomes import Outcome, Status, outcome_remarks, outcomes_json, with_outcomes
 from fewest.trees.rendering import Case, alias_remarks
 from fewest.trees.suite import CaseList
 
@@ -77,6 +77,9 @@ class TupleCoverage(Coverage):
     @cached_property
     def outcomes(self) -> Mapping[Outcome, Status]:
         return self.goals.outcomes.statuses(self.rows)
+
+    def totals(self) -> dict[str, int | None]:
+        return with_outcomes(super().totals(), self.outcomes)
 
     def outcomes_that_are(self, status: Status) -> list[str]:
         return [goal.text for goal, own in self.outcomes.items() if own == status]

@@ -16,7 +16,15 @@ from fewest.trees.constraints.counting import count_test_cases
 from fewest.trees.constraints.mdd import Decision, Mdd
 from fewest.trees.dead import DeadNode, dead_nodes, dead_warnings
 from fewest.trees.model import TreeModel
-from fewest.trees.outcomes import Outcome, OutcomeGoals, Status, declared_outcomes, outcome_remarks
+from fewest.trees.outcomes import (
+    Outcome,
+    OutcomeGoals,
+    Status,
+    declared_outcomes,
+    outcome_remarks,
+    outcomes_json,
+    with_outcomes,
+)
 from fewest.trees.rendering import Case, alias_remarks
 from fewest.trees.sat_queries import SatQueries
 from fewest.trees.suite import CaseList
@@ -123,14 +131,16 @@ class _AllCovered(Coverage):
             return "These are all the test cases."
         return f"{counted(self._cases.number, 'test')}: the model has no other test case."
 
-    @property
-    def remarks(self) -> Sequence[str]:
+    @cached_property
+    def _outcomes(self) -> dict[Outcome, Status]:
         model = self._cases.model
         outcomes = OutcomeGoals(model, list(declared_outcomes(model)))
-        impossible: dict[Outcome, Status] = {
-            goal: "impossible" for goal in outcomes.goals if outcomes.is_possible(goal) is False
-        }
-        return outcome_remarks(impossible) + alias_remarks(model, self._cases)
+        of: dict[bool | None, Status] = {True: "covered", False: "impossible", None: "unknown"}
+        return {goal: of[outcomes.is_possible(goal)] for goal in outcomes.goals}
+
+    @property
+    def remarks(self) -> Sequence[str]:
+        return outcome_remarks(self._outcomes) + alias_remarks(self._cases.model, self._cases)
 
     @cached_property
     def dead(self) -> Sequence[DeadNode]:
@@ -144,11 +154,13 @@ class _AllCovered(Coverage):
         return Findings("missing", "", ())
 
     def totals(self) -> dict[str, int | None]:
-        return {"covered": self._cases.number, "missed": 0, "impossible": 0, "unknown": 0}
+        cases = {"covered": self._cases.number, "missed": 0, "impossible": 0, "unknown": 0}
+        return with_outcomes(cases, self._outcomes)
 
     def to_json(self) -> dict[str, Any]:
         goals = {"covered": self._cases.number, "impossible": 0, "unknown": 0}
-        return {"strength": "all", "lower_bound": self._cases.number, "goals": goals}
+        fields = {"strength": "all", "lower_bound": self._cases.number, "goals": goals}
+        return fields | outcomes_json(self._outcomes)
 
     def views(self, statuses: Mapping[str, str]) -> Sequence["Section | None"]:
         from fewest.core.views import MAX_ROWS

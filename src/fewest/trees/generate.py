@@ -93,8 +93,7 @@ def cover_goals(
 
     complete = _rows_of(parts)
     if not done:
-        least = outcomes.least_tests(complete)
-        lower_bound = max(lower_bound, min(least, 1) if goals.only_new else least)
+        lower_bound = max(lower_bound, outcomes.least_tests(complete))
     required = sum(sum(part.gains) for part in parts)
     unknown = sum(part.solution.unknown for part in parts)
     cut = max_tests is not None and max_tests < len(complete)

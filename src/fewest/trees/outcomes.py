@@ -30,11 +30,15 @@ Status = Literal["covered", "missed", "impossible", "unknown"]
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """A test meets this goal if all the `formulas` hold. They are None if too large to state."""
+    """A test meets this goal if all the `formulas` hold. They are None if too large to state.
+
+    No test meets two goals of one column that have the same `group`, unless that is None.
+    """
 
     column: str
     text: str
     formulas: tuple[Formula, ...] | None
+    group: str | None = "outcome"
 
 
 def declared_outcomes(model: TreeModel) -> Iterator[Outcome]:
@@ -130,9 +134,10 @@ class OutcomeGoals:
         }
 
     def least_tests(self, rows: Sequence[Row]) -> int:
-        """No fewer tests meet the goals that these rows do: a test has one outcome in a column."""
+        """No fewer tests meet the goals that these rows do."""
         met = (goal for goal, held in self.holders(rows).items() if held)
-        return max(Counter(goal.column for goal in met).values(), default=0)
+        groups = Counter((goal.column, goal.group or goal) for goal in met)
+        return max(groups.values(), default=0)
 
     def missed(self, rows: Sequence[Row]) -> list[Outcome]:
         return [goal for goal, status in self.statuses(rows).items() if status == "missed"]
@@ -199,6 +204,14 @@ def outcome_remarks(statuses: Mapping[Outcome, Status]) -> list[str]:
             more = [f"{len(texts) - NAMED:,} more"] if len(texts) > NAMED else []
             remarks.append(sentence.format("; or ".join([*texts[:NAMED], *more])))
     return remarks
+
+
+def with_outcomes(
+    totals: Mapping[str, int | None], statuses: Mapping[Outcome, Status]
+) -> dict[str, int | None]:
+    """The totals of other goals, with the outcomes counted in."""
+    counts = Counter[str](statuses.values())
+    return {name: None if n is None else n + counts[name] for name, n in totals.items()}
 
 
 def outcomes_json(statuses: Mapping[Outcome, Status]) -> dict[str, list[dict[str, str]]]:

@@ -8,6 +8,7 @@ from fractions import Fraction
 
 from fewest.core.errors import LimitError, Location, ModelError
 from fewest.formats.trees.rule_grammar import excerpt, split_number
+from fewest.formats.trees.shape import RANGE
 from fewest.trees.formulas import Number, ValueOf
 from fewest.trees.nodes import MAX_NODES, Node, NodeKind
 
@@ -166,6 +167,8 @@ class ParameterList:
 
     def _traps(self, texts: list[str]) -> Iterator[str]:
         """Readings that scripts may rely on, but that the author probably did not mean."""
+        if len(texts) == 1 and RANGE.fullmatch(texts[0]):
+            yield f"PICT has no ranges, so '{texts[0]}' is one value."
         if "" in texts:
             yield "One of the values is empty. A separator at the end of a line adds such a value."
         if halved := next((t for t in texts if t.startswith('"') and t.count('"') == 1), None):

@@ -173,7 +173,8 @@ class RuleText:
             parameter = self.model.parameter_of[term.parameter]
             if term != numbers_of(parameter) or set(term.table) == {None}:
                 raise _UnwritableError
-            explicit |= nested and rise_only_as_versions([v.name for v in parameter.values])
+            names = [value.name for value in parameter.values]
+            explicit |= nested and rise_only_as_versions(names, parameter.column)
             return f"number({self.column(parameter)})" if explicit else self.column(parameter)
         if isinstance(term, int | Fraction):
             text = number_text(term)

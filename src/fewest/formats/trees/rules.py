@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 from math import ceil, floor
-from typing import TYPE_CHECKING, Any, NoReturn, cast
+from typing import Any, NoReturn, cast
 
 from fewest.core.errors import Location, ModelError, errors_at
 from fewest.core.numbers import parse_number
@@ -17,11 +17,13 @@ from fewest.formats.trees.scales import (
     DATE,
     LOCAL_DATE,
     NUMBERS,
+    TIME,
     VERSIONS,
     Scale,
     rise_only_as_versions,
 )
 from fewest.formats.trees.sides import MIRRORED, Side, compared_on, scale_of
+from fewest.formats.trees.undefined import DIVISIONS, Doubt, ZeroDivisor
 from fewest.trees import arithmetic
 from fewest.trees.formulas import (
     FALSE,
@@ -49,9 +51,6 @@ from fewest.trees.formulas import (
 from fewest.trees.model import TreeModel
 from fewest.trees.parameters import Parameter
 from fewest.trees.paths import PathIndex
-
-if TYPE_CHECKING:
-    from fewest.formats.trees.undefined import Doubt
 
 GRAMMAR = r"""
 start: equivalence
@@ -155,6 +154,7 @@ class TreeRules(RuleBuilder):
         self.warnings: dict[str, None] = {}
         # How each comparison was written, where, and what it takes its values for.
         self._written: dict[Compare, tuple[str, Location, str]] = {}
+        self._divisors: dict[Term, str] = {}
         self._is_calculated = False
 
     def rule(self, source: SourceText) -> Rule:
@@ -172,19 +172,24 @@ class TreeRules(RuleBuilder):
         check_nesting(term, source.location)
         return term
 
-    def two_readings(self, doubt: "Doubt") -> ModelError:
+    def two_readings(self, doubt: Doubt) -> ModelError:
         from fewest.formats.trees.rule_text import name_text
 
         text, location, noun = self._written[doubt.comparison]
-        parameter, value = doubt.gap
-        name = name_text(self.names.shortest(parameter.node))
-        if value is None:
+        gap = doubt.gap
+        if isinstance(gap, ZeroDivisor):
+            name = self._divisors[gap.divisor]
+            problem = f"The divisor {name} can be 0"
+            passes, fails = f"{name} = 0 or {text}", f"{name} != 0 and {text}"
+        else:
+            parameter, value = gap
+            name = name_text(self.names.shortest(parameter.node))
             problem = f"{parameter.column} can be absent"
             passes, fails = f"{name} -> {text}", f"{name} and {text}"
-        else:
-            problem = f"The value '{value.name}' of {parameter.column} is not {noun}"
-            label = name_text([parameter.labels[parameter.values.index(value)]])
-            passes, fails = f"{name} = {label} or {text}", f"{name} != {label} and {text}"
+            if value:
+                problem = f"The value '{value.name}' of {parameter.column} is not {noun}"
+                label = name_text([parameter.labels[parameter.values.index(value)]])
+                passes, fails = f"{name} = {label} or {text}", f"{name} != {label} and {text}"
         return ModelError(
             f"{problem}, so {text} has two readings. Write ({passes}) if it holds there, or "
             f"({fails}) if it does not.",
@@ -226,11 +231,8 @@ class TreeRules(RuleBuilder):
             return ".".join(map(quoted, segments))
         amount = AMOUNT.fullmatch(text)
         has_symbol = amount and not (amount[1] + amount[3]).isalpha()
-        return (
-            quoted(text)
-            if has_symbol or DATE.fullmatch(text) or LOCAL_DATE.fullmatch(text)
-            else text
-        )
+        is_moment = any(form.fullmatch(text) for form in (DATE, LOCAL_DATE, TIME))
+        return quoted(text) if has_symbol or is_moment else text
 
     def _warn(self, message: str) -> None:
         self.warnings[warning_at(self.source.location, message)] = None
@@ -355,7 +357,8 @@ class TreeRules(RuleBuilder):
 
     def _refuse_unordered(self, left: Side, right: Side) -> NoReturn:
         for side in left, right:
-            if not (side.parameter or side.text[0].isdigit() or self.names.matches(side.texts)):
+            is_amount = re.search(r"(?<![^\W\d])\d", side.text)
+            if not (side.parameter or is_amount or self.names.matches(side.texts)):
                 self.names.parameter(side.texts, self.here)
         raise self.error(
             f"Cannot tell how to order '{left.texts[-1]}' and '{right.texts[-1]}'. Both sides must "
@@ -432,13 +435,17 @@ class TreeRules(RuleBuilder):
 
     def calculate(self, left: Any, symbol: str, right: Any) -> Operand:
         for part in left, right:
-            if isinstance(part, _Name) and rise_only_as_versions(self._side(part).texts):
+            own = self._parameter(part) if isinstance(part, _Name) else None
+            if own and rise_only_as_versions(self._side(part).texts, own.column):
                 raise self.error(
                     f"The values of {part.text} look like versions. Compare version({part.text}), "
                     f"or calculate with number({part.text})."
                 )
         left, right, operator = self.operand(left), self.operand(right), cast(Operator, symbol)
         text = excerpt(f"{_nested(left, symbol)} {symbol} {_nested(right)}")
+        if operator in DIVISIONS:
+            self._divisors.setdefault(right.term, right.text)
+            text = f"{symbol}({left.text}, {right.text})" if symbol.isalpha() else text
         if not (isinstance(left.term, Scalar) and isinstance(right.term, Scalar)):
             return Operand(calculation(operator, left.term, right.term), True, text)
         number = arithmetic.calculate(operator, left.term, right.term)

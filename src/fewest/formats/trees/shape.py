@@ -5,11 +5,15 @@ from collections import Counter
 from itertools import pairwise
 
 from fewest.core.errors import Location, ModelError
+from fewest.core.numbers import parse_number
 from fewest.core.wording import shortened
 from fewest.formats.yaml_nodes import MapNode, Scalar, YamlNode, as_list, is_empty, name_of
 from fewest.trees.nodes import Node, NodeKind
 
 _RULE = re.compile(r"\s(req|mex|->|=>|<->|[<>!=]?=|[<>])\s")
+RANGE = re.compile(
+    r"((int|float) )?[-+]?\d[\d.]*?( ?\.{2,3} ?| to )[-+]?\d[\d.]*|range\(\d+\)|\.{2,3}|…"
+)
 _THOUSANDS = re.compile(r"(\D*[1-9]\d{0,2}),(\d{3})(\.\d+)?\D*")
 
 
@@ -33,6 +37,7 @@ def _named(key: Scalar, body: YamlNode | None) -> Node:
         items = as_list(body)
         _require_brackets(key, items)
         _refuse_split_numbers(items)
+        _refuse_range(items)
         kind, children = NodeKind.XOR, _alternatives(items)
         if not children:
             raise ModelError(f"'{key.text or 'tree'}' has an empty list of values.", key.location)
@@ -64,6 +69,20 @@ def _require_brackets(key: Scalar, items: list[YamlNode]) -> None:
                 f"A list needs brackets: write {key.text or 'tree'}: [{values}]. "
                 "If this is one value, put it in quotes.",
                 location,
+            )
+
+
+def _refuse_range(items: list[YamlNode]) -> None:
+    """`1..5` alone, or the dots in `[1, 2, ..., 9]`, would be one value. `[1..5, 6..9]` is two."""
+    scalars = [item for item in items if isinstance(item, Scalar) and item.location.line]
+    has_number = any(parse_number(each.text) is not None for each in scalars)
+    for item in scalars:
+        stands_for_more = len(items) == 1 if item.text.strip(".…") else has_number
+        if stands_for_more and not item.quoted and RANGE.fullmatch(item.text):
+            raise ModelError(
+                f"'{item.text}' would be one value. List the values to test, as in [1, 2, 5]. "
+                "If this is one value, put it in quotes.",
+                item.location,
             )
 
 

@@ -33,8 +33,10 @@ from fewest.trees.nodes import Node
 from fewest.trees.parameters import Parameter
 from fewest.trees.validity import RowSets
 
+DIVISIONS = ("/", "//", "%", "quot", "rem")
 
-class Gap(NamedTuple):
+
+class NoNumber(NamedTuple):
     """A value that a comparison cannot read. None stands for the parameter's being absent."""
 
     parameter: Parameter
@@ -50,6 +52,21 @@ class Gap(NamedTuple):
         if self.value is None:
             return True
         return self.parameter.is_invalid(self.parameter.values.index(self.value))
+
+
+class ZeroDivisor(NamedTuple):
+    divisor: Term
+
+    @property
+    def formula(self) -> Formula:
+        return Compare("=", self.divisor, 0)
+
+    @property
+    def is_expected(self) -> bool:
+        return True
+
+
+Gap = NoNumber | ZeroDivisor
 
 
 class Doubt(NamedTuple):
@@ -73,13 +90,19 @@ def gaps_of(model: TreeModel, part: Formula | Term) -> Iterator[Gap]:
     if isinstance(part, ValueOf):
         parameter = model.parameter_of[part.parameter]
         pairs = zip(parameter.values, part.table, strict=True)
-        yield from (Gap(parameter, value) for value, meaning in pairs if meaning is None)
+        yield from (NoNumber(parameter, value) for value, meaning in pairs if meaning is None)
         if parameter.condition is not None:
-            yield Gap(parameter, None)
+            yield NoNumber(parameter, None)
     # An absent parameter equals nothing, and that is all that `=` can mean.
     elif not _is_plain_equality(part):
         for each in parts(part):
             yield from gaps_of(model, each)
+        if isinstance(part, Arithmetic) and part.operator in DIVISIONS:
+            yield from map(ZeroDivisor, filter(_may_be_zero, part.operands[1:]))
+
+
+def _may_be_zero(term: Term) -> bool:
+    return 0 in term.table if isinstance(term, ValueOf) else isinstance(term, Arithmetic)
 
 
 def _is_plain_equality(part: Formula | Term) -> bool:
@@ -106,7 +129,9 @@ def first_doubt(model: TreeModel) -> Doubt | None:
     try:
         solver = ConditionSolver(replace(model, rules=rules), changes.values())
     except LimitError:
-        return next(_candidates(model, next(iter(changes))))
+        # Most divisors are never 0, so one that cannot be checked is trusted.
+        doubts = (doubt for question in changes for doubt in _candidates(model, question))
+        return next((doubt for doubt in doubts if isinstance(doubt.gap, NoNumber)), None)
     for question, change in changes.items():
         if row := solver.find([change]):
             return _culprit(model, question, RowSets(model, [row]))
@@ -117,8 +142,8 @@ def _any_gap(gap: Gap) -> bool:
     return True
 
 
-def _is_word(gap: Gap) -> bool:
-    return gap.value is not None
+def _is_present(gap: Gap) -> bool:
+    return isinstance(gap, ZeroDivisor) or gap.value is not None
 
 
 def _questions(model: TreeModel) -> Iterator[_Question]:
@@ -129,7 +154,7 @@ def _questions(model: TreeModel) -> Iterator[_Question]:
         earlier: list[Formula] = []
         for formula, _ in expectation.cases:
             for wanted in True, False:
-                yield _Question(formula, wanted, _is_word, all_of(earlier))
+                yield _Question(formula, wanted, _is_present, all_of(earlier))
             earlier.append(negation(formula))
 
 

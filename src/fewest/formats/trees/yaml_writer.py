@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from fewest.core.errors import ModelError, errors_at
 from fewest.formats.trees.rule_text import RuleText
 from fewest.formats.trees.rules import quoted
+from fewest.formats.trees.shape import RANGE
 from fewest.trees.arithmetic import number_text
 from fewest.trees.formulas import TRUE, Rule
 from fewest.trees.model import Expectation, IncludedTest, TreeModel
@@ -57,7 +58,8 @@ def _yaml_node(data: _Data) -> Any:
     if isinstance(data, list | tuple):
         items = [_yaml_node(item) for item in data]
         return yaml.SequenceNode(tag + "seq", items, flow_style=isinstance(data, tuple))
-    return yaml.ScalarNode(tag + "str", data or "", style='"' if data in ("", "<<") else None)
+    needs_quotes = data in ("", "<<") or RANGE.fullmatch(data or "")
+    return yaml.ScalarNode(tag + "str", data or "", style='"' if needs_quotes else None)
 
 
 def _body(node: Node) -> _Data:

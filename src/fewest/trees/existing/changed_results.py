@@ -87,11 +87,9 @@ class _Change:
         self.columns = {_key(column): column for column in columns_of(old)}
 
     def goals(self, column: Column) -> Iterator[_Choice]:
-        def goal(text: str, *formulas: Formula | None) -> Outcome:
-            stated = tuple(formula for formula in formulas if formula is not None)
-            return Outcome(
-                column.name, f"{column.name} {text}", None if None in formulas else stated
-            )
+        def goal(text: str, *formulas: Formula | None, group: str | None = None) -> Outcome:
+            stated = None if None in formulas else tuple(f for f in formulas if f is not None)
+            return Outcome(column.name, f"{column.name} {text}", stated, group)
 
         before = self.columns.get(_key(column))
         if column.term is not None:
@@ -107,7 +105,7 @@ class _Change:
         else:
             shown = self._once_shown(before)
             yield from (
-                _Choice(goal(f"= {label}", formula))
+                _Choice(goal(f"= {label}", formula, group="new"))
                 for label, formula in column.shows.items()
                 if label not in shown
             )
@@ -120,9 +118,8 @@ class _Change:
             now = _with_nothing(column.shows)
             for was, label in product(then, now):
                 if was != label:
-                    yield _Choice(
-                        goal(f"= {label}, was {was}", now[label], then[was], self.is_old_test)
-                    )
+                    formulas = now[label], then[was], self.is_old_test
+                    yield _Choice(goal(f"= {label}, was {was}", *formulas, group="changed"))
             differs = _differ(then, now)
             edits = [_differ(_with_nothing(each), now) for each in self._mutants(before, column)]
         for number, edit in enumerate(edits, 1):

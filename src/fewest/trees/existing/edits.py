@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from fewest.trees.existing.correspondence import Correspondence
+from fewest.trees.expected import Column, columns_of
 from fewest.trees.model import TreeModel
 from fewest.trees.nodes import NodeKind
 from fewest.trees.parameters import Parameter
@@ -35,10 +36,10 @@ def model_edits(old: TreeModel, new: TreeModel) -> Iterator[ModelEdit]:
     yield from (ModelEdit("added", *each) for each in now if each not in was)
     if old.strength != new.strength:
         yield ModelEdit("changed", "setting", "strength", f"from {old.strength} to {new.strength}")
-    outcomes = {each.column: _outline(each.cases) for each in old.expectations}
-    for each in new.expectations:
-        if outcomes.get(each.column, _outline(each.cases)) != _outline(each.cases):
-            yield ModelEdit("changed", "expected result", each.column)
+    outcomes = {each.name: _outline(each) for each in columns_of(old) if not each.result}
+    for each in columns_of(new):
+        if not each.result and outcomes.get(each.name, _outline(each)) != _outline(each):
+            yield ModelEdit("changed", "expected result", each.name)
 
 
 def _parameter_edits(
@@ -92,6 +93,6 @@ def _statements(model: TreeModel) -> dict[tuple[str, str], None]:
     return dict.fromkeys(found)
 
 
-def _outline(formulas: object) -> str:
+def _outline(column: Column) -> str:
     """Nodes are equal only to themselves, but they print as their paths."""
-    return repr(formulas)
+    return repr((column.cases, column.term))
