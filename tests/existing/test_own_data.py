@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
 
 import fewest
+from fewest.machines.existing.verdicts import MAX_SOLVED_STEPS
 from tests.support import examples, saved
 
 TREE = fewest.loads("tree: {OS: [linux, mac], DB: [pg, lite]}")
@@ -256,3 +257,48 @@ def test_nothing_that_fewest_wrote_is_taken_for_the_users(model):
         again = fewest.generate(model, keep=result.to_json())
         assert "(yours)" not in written(again, "out.json")[1]
         assert "no place" not in written(again, "out.csv")[2]
+
+
+def rewritten(result, name):
+    path = saved("", name)
+    fewest.save(result, path)
+    with open(path, encoding="utf-8-sig") as file:
+        return file.read()
+
+
+def test_markup_in_a_markdown_cell_stays_markup():
+    row = r"| linux | pg | [bug](https://example.org/1?a&b) is **open**: `a\|b` <br/> | \*plain\* |"
+    given = saved(f"| OS | DB | *Notes* | More |\n|-|-|-|-|\n{row}\n", "given.md")
+    for result in fewest.generate(TREE, keep=given), fewest.reduce(TREE, given):
+        lines = rewritten(result, "new.md").splitlines()
+        assert (lines[0], lines[2]) == ("| OS | DB | *Notes* | More |", row)
+
+
+def test_a_heading_between_scenarios_is_no_test():
+    rows = "A,card\nA,quit\nAt night,\nLong one,\n,card\n,look\n,quit\nThe end,\n"
+    given = saved(f"test,transition\n{rows}", "given.csv")
+    assert [test.id for test in fewest.generate(MACHINE, keep=given)] == ["A", "Long one"]
+    lines = rewritten(fewest.reduce(MACHINE, given), "new.csv").splitlines()
+    assert lines[1:] == rows.splitlines()[2:]
+
+
+def test_more_bare_paths_than_check_tries_are_all_kept():
+    looks = ["look"] * (MAX_SOLVED_STEPS // 100)
+    suite = fewest.generate(MACHINE, keep=[["card", *looks, "quit"]] * 102)
+    assert len(suite) == 102
+    assert all(test.steps[0].inputs for test in suite)
+
+
+@pytest.mark.parametrize("extension", ["csv", "json", "xlsx", "paths"])
+def test_bare_paths_stay_when_no_time_is_left_for_their_inputs(extension):
+    budget = fewest.Budget()
+    budget.cancel()
+    given = saved("test,transition,Notes\nA,card,mine\nA,look,\nA,quit,\n", "given.csv")
+    suite = fewest.generate(MACHINE, keep=given, budget=budget)
+    assert [step.transition for step in suite[0].steps] == ["card", "look", "quit"]
+    assert (suite[0].steps[0].own_fields, list(suite[0].covers)) == ({"Notes": "mine"}, [])
+    assert "before inputs were found for 1 test: A." in " ".join(suite.warnings)
+    path = saved("", f"new.{extension}")
+    with warnings.catch_warnings(action="ignore"):
+        fewest.save(suite, path)
+    assert fewest.generate(MACHINE, keep=path)[0].steps[0].inputs

@@ -238,3 +238,30 @@ def test_a_full_disk_is_one_message(capsys):
     model = saved("tree: {a: [1, 2]}", "m.yaml")
     assert main(["generate", str(model), "-f", "xlsx", "-o", "/dev/full"]) == 2
     assert capsys.readouterr().err.count("\n") == 1
+
+
+def test_a_formula_that_loses_its_cell_and_has_no_value_is_named():
+    rows = [["Pay", "Term", "Run"], ["cash", 7, 1], ["card", 6, "=C2+1"]]
+    path, said = edited(fewest.reduce(MODEL, book(rows)))
+    assert load_workbook(path).active["C2"].value == "=#REF!+1"
+    assert "had no saved value: My tests!C3 (=C2+1)" in said
+
+
+def test_steps_that_formulas_number_can_be_read_after_a_reduction():
+    steps = [("A", "card"), ("A", "quit"), ("B", "card"), ("B", "look"), ("B", "quit")]
+    counts = {f"COUNTIF(A$2:A{row},A{row})": n for row, n in enumerate([1, 2, 1, 2, 3], 2)}
+    rows = [[test, f"={count}", name] for (test, name), count in zip(steps, counts, strict=True)]
+    given = book([["test", "step", "transition"], *rows], counts)
+    path, said = edited(fewest.reduce(MACHINE, given))
+    assert [cell.value for cell in load_workbook(path).active["B"]] == ["step", 1, 2, 3]
+    assert "gave way to their values" in said
+    assert fewest.check(MACHINE, path).summary().startswith("1 test covers 3 of 3 goals")
+
+
+@pytest.mark.parametrize("part", ["charts/chart1", "comments/comment1", "tables/table1"])
+@pytest.mark.parametrize("damage", ["<cut", '<!DOCTYPE a [<!ENTITY e "x">]><a>&e;</a>'])
+def test_damage_that_only_an_edit_meets_gets_one_error(part, damage):
+    path = rich_book()
+    repacked(path, lambda parts: parts.update({f"xl/{part}.xml": damage}))
+    with pytest.raises(fewest.SuiteError, match=r"given\.xlsx: This is not a readable xlsx"):
+        edited(fewest.generate(MODEL, keep=path))

@@ -82,6 +82,8 @@ class Extras:
     fields: Mapping[str, Any] = field(default_factory=dict)
     # Cells that a CSV file left for a spreadsheet to work out.
     formulas: Collection[str] = ()
+    # Cells that hold Markdown, such as a link, each as it was typed.
+    markup: Mapping[str, str] = field(default_factory=dict)
     sheet: Sheet | None = None
 
 

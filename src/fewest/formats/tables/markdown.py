@@ -1,8 +1,8 @@
-"""Markdown tables, whose cells render as plain text and read back exactly."""
+"""Markdown tables. Cells read back exactly, and render as plain text unless typed as Markdown."""
 
 import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -23,14 +23,14 @@ def markdown_chunks(table: Table) -> Iterator[str]:
     extras, rows = extras_of(table, "markdown"), laid_out(table)
     header = next(rows)
     yield from (f"{line}\n" for (line,) in extras.before)
-    yield _line(header)
+    yield _line(header, extras.markup)
     yield "|" + " --- |" * len(header) + "\n"
-    yield from map(_line, rows)
+    yield from (_line(cells, extras.markup) for cells in rows)
     yield from (f"{line}\n" for (line,) in extras.after)
 
 
-def _line(cells: Sequence[str]) -> str:
-    return "| " + " | ".join(map(_escaped, cells)) + " |\n"
+def _line(cells: Sequence[str], markup: Mapping[str, str]) -> str:
+    return "| " + " | ".join([markup.get(cell) or _escaped(cell) for cell in cells]) + " |\n"
 
 
 @lru_cache(maxsize=4096)
@@ -57,11 +57,13 @@ def parse_markdown(text: str, file: str | None, names: ExpectedColumns) -> ReadT
     rows = (_row(lines, at) for at in span if at != span.start + 1 and lines[at].strip())
     table, _ = find_table(rows, names, file)
     around = (at for at in range(len(lines)) if at not in span and lines[at].strip())
+    typed = dict.fromkeys(cell for at in span for cell in _typed_cells(lines[at]))
     extras = Extras(
         "markdown",
         [*table.extras.parts, *(quoted_line(at + 1, [lines[at]]) for at in around)],
         before=[[line] for line in lines[: (table.location.line or 1) - 1]],
         after=[[line] for line in lines[span.stop :]],
+        markup={text: cell for cell in typed if _escaped(text := _text(cell)) != cell},
     )
     return replace(table, extras=extras)
 
@@ -85,10 +87,16 @@ def _tables(lines: Sequence[str]) -> Iterator[range]:
 
 
 def _row(lines: Sequence[str], at: int) -> GridRow:
-    line = lines[at].strip().removeprefix("|")
+    return at + 1, list(map(_text, _typed_cells(lines[at])))
+
+
+def _typed_cells(line: str) -> list[str]:
     # The pattern also matches the nothing at the end of a line.
-    cells = _CELL.findall(line)[:-1]
-    return at + 1, [_ESCAPE.sub(_unescaped, cell.strip()) for cell in cells]
+    return list(map(str.strip, _CELL.findall(line.strip().removeprefix("|"))[:-1]))
+
+
+def _text(cell: str) -> str:
+    return _ESCAPE.sub(_unescaped, cell)
 
 
 def _unescaped(found: re.Match[str]) -> str:

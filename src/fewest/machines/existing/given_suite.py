@@ -10,6 +10,7 @@ from fewest.core.errors import NOWHERE, Location
 from fewest.core.tables import Extras, NewRow, ReadTable, Record, Table, beside, cell_of
 from fewest.machines.interpreter import Output
 from fewest.machines.step_cells import (
+    ID_COLUMNS,
     STEP_COLUMNS,
     STEP_FIELDS,
     cell_of_inputs,
@@ -106,7 +107,10 @@ class GivenSuite:
         """Some of the tests as a table, with every field or column that they came with."""
         if self.table:
             kept = (NewRow(test.id, {}, record) for test in tests for record in test.records)
-            return self.table.rewritten((), {}, kept)
+            # These cells say what a test is, so a workbook must keep the values of their formulas.
+            read = {*ID_COLUMNS, *STEP_COLUMNS, *STEP_FIELDS, "path", "configuration"}
+            positions = {name: at for at, name in enumerate(self.table.header) if name in read}
+            return self.table.rewritten((), positions, kept)
         rows = [row for test in tests for row in self._rows(test, constants)]
         used = dict.fromkeys((*STEP_COLUMNS[:3], *(key for row in rows for key in row)))
         header = list(dict.fromkeys((*(key for key in STEP_COLUMNS if key in used), *used)))

@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import inf
 
-from fewest.core.coverage import Finding
+from fewest.core.budget import Budget
 from fewest.core.kind import Generated, SuiteSource, Upkeep
 from fewest.core.options import Options
 from fewest.core.tables import beside
+from fewest.core.wording import counted, listing
 from fewest.machines.change.comparison import Change
 from fewest.machines.existing.given_suite import GivenTest
 from fewest.machines.existing.kept_suite import KeptScenarios
 from fewest.machines.existing.own_data import OwnData
 from fewest.machines.existing.reading import read_suite
 from fewest.machines.existing.repair.repairer import Repair, Repairer
-from fewest.machines.existing.running import configuration_of
-from fewest.machines.existing.verdicts import Judge
+from fewest.machines.existing.running import configuration_of, messages
+from fewest.machines.existing.verdicts import Judge, Verdict
 from fewest.machines.generate import KeptTest, plan_suite
 from fewest.machines.goals.data_goals import AnyGoal
 from fewest.machines.model import Machine
@@ -23,6 +25,8 @@ from fewest.machines.steps import Step
 
 # The key in a test's JSON for the user's fields of the steps that a repair removed.
 REMOVED_STEPS = "removed steps"
+# Of a limited time, the given tests may take this much. The rest is for new ones.
+_KEPT_SHARE = 0.6
 
 
 def updated_suite(
@@ -32,25 +36,33 @@ def updated_suite(
     options: Options,
     source: SuiteSource,
 ) -> Generated[Scenario]:
-    suite, judge = read_suite(source), Judge(machine, change)
+    suite, judge = read_suite(source), Judge(machine, change, solved_steps=inf)
     own, repairer = OwnData(machine, suite), Repairer(machine, change)
     repairs: dict[str, Sequence[int | None]] = {}
     origins, kept, changed, invalid = [], [], {}, []
-    for test in suite.tests:
-        verdict = judge.run(judge.follow(test), choose_inputs=True)
-        if repair := repairer.repair(verdict):
+    bare: dict[str, Scenario] = {}
+    followed = list(map(judge.follow, suite.tests))
+    budget = Budget.current().part(_KEPT_SHARE)
+    for test, verdict in zip(suite.tests, followed, strict=True):
+        if verdict.has_inputs or not budget.stopped:
+            verdict = judge.run(verdict, choose_inputs=True)
+        is_late = verdict.run is None and not verdict.invalid and budget.stopped
+        if not is_late and (repair := repairer.repair(verdict)):
             changed[test.id], repairs[test.id] = repair.finding, repair.origins
             origins.append(test)
             kept.append(KeptTest(_repaired(machine, own, test, repair), None))
             continue
+        if verdict.invalid:
+            invalid.append(verdict.finding(verdict.invalid))
+            continue
+        origins.append(test)
         if verdict.run is None:
-            reason = "the suite has too many steps without inputs"
-            unsolved = Finding(f"test {test.id}", reason, {"id": test.id, "reason": reason})
-            invalid.append(verdict.finding(verdict.invalid) if verdict.invalid else unsolved)
+            # Nothing shows that it can run, so it stays but meets no goal.
+            bare[test.id] = _renewed(machine, own, test, _as_given(judge, verdict))
+            kept.append(KeptTest(Scenario(test.id, ()), None))
             continue
         if verdict.stale:
             changed[test.id] = verdict.finding(verdict.stale)
-        origins.append(test)
         kept.append(KeptTest(_renewed(machine, own, test, verdict.run), verdict.route.first_jump))
     planned = plan_suite(machine, change, goals, options, kept, [test.id for test in suite.tests])
     upkeep = Upkeep(
@@ -58,9 +70,30 @@ def updated_suite(
         changed=changed,
         invalid=invalid,
         own_columns=own.column_names,
+        warnings=[_left_bare(list(bare), budget)] if bare else (),
     )
-    tests = KeptScenarios(machine, planned.coverage.tests, own, origins, changed, repairs)
+    scenarios = [bare.get(test.id, test) for test in planned.coverage.tests]
+    tests = KeptScenarios(machine, scenarios, own, origins, changed, repairs)
     return planned.generated(tests, upkeep)
+
+
+def _left_bare(ids: Sequence[str], budget: Budget) -> str:
+    cause = (
+        "The time ran out before inputs were found" if budget.stopped else "No inputs were found"
+    )
+    return (
+        f"{cause} for {counted(len(ids), 'test')}: {listing(ids)}. "
+        "Such a test stays without inputs, and meets no goal."
+    )
+
+
+def _as_given(judge: Judge, verdict: Verdict) -> list[Step]:
+    """The steps of a path, which expect only what the user wrote."""
+    sent = messages(judge.new, verdict.steps, verdict.route)
+    return [
+        replace(step, outputs=given.outputs or (), state=given.state or "")
+        for step, given in zip(sent, verdict.steps, strict=True)
+    ]
 
 
 def _repaired(machine: Machine, own: OwnData, test: GivenTest, repair: Repair) -> Scenario:

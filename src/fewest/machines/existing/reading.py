@@ -7,6 +7,7 @@ row; and lines of `ID: t1 t4 t8`, where `#` starts a comment.
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import zip_longest
 from math import inf
 from typing import Any, NamedTuple
 
@@ -170,7 +171,7 @@ def _suite_from_table(table: ReadTable) -> GivenSuite:
 
 
 def _remarks(table: ReadTable, columns: Mapping[str, int], ids: str) -> Iterator[Record]:
-    """The rows of no test: notes before the first, comments, totals, and the header again."""
+    """The rows of no test: notes before the first, headings, comments, totals, the header again."""
     keys = [columns[name] for name in ("transition", "event", "path") if name in columns]
     stepless = table.records
     for at in keys:
@@ -180,12 +181,20 @@ def _remarks(table: ReadTable, columns: Mapping[str, int], ids: str) -> Iterator
     apart = set(map(id, stepless))
     named = {_Row(each, columns)(ids) for each in table.records if id(each) not in apart}
     has_begun = False
-    for record in table.records:
+    for record, following in zip_longest(table.records, table.records[1:]):
         is_remark = table.repeats_header(record)
         if id(record) in apart and not is_remark:
             name = _Row(record, columns)(ids)
             is_loose = not name and (not has_begun or not {"transition", "event"} & columns.keys())
-            is_remark = is_loose or (record.is_aside and not (name and name in named))
+            # Words alone in a row name no test, unless its steps follow without an id.
+            is_heading = (
+                " " in name
+                and sum(map(bool, record.cells)) == 1
+                and (following is None or bool(_Row(following, columns)(ids)))
+            )
+            is_remark = is_loose or (
+                (record.is_aside or is_heading) and not (name and name in named)
+            )
         if is_remark:
             yield record
         else:

@@ -76,12 +76,14 @@ def compares_states(verdicts: Iterable[Verdict]) -> bool:
 
 
 class Judge:
-    def __init__(self, machine: Machine, change: Change | None) -> None:
+    def __init__(
+        self, machine: Machine, change: Change | None, solved_steps: float = MAX_SOLVED_STEPS
+    ) -> None:
         self.change = change
         self.router = Router(machine, change)
         self.new = with_variables_of(machine, change.old) if change else machine
         self.old = change and with_variables_of(change.old, machine)
-        self._steps_left = MAX_SOLVED_STEPS
+        self._steps_left = solved_steps
 
     def follow(self, test: GivenTest) -> Verdict:
         """Whether the test is a path. No guard is looked at, unless it names only events."""

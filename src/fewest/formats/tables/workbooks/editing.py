@@ -17,7 +17,13 @@ from fewest.formats.tables.workbooks.attachments import Growth, follow, follow_i
 from fewest.formats.tables.workbooks.formulas import Formula, Recalculation, formulas_of
 from fewest.formats.tables.workbooks.highlights import highlight
 from fewest.formats.tables.workbooks.package import Package, add, detach, find, text_of
-from fewest.formats.tables.workbooks.references import Area, RowMoves, areas_in, text_of_area
+from fewest.formats.tables.workbooks.references import (
+    BROKEN,
+    Area,
+    RowMoves,
+    areas_in,
+    text_of_area,
+)
 from fewest.formats.tables.workbooks.sheet_xml import (
     FORMULA,
     Cell,
@@ -181,6 +187,10 @@ class WorkbookEdit:
         self._warn("These formulas gave way to a test's new value", replaced)
         frozen = "These formulas gave way to their values, as they use changed or deleted rows"
         self._warn(frozen, recalculation.frozen)
+        broken = (
+            f"These formulas now hold {BROKEN}, as they use deleted rows and had no saved value"
+        )
+        self._warn(broken, recalculation.broken)
         if self._bottom in anchors:
             self._warn(
                 "These formulas stop above the new rows", list(filter(self._is_short, formulas))

@@ -100,11 +100,12 @@ class _Changes:
 
 
 class Recalculation:
-    """`frozen` are the formulas that had to give way to their values."""
+    """`frozen` are the formulas that had to give way to their values. The `broken` had none."""
 
     def __init__(self, moves: RowMoves, names: Mapping[str, str]) -> None:
         self._moves, self._names, self._changes = moves, names, _Changes()
         self.frozen: list[Formula] = []
+        self.broken: list[Formula] = []
 
     def note_edits(self, cells: Iterable[tuple[int, int]]) -> None:
         for row, column in sorted(cells):
@@ -129,9 +130,12 @@ class Recalculation:
                     moves.area(area_of(block)) or area_of(block)
                 )
             formula.write(moved, prefixes[formula.sheet])
+            is_broken = moved.count(BROKEN) > formula.text.count(BROKEN)
             if formula.cell.value is None:
                 self._changes.add(formula.sheet, formula.row, formula.column)
-            elif moved.count(BROKEN) > formula.text.count(BROKEN):
+                if is_broken:
+                    self.broken.append(formula)
+            elif is_broken:
                 self._freeze(formula)
             else:
                 pending.append((formula, self._inputs(formula)))

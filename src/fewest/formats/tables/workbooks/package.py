@@ -10,7 +10,20 @@ from xml.dom.minidom import Document, Element
 
 from defusedxml.minidom import parse, parseString
 
+from fewest.core.errors import FewestError, Location, SuiteError
+
 CONTENT_TYPES = "[Content_Types].xml"
+
+
+@contextmanager
+def reporting_damage(file: str | None) -> Iterator[None]:
+    try:
+        yield
+    except FewestError:
+        raise
+    except Exception as fault:  # Zip, XML and openpyxl raise errors of any type on a damaged file.
+        cause = f"This is not a readable xlsx workbook ({fault.__cause__ or fault})."
+        raise SuiteError(cause, Location(file)) from None
 
 
 class Package:

@@ -14,12 +14,12 @@ from typing import Any
 from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
 
-from fewest.core.errors import FewestError, LimitError, Location, SuiteError
+from fewest.core.errors import LimitError, Location, SuiteError
 from fewest.core.tables import ReadTable, Sheet
 from fewest.formats.files import MAX_FILE_BYTES
 from fewest.formats.tables.grids import ExpectedColumns, find_table, header_score
 from fewest.formats.tables.workbooks.formulas import Formula, formulas_of
-from fewest.formats.tables.workbooks.package import Package
+from fewest.formats.tables.workbooks.package import Package, reporting_damage
 from fewest.formats.tables.workbooks.references import area_of
 from fewest.formats.tables.workbooks.sheet_xml import MAX_ROWS, SheetXml, has_formulas
 
@@ -37,7 +37,7 @@ _ATTACHMENTS = {
 
 def read_xlsx(data: bytes, file: str | None, names: ExpectedColumns) -> ReadTable:
     """The table on whichever sheet has the best header."""
-    try:
+    with reporting_damage(file):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
                 cause = f"The workbook unpacks to over the limit of {MAX_FILE_BYTES >> 20} MB."
@@ -46,11 +46,6 @@ def read_xlsx(data: bytes, file: str | None, names: ExpectedColumns) -> ReadTabl
         package = Package.opened(data)
         xml = package.parts[package.sheets()[name]]
         formulas = list(formulas_of(name, SheetXml(xml))) if has_formulas(xml) else []
-    except FewestError:
-        raise
-    except Exception as fault:  # openpyxl lets out whatever its parts raise on a damaged file.
-        cause = f"This is not a readable xlsx workbook ({fault.__cause__ or fault})."
-        raise SuiteError(cause, Location(file)) from None
     unsaved = [each for each in formulas if each.cell.value is None]
     for formula in unsaved:
         cells = rows[formula.row - 1][1]

@@ -7,7 +7,7 @@ from itertools import islice
 from fewest.core.tables import Table
 from fewest.formats.tables.layout import extras_of, laid_out
 from fewest.formats.tables.workbooks.editing import WorkbookEdit
-from fewest.formats.tables.workbooks.package import CONTENT_TYPES, Package
+from fewest.formats.tables.workbooks.package import CONTENT_TYPES, Package, reporting_damage
 from fewest.formats.tables.workbooks.sheet_xml import (
     MAX_ROWS,
     column_letters,
@@ -40,8 +40,10 @@ def write_workbook(table: Table, *, with_macros: bool = False) -> tuple[bytes, l
     """The workbook, and warnings of what could not stay. The same table gives the same bytes."""
     warnings: list[str] = []
     if table.origin and (sheet := extras_of(table, "xlsx").sheet):
-        edit = WorkbookEdit(table.origin, sheet)
-        edit.apply()
+        # Only an edit looks into parts such as charts and comments.
+        with reporting_damage(table.origin.given.location.file):
+            edit = WorkbookEdit(table.origin, sheet)
+            edit.apply()
         package, warnings = edit.package, edit.warnings
     else:
         package = _new_workbook(list(islice(laid_out(table), MAX_ROWS + 1)))
