@@ -3,20 +3,23 @@
 import inspect
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
+from functools import partial
 from itertools import chain, pairwise
 from numbers import Real
 from typing import Any
 
 from fewest.core.names import without_punctuation
-from fewest.core.python_names import CURRENT_STATE, method_name, python_name
+from fewest.core.python_names import ADVANCE, CURRENT_STATE, method_name, python_name
 from fewest.core.tests import Test
+from fewest.core.wording import listing
 from fewest.machines.failures import Failure, show_answer, whole_report
 from fewest.machines.language.values import to_plain
-from fewest.machines.model import Machine, Transition, is_in_state
+from fewest.machines.model import BEFORE_START, TICK, Machine, is_in_state
+from fewest.machines.rerouting import rerouted
 from fewest.machines.steps import Step, are_close
 
 Outputs = list[tuple[Any, ...]]
@@ -30,39 +33,93 @@ class Runner:
     steps: Sequence[Step]
     # The model under the test's configuration, unless the test was made without one.
     machine: Machine | None = None
+    # The steps that were left out, for lack of a method for a made-up event.
+    left_out: Sequence[Step] = ()
+    # For each transition that the system cannot be sent, the method that the adapter lacks.
+    unsent: Mapping[str, str] = field(default_factory=dict)
 
     def run(self, adapter: object) -> None:
         __tracebackhide__ = True
-        if failure := self.first_failure(adapter):
-            raise failure.with_report(self.report(failure))
-        self.warn_if_idle(adapter)
+        runner = self.fitted_to(adapter)
+        if failure := runner.first_failure(adapter):
+            raise failure.with_report(runner.report(failure))
+        runner.warn_of_gaps(adapter)
+
+    def fitted_to(self, adapter: object) -> "Runner":
+        """The test for a system that may not know the events that a diagram's reader made up."""
+        if (machine := self.machine) is None:
+            return self
+        unsent = {
+            each.id: method_name(each.event)
+            for each in machine.transitions
+            if each.event in machine.made_up_events and each.event not in machine.idle_events
+            if not self._method_for(adapter, each.event, each.id, each.target)
+        }
+        can_send = partial(self._can_send, adapter)
+        if not unsent and all(map(can_send, self.steps)):
+            return self
+        own, steps = rerouted(machine, self.steps, can_send, unsent)
+        done = {None, *(step.taken for step in steps)}
+        left_out = [step for step in self.steps if step.taken not in done]
+        # With nothing to send or to see, passing would be untrue, so the test asks for its method.
+        if not own.leaving[own.start] and machine.leaving[machine.start]:
+            return self
+        return replace(self, steps=steps, machine=own, left_out=left_out, unsent=unsent)
 
     def first_failure(self, adapter: object) -> Failure | None:
         __tracebackhide__ = True
-        for first, last in self._calls(adapter):
-            called = (n for n in range(first, last + 1) if _is_called(adapter, self.steps[n]))
-            sent = next(called, first)
+        called = [n for n, step in enumerate(self.steps) if self._is_called(adapter, step)]
+        # Without a method for them, steps that need no input happen within the call next to them.
+        starts = [0, *called[1:]] if self.steps else []
+        starts_unseen = self.machine and self.machine.start == BEFORE_START
+        for number, (first, end) in enumerate(pairwise([*starts, len(self.steps)])):
+            sent = called[number] if called else first
             step = self.steps[sent]
-            method = _step_method(adapter, step)
-            if method is None:
-                return Failure(sent, last + 1, _missing_method(adapter, step), lacks_method=True)
+            method = self._step_method(adapter, step)
+            # What a diagram's system gives out while it is made, no call need return.
+            early = self.steps[first : sent if called else end] if starts_unseen else ()
+            unseen = sum(len(each.outputs) for each in early)
+            expected = [output for each in self.steps[first:end] for output in each.outputs]
+            if method is None and (called or len(expected) > unseen):
+                return Failure(sent, end, self._missing_method(adapter, step), lacks_method=True)
             try:
-                actual = _as_outputs(_call(method, step))
-                findings = _differences(adapter, actual, step, self.steps[first : last + 1])
+                actual = _as_outputs(_call(method, step)) if method else []
+                findings = self._differences(adapter, actual, expected, unseen, range(sent, end))
             except Exception as error:
-                return Failure(sent, last + 1, [f"raised:   {error!r}"], error)
+                return Failure(sent, end, [f"raised:   {error!r}"], error)
             if findings:
-                return Failure(sent, last + 1, findings)
+                findings += (
+                    f"{each.taken} was taken to fire by itself. If it must be asked for, "
+                    f"{type(adapter).__name__} needs a method {self.unsent[each.taken]}."
+                    for each in self.steps[first:end]
+                    if each.taken and each.taken in self.unsent
+                )
+                return Failure(sent, end, findings)
         return None
 
     def report(self, failure: Failure) -> str:
         return whole_report(self.test, self.steps, self.machine, failure)
 
-    def warn_if_idle(self, adapter: object) -> None:
+    def warn_of_gaps(self, adapter: object) -> None:
+        """Say what a test that has passed did not show."""
+        name, kind = self.test.id, type(adapter).__name__
+        if self.left_out:
+            arrows = dict.fromkeys(str(step.taken) for step in self.left_out)
+            lacking = dict.fromkeys(
+                _signature(step)
+                for step in self.left_out
+                if step.event and not self._step_method(adapter, step)
+            )
+            remedy = f"{kind} has no {listing(list(lacking), 'or')}" if lacking else ""
+            warnings.warn(
+                f"{name} did not test {listing(list(arrows))}. The diagram does not say what sets "
+                f"off some arrows, and {remedy or 'the system takes them by itself'}.",
+                stacklevel=4,
+            )
         if CURRENT_STATE not in dir(adapter) and not any(step.outputs for step in self.steps):
             warnings.warn(
-                f"{self.test.id} compares nothing with the system: it expects no output, and "
-                f"{type(adapter).__name__} has no {CURRENT_STATE}. Add that, or give the model's "
+                f"{name} compares nothing with the system: it expects no output, and "
+                f"{kind} has no {CURRENT_STATE}. Add that, or give the model's "
                 "transitions outputs.",
                 stacklevel=4,
             )
@@ -71,38 +128,82 @@ class Runner:
         """Whether it has a method for any of the inputs."""
         return any(_method(adapter, event) for event in {step.event for step in self.steps})
 
-    def unsent(self, adapter: object) -> list[Transition]:
-        """The transitions with an event that this adapter's system is taken to fire by itself."""
-        return [
-            each
-            for each in (self.machine.transitions if self.machine else ())
-            if each.event
-            and not _is_called(adapter, Step(each.id, each.event, {}, (), each.target, each.id))
-        ]
+    def _step_method(self, adapter: object, step: Step) -> Callable[..., Any] | None:
+        return self._method_for(adapter, step.event, step.taken, step.state)
 
-    def _calls(self, adapter: object) -> list[tuple[int, int]]:
-        """The first and last step of each call.
+    def _method_for(
+        self, adapter: object, event: str, taken: str | None, target: str
+    ) -> Callable[..., Any] | None:
+        """An arrow without a label may be asked for by its target or, if alone, by `advance`."""
+        if method := _method(adapter, event):
+            return method
+        if not event:
+            return _method(adapter, f"to_{target.strip('[]')}")
+        machine = self.machine
+        if not (machine and taken and taken in machine.by_id and event in machine.made_up_events):
+            return None
+        arrow = machine.by_id[taken]
+        rivals = {each.event for each in machine.leaving[arrow.source]} - {event}
+        is_clear = rivals.isdisjoint(machine.made_up_events) and not arrow.parameters
+        return _method(adapter, ADVANCE) if is_clear and arrow.source != BEFORE_START else None
 
-        Without a method for them, steps that need no input happen within the call next to them.
-        """
-        called = [index for index, step in enumerate(self.steps) if _is_called(adapter, step)]
-        starts = [0, *called[1:]] if self.steps else []
-        return [(start, end - 1) for start, end in pairwise([*starts, len(self.steps)])]
+    def _can_send(self, adapter: object, step: Step) -> bool:
+        """Not if its event was made up, for this diagram or an earlier one, and has no method."""
+        assert self.machine
+        if step.taken is None:
+            # The system may be at the other end of an idle arrow, and take the input there.
+            elsewhere = (self.machine.leaving[s] for s in self._alike_states(step.state)[1:])
+            if any(each.event == step.event for each in chain(*elsewhere)):
+                return False
+        is_made_up = step.event in self.machine.made_up_events or (
+            step.taken is None
+            and (step.event == TICK or step.event.startswith("to_"))
+            and not any(t.named or t.event == step.event for t in self.machine.transitions)
+        )
+        lacks_method = is_made_up and not self._step_method(adapter, step)
+        return not (lacks_method and self._is_called(adapter, step))
 
+    def _is_called(self, adapter: object, step: Step) -> bool:
+        is_idle = self.machine and step.event in self.machine.idle_events
+        return (step.is_input and not is_idle) or self._step_method(adapter, step) is not None
 
-def _differences(adapter: object, actual: Outputs, sent: Step, call: Sequence[Step]) -> list[str]:
-    """How the answer to one call, or else the state after it, differs from the model's."""
-    expected = [output for step in call for output in step.outputs]
-    if not _same(expected, actual):
-        wanted = show_answer(expected) + ("" if expected or sent.taken else _REFUSED)
-        return [f"expected: {wanted}", f"actual:   {show_answer(actual)}"]
-    if CURRENT_STATE in dir(adapter):
-        state, wanted = getattr(adapter, CURRENT_STATE), call[-1].state
-        state = state() if callable(state) else state
-        shown = state.name if isinstance(state, Enum) else str(state)
-        if not (_same(wanted, state) or is_in_state(shown, wanted)):
-            return [f"expected state: {wanted}", f"actual state:   {state}"]
-    return []
+    def _differences(
+        self, adapter: object, actual: Outputs, expected: Outputs, unseen: int, call: range
+    ) -> list[str]:
+        """How the answer to one call, or else the state after it, differs from the model's."""
+        if not (_same(expected, actual) or _same(expected[unseen:], actual)):
+            is_refused = not (expected or self.steps[call[0]].taken)
+            wanted = show_answer(expected[unseen:]) + (_REFUSED if is_refused else "")
+            return [f"expected: {wanted}", f"actual:   {show_answer(actual)}"]
+        if CURRENT_STATE in dir(adapter):
+            state = getattr(adapter, CURRENT_STATE)
+            state = state() if callable(state) else state
+            shown = state.name if isinstance(state, Enum) else str(state)
+            states = self._alike_states(self.steps[call[-1]].state)
+            if not any(_same(each, state) or is_in_state(shown, each) for each in states):
+                return [f"expected state: {states[0]}", f"actual state:   {state}"]
+        return []
+
+    def _alike_states(self, state: str) -> list[str]:
+        """Nothing is done to the system on an idle arrow, so it may be in either of its ends."""
+        states = [state]
+        if (machine := self.machine) and machine.idle_events:
+            for each in states:
+                for arrow in (*machine.leaving[each], *machine.entering[each]):
+                    if arrow.event in machine.idle_events:
+                        states += {arrow.source, arrow.target}.difference(states)
+        return states
+
+    def _missing_method(self, adapter: object, step: Step) -> list[str]:
+        lines = [f"{type(adapter).__name__} needs a method {_signature(step)}."]
+        if step.deleted:
+            lines.append("It sends the input of a deleted transition, to show that it is gone.")
+        elif self.machine and step.event in self.machine.made_up_events:
+            lines.append(
+                "The diagram does not say what sets off the first arrow, and no test can begin "
+                "without it. Add the method, or label the arrow."
+            )
+        return lines
 
 
 def _method(adapter: object, event: str) -> Callable[..., Any] | None:
@@ -119,28 +220,8 @@ def _method(adapter: object, event: str) -> Callable[..., Any] | None:
     return None
 
 
-def _arrow_event(step: Step) -> str:
-    """The name for a diagram's arrow that has no label."""
-    return f"to_{step.state.strip('[]')}"
-
-
-def _step_method(adapter: object, step: Step) -> Callable[..., Any] | None:
-    method = _method(adapter, step.event)
-    return method if method or step.event else _method(adapter, _arrow_event(step))
-
-
-def _is_called(adapter: object, step: Step) -> bool:
-    """An arrow without a label needs no method, if the state shows that it fired."""
-    is_unlabelled = step.event == _arrow_event(step) and CURRENT_STATE in dir(adapter)
-    return (bool(step.event) and not is_unlabelled) or _step_method(adapter, step) is not None
-
-
-def _missing_method(adapter: object, step: Step) -> list[str]:
-    signature = f"{method_name(step.event)}({', '.join(['self', *map(python_name, step.inputs)])})"
-    lines = [f"{type(adapter).__name__} needs a method {signature}."]
-    if step.deleted:
-        lines.append("It sends the input of a deleted transition, to show that it is gone.")
-    return lines
+def _signature(step: Step) -> str:
+    return f"{method_name(step.event)}({', '.join(['self', *map(python_name, step.inputs)])})"
 
 
 def _call(method: Callable[..., Any], step: Step) -> Any:

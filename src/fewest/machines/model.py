@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import contains
 
 from fewest.core.errors import NOWHERE, Location
 from fewest.machines.grouping import grouped
@@ -22,6 +23,11 @@ from fewest.machines.language.expressions import (
     variables_in,
 )
 from fewest.machines.language.values import Type, Value
+
+# Where a diagram is before its first state, if getting there takes a step.
+BEFORE_START = "[start]"
+# StateSmith's event for "time has passed". A reaction to it does not hide it from outer states.
+TICK = "do"
 
 
 def is_in_state(shown: str, expected: str) -> bool:
@@ -172,6 +178,10 @@ class Machine:
     declared_states: tuple[str, ...] = ()
     # Runs from the start that must be tests. Each step is one of a set of transitions.
     predefined_paths: Sequence[Sequence[Collection[str]]] = ()
+    # The events that a reader gave to arrows without one. A system need not know them.
+    made_up_events: tuple[str, ...] = ()
+    # Those of them that stand for doing nothing, as GraphWalker's unnamed edges do.
+    idle_events: tuple[str, ...] = ()
     # For the event of a timer, its delay in words. Tests send the event, and do not wait.
     delays: Mapping[str, str] = field(default_factory=dict)
     # For some variables, what was taken for granted since the model does not say.
@@ -208,6 +218,14 @@ class Machine:
         for transition in self.transitions:
             found[transition.target].append(transition)
         return found
+
+    def predefined_paths_in(self, path: Sequence[str | None]) -> list[int]:
+        """The numbers of the predefined paths with which a run begins."""
+        return [
+            number
+            for number, choices in enumerate(self.predefined_paths)
+            if len(path) >= len(choices) and all(map(contains, choices, path))
+        ]
 
     def with_constants(self, values: Mapping[str, Value]) -> "Machine":
         """The same machine, with other values of the same kinds for some of its constants."""

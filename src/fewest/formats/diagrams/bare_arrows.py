@@ -10,9 +10,9 @@ from collections.abc import Collection, Iterable, Mapping
 from fewest.core.names import identifier
 from fewest.machines.language.expressions import TRUE, Expression, Literal, Variable, operation
 from fewest.machines.language.folding import connect
+from fewest.machines.model import TICK
 from fewest.machines.statecharts.chart import (
     NO_INPUT,
-    TICK,
     UNNUMBERED,
     Arrow,
     Chart,
@@ -80,6 +80,8 @@ def name_triggers(chart: Chart, drawn: Mapping[Arrow, StateNode], *, polls: bool
     events = {event for arrow in chart.arrows() for event in arrow.events}
     # Where no arrow at all has a label, the lack of one says nothing.
     is_labelled = events or any(arrow.guard for arrow in chart.arrows())
+    if TICK not in {event.casefold() for event in events}:
+        chart.made_up_events.append(TICK)
     unaided = _leaving_unaided(states) if is_labelled else {}
     for state in states:
         if state.kind is StateKind.CHOICE or state in waiting:

@@ -19,8 +19,8 @@ from fewest.formats.diagrams.labels import (
 )
 from fewest.formats.diagrams.nesting import Hierarchy
 from fewest.machines.language.expressions import If
+from fewest.machines.model import TICK
 from fewest.machines.statecharts.chart import (
-    TICK,
     UNNUMBERED,
     Arrow,
     Chart,
@@ -42,7 +42,7 @@ def build_chart(name: str, hierarchy: Hierarchy, side: SideFile, *, statesmith: 
     if not hierarchy.links and not hierarchy.descriptions:
         raise ModelError("The diagram has no transitions.", root.location)
     links = [
-        (source, target, split_label(link.label, link.line), link.line)
+        (source, target, _arrow_label(source, link.label, link.line, side), link.line)
         for source, target, link in hierarchy.links
     ]
     behaviours = [
@@ -55,8 +55,6 @@ def build_chart(name: str, hierarchy: Hierarchy, side: SideFile, *, statesmith: 
     variables = set(side.variables).union(*map(words_in, labels))
 
     for source, target, label, line in links:
-        if source.kind is StateKind.CHOICE:
-            label = as_branch_label(label, line, side)
         source.arrows.append(
             replace(_arrow(source, label, line, variables, side), targets=(target,))
         )
@@ -77,6 +75,11 @@ def build_chart(name: str, hierarchy: Hierarchy, side: SideFile, *, statesmith: 
     if statesmith:
         _follow_statesmith(chart)
     return chart
+
+
+def _arrow_label(source: StateNode, text: str, line: SourceText, side: SideFile) -> Label:
+    label = split_label(text, line)
+    return as_branch_label(label, line, side) if source.kind is StateKind.CHOICE else label
 
 
 def _behaviour(text: str, line: SourceText, side: SideFile) -> Label | None:

@@ -154,6 +154,7 @@ class _GraphWalkerReader:
         self.root = StateNode("", location=next(iter(models)).location)
         self.states: dict[_Item, StateNode] = {}
         self.vertices = [vertex for parts in models.values() for vertex in parts["vertices"]]
+        self.idle_events: list[str] = []
         self.model_names: dict[_Item, str] = {}
         self.scopes: defaultdict[str, set[str]] = defaultdict(set)
         for model, parts in models.items():
@@ -182,6 +183,7 @@ class _GraphWalkerReader:
         setup = tuple(each for model in self.models for each in self._code(model))
         name = " + ".join(filter(None, (model.text("name") for model in self.models)))
         chart = Chart(name, self.root, Semantics(whole_division=False, javascript=True), setup)
+        chart.idle_events = self.idle_events
         for model in self.models:
             if not (path := self._predefined_path(model, arrows)):
                 continue
@@ -235,7 +237,7 @@ class _GraphWalkerReader:
         for group in (group for group in linked if group[0] not in merged):
             for here, there in ((a, b) for a in group for b in group if a.model is not b.model):
                 source, target = self.states[here], self.states[there]
-                jump = Arrow(source, (target,), (f"to_{target.name}",), location=here.location)
+                jump = Arrow(source, (target,), (self._idle(target),), location=here.location)
                 source.arrows.append(jump)
 
     def _start_element(self, edges: list[_Item]) -> _Item:
@@ -273,13 +275,18 @@ class _GraphWalkerReader:
         return Arrow(
             self._vertex(edge, "sourceVertexId") if has_source else self._new_start(edge.location),
             (target,),
-            (edge.text("name") or f"to_{target.name}",),
+            (edge.text("name") or self._idle(target),),
             guard=self._guard(edge),
             code=self._code(edge),
             requirements=tuple(edge.texts("requirements")),
             location=edge.location,
             written_guard=edge.text("guard"),
         )
+
+    def _idle(self, target: StateNode) -> str:
+        """The event of a move for which GraphWalker runs nothing."""
+        self.idle_events.append(f"to_{target.name}")
+        return self.idle_events[-1]
 
     def _new_start(self, location: Location) -> StateNode:
         name = fresh_name("Start", {state.name for state in self.root.children})

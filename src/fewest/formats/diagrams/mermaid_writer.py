@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from fewest.core.graph import Shape
 from fewest.formats.diagrams.mermaid_exact import DECLARATION, MADE_UP_ID, NO_BREAK_SPACE
+from fewest.formats.machines.yaml_writer import testing_sections
 from fewest.machines.language.expressions import TRUE, show, show_block
 from fewest.machines.language.values import to_plain
 from fewest.machines.model import Machine, Transition
@@ -98,6 +99,7 @@ def _declarations(machine: Machine) -> list[str]:
         },
         "fixed": {each.id: each.fixed for each in machine.transitions if each.fixed},
         **requirements_to_data(machine.requirements),
+        **testing_sections(machine),
     }
     written = {"machine": machine.name} | {key: data for key, data in sections.items() if data}
     return [f"{DECLARATION} {key}: {_commented(data)}" for key, data in written.items()]

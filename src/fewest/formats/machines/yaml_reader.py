@@ -1,10 +1,11 @@
 """Reads a state machine from Fewest's YAML, or from Python data of the same shape."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from fractions import Fraction
 from textwrap import dedent
 
-from fewest.core.errors import Location, ModelError
+from fewest.core.errors import Location, ModelError, did_you_mean
 from fewest.core.source_text import moved
 from fewest.formats.machines.requirements_yaml import read_requirements
 from fewest.formats.yaml_nodes import (
@@ -30,7 +31,7 @@ from fewest.machines.model import Machine
 
 KEYS = (
     *("machine", "start", "exit", "constants", "variables", "initial", "transitions"),
-    *("states", "requirements", "functions"),
+    *("states", "requirements", "functions", "paths", "made_up", "idle"),
 )
 TRANSITION_KEYS = ("id", "from", "to", "input", "guard", "action", "output", "fixed")
 
@@ -52,7 +53,29 @@ def machine_from_nodes(root: YamlNode) -> Machine:
     machine = build_machine(declaration)
     machine = with_types_settled(machine, machine.variables.keys() - declaration.variables.keys())
     sections = fields.get("functions"), fields.get("requirements")
-    return replace(machine, requirements=read_requirements(*sections, machine.by_id))
+    events = {each.event for each in machine.transitions}
+    idle = _among(fields.get("idle"), events, "event")
+    return replace(
+        machine,
+        requirements=read_requirements(*sections, machine.by_id),
+        predefined_paths=[
+            [_among(step, machine.by_id, "transition") for step in as_list(path)]
+            for path in as_list(fields.get("paths"))
+        ],
+        made_up_events=(*_among(fields.get("made_up"), events, "event"), *idle),
+        idle_events=idle,
+    )
+
+
+def _among(section: YamlNode | None, known: Collection[str], noun: str) -> tuple[str, ...]:
+    names = []
+    for node in as_list(section):
+        names.append(name := _name(node, f"The {noun}"))
+        if name not in known:
+            raise ModelError(
+                f"There is no {noun} '{name}'.{did_you_mean(name, known)}", node.location
+            )
+    return tuple(names)
 
 
 def read_types(section: YamlNode | None) -> dict[str, Declared]:

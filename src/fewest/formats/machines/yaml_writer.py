@@ -43,7 +43,7 @@ def write_machine(machine: Machine) -> str:
     positional = {
         t.id for t in machine.transitions if not t.named and re.fullmatch(r"t\d+_*", t.id)
     }
-    if positional and not traced:
+    if positional and not (traced or machine.predefined_paths):
         transitions = [
             _transition(each) if each.id in positional else {"id": each.id, **_transition(each)}
             for each in machine.transitions
@@ -58,9 +58,20 @@ def write_machine(machine: Machine) -> str:
         "initial": _values(machine.initial) | dict(machine.initial_constants),
         "transitions": transitions,
         **traced,
+        **testing_sections(machine),
     }
     given = {key: section for key, section in sections.items() if section}
     return yaml.dump(given, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10_000)
+
+
+def testing_sections(machine: Machine) -> dict[str, Any]:
+    """The paths that must be tests, and the events that an adapter need not know."""
+    paths = [
+        tuple(min(ids) if len(ids) == 1 else tuple(sorted(ids)) for ids in path)
+        for path in machine.predefined_paths
+    ]
+    made_up = tuple(each for each in machine.made_up_events if each not in machine.idle_events)
+    return {"paths": paths, "made_up": made_up, "idle": machine.idle_events}
 
 
 def _values(values: Mapping[str, Value]) -> dict[str, Any]:

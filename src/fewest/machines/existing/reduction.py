@@ -59,9 +59,10 @@ class WhatTestsShow:
             modified = [name for name in path if name in change.modifications] if change else met
             shown: list[Hashable] = [*patterns, *modified]
             settings = _combinations(settings_of(machine, verdict.test), strength)
+            prescribed = [] if change else machine.predefined_paths_in(path)
             self.met.append(met)
             self._by_thesis.append(shown)
-            everything.append([*shown, *(met if change else ()), *settings])
+            everything.append([*shown, *(met if change else ()), *settings, *prescribed])
         self.needs = holders_of(everything)
 
     def thesis_needs(self) -> Mapping[int, int]:

@@ -1,5 +1,6 @@
 """Follows a given test through a machine's graph, without regard to guards."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,10 @@ from fewest.core.option_names import option
 from fewest.machines.change.comparison import Change
 from fewest.machines.existing.given_suite import GivenStep
 from fewest.machines.model import Machine, Transition
+
+# The id of a step whose event the reader of a diagram may have made up.
+_ONCE_MADE_UP = re.compile(r"\.(to_[^.]+|do)\.")
+_UPGRADE = " An arrow without a label may need no step now: generate with {} to update the suite."
 
 
 class StepFinding(NamedTuple):
@@ -110,6 +115,8 @@ class Router:
             if name not in self._unknown:
                 hint = f" If it was deleted, name the old model with {option('since')}."
                 hint = "" if self.change else hint
+                if _ONCE_MADE_UP.search(name):
+                    hint = _UPGRADE.format(option("keep")) + hint
                 nearest = did_you_mean(name, self.machine.by_id) if len(self._unknown) < 20 else ""
                 self._unknown[name] = f"{name} does not exist.{nearest}{hint}".removesuffix(".")
             return self._unknown[name]

@@ -22,6 +22,7 @@ from fewest.machines.search.monitors import Monitors, milestones_of
 from fewest.machines.search.path_finder import PathFinder, SearchResult
 from fewest.machines.search.unfolding import Unfolding
 from fewest.machines.symbolic.invariants import Invariants
+from fewest.machines.symbolic.linear import is_rounded
 from fewest.machines.symbolic.system import ControlLocation, GuardedEdge, SymbolicStep
 from fewest.machines.symbolic.terms import Term, TermNode, conjoin, conjuncts, unknowns_in
 
@@ -53,7 +54,7 @@ class Prover:
 
     def settle(self, goal: AnyGoal, rounds: int) -> SearchResult:
         """Try the first `rounds` rounds in turn."""
-        result = SearchResult(None, self.is_plainly_impossible(goal))
+        result = SearchResult(None, not self.unfolds_first and self.is_plainly_impossible(goal))
         for round_number in range(rounds):
             if not (result.end or result.proved or self.finder.solver.budget.stopped):
                 result = self.attempt(goal, round_number)
@@ -105,8 +106,11 @@ class Prover:
 
     @cached_property
     def unfolds_first(self) -> bool:
-        """Whether the system is small, and its terms would grow beyond what Z3 decides quickly."""
-        return self.finder.space.is_nonlinear and self.unfolding.explore()
+        """Whether the system is small, and Z3 would be slow on its terms or miss their rounding."""
+        edges = self.finder.system.edges
+        terms = (term for edge in edges for term in (edge.condition, *edge.updates.values()))
+        is_hard = self.finder.space.is_nonlinear or any(map(is_rounded, terms))
+        return is_hard and self.unfolding.explore()
 
     def _by_enumeration(self, monitors: Monitors) -> SearchResult:
         unfolded = self.unfolding.finder

@@ -11,7 +11,6 @@ from fewest.core.option_names import option
 from fewest.core.wording import counted
 from fewest.machines.adapter import Runner
 from fewest.machines.failures import Failure, account
-from fewest.machines.model import Transition
 from fewest.machines.shrinking.passes import Calls, Shrinker
 from fewest.machines.shrinking.walks import OutOfWorkError, Walker
 from fewest.machines.steps import Step, calls
@@ -39,8 +38,9 @@ def run_afresh(runner: Runner, make: Callable[[], object], max_runs: int, second
     __tracebackhide__ = True
     trials = _Trials(runner, make, max_runs)
     failure = trials.run(runner)
+    runner = trials.runner
     if failure is None:
-        runner.warn_if_idle(trials.adapter)
+        runner.warn_of_gaps(trials.adapter)
         return
     report = runner.report(failure)
     if runner.machine and max_runs and not failure.lacks_method:
@@ -62,7 +62,6 @@ class _Trials:
         self.notes: list[str] = []
         # The latest, which is closed.
         self.adapter: object = None
-        self._unsent: Sequence[Transition] = ()
         # The test's own run is not among them.
         self._runs = -1
         self._slowest, self._deadline = 0.0, 0.0
@@ -81,6 +80,8 @@ class _Trials:
                 if isinstance(adapter, AbstractContextManager):
                     entered = stack.enter_context(adapter)
                     adapter = adapter if entered is None or runner.fits(adapter) else entered
+                if not self._runs:
+                    self.runner = runner = runner.fitted_to(adapter)
                 self.adapter, failure = adapter, runner.first_failure(adapter)
         except Exception as error:
             if failure is None:
@@ -99,7 +100,6 @@ class _Trials:
         more = f"A higher {option('max_runs')} or {option('time')} may"
         cut = replace(self.runner, steps=self.runner.steps[: failure.end])
         assert self.runner.machine
-        self._unsent = self.runner.unsent(self.adapter)
         walker = Walker(self.runner.machine, cut.steps)
         shrinker, is_finished = Shrinker(walker, partial(self._fails, walker, failure)), False
         with suppress(OutOfWorkError):
@@ -122,7 +122,7 @@ class _Trials:
 
     def _fails(self, walker: Walker, original: Failure, candidate: Calls) -> Calls | None:
         steps = walker.steps(candidate)
-        if not steps or _stops_between(steps, self._unsent):
+        if not steps:
             return None
         known = [self._passed.get(number) for number in self._prefixes(steps)]
         if known[-1] or False in known:
@@ -157,11 +157,3 @@ class _Trials:
             ]
             numbers.append(self._numbers.setdefault((numbers[-1], *sent), len(self._numbers) + 1))
         return numbers[1:]
-
-
-def _stops_between(steps: Sequence[Step], unsent: Sequence[Transition]) -> bool:
-    """Whether the steps expect a rest in a state that the system may leave by itself."""
-    sources, names = {each.source for each in unsent}, {each.id for each in unsent}
-    following = [*(step.taken for step in steps[1:]), None]
-    pairs = zip(steps, following, strict=True)
-    return any(step.state in sources and after not in names for step, after in pairs)

@@ -11,8 +11,6 @@ from fewest.machines.language.expressions import Block, Expression
 MAX_STATE_DEPTH = 50
 # The rank of an arrow without a number: after all that have one, and before `else`.
 UNNUMBERED = sys.float_info.max
-# StateSmith's event for "time has passed". A reaction to it does not hide it from outer states.
-TICK = "do"
 # The event of an arrow that fires by itself, but as a step of its own.
 NO_INPUT = ""
 
@@ -139,6 +137,8 @@ class Chart:
     answers: dict[str, tuple[str, ...]] = field(default_factory=dict)
     # The events that a reader gave to arrows without one.
     made_up_events: list[str] = field(default_factory=list)
+    # Those that stand for doing nothing.
+    idle_events: list[str] = field(default_factory=list)
     # Sequences of arrows from the start, each of which must be a test.
     predefined_paths: list[list[Arrow]] = field(default_factory=list)
     # The delays with which the chart sends itself each event that tests send in its place.

@@ -18,9 +18,9 @@ from fewest.machines.language.expressions import (
     variables_in,
 )
 from fewest.machines.language.folding import connect
+from fewest.machines.model import TICK
 from fewest.machines.statecharts.chart import (
     NO_INPUT,
-    TICK,
     Arrow,
     Chart,
     StateKind,

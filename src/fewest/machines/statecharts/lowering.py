@@ -7,8 +7,11 @@ and name what is left. The machine gives the chart's outputs for every sequence 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from fewest.core.errors import Location, ModelError
+from fewest.core.names import without_punctuation
+from fewest.core.python_names import method_name
 from fewest.machines.build import Declared, MachineDeclaration, TransitionDeclaration, build_machine
 from fewest.machines.guessed_types import with_types_settled
 from fewest.machines.language.expressions import (
@@ -25,13 +28,14 @@ from fewest.machines.language.expressions import (
 )
 from fewest.machines.language.folding import fold, propagate
 from fewest.machines.language.values import Kind, Type, show_value
-from fewest.machines.model import Machine, Requirements
+from fewest.machines.model import BEFORE_START, TICK, Machine, Requirements
+from fewest.machines.rerouting import undriven
 from fewest.machines.statecharts.chart import Arrow, Chart, StateKind, StateNode, fresh_name
 from fewest.machines.statecharts.chart_code import Unsupported
 from fewest.machines.statecharts.flattening import Flattener, FlatTransition, platform_events
 from fewest.machines.statecharts.history import NOTHING_YET
 from fewest.machines.statecharts.name_resolution import ChartVariables
-from fewest.machines.statecharts.pruning import feasible_transitions
+from fewest.machines.statecharts.pruning import dead_combinations, feasible_transitions
 from fewest.machines.statecharts.side_file import SideFile
 from fewest.machines.statecharts.structure import (
     Configuration,
@@ -78,31 +82,40 @@ def lower(chart: Chart, side: SideFile | None = None) -> Machine:
         start, transitions = first.target, others
         initial |= values
         unset = [name for name in unset if name not in values]
+    made_up = [*_name_start(transitions), *chart.made_up_events]
     _add_inputs(transitions, variables.inputs)
 
     names = _state_names([start, *(end for t in transitions for end in (t.source, t.target))])
     ids = _transition_ids(transitions, names)
-    machine = build_machine(
-        MachineDeclaration(
-            start=names[start],
-            transitions=[_declare(flat, ids[flat], names, chart) for flat in transitions],
-            name=chart.name,
-            exits=[names[each] for each in _exits(chart, transitions)],
-            states=[names[start], *never_entered],
-            variables=types,
-            constants=side.constants,
-            initial=initial,
-            requirements=_requirements(transitions, ids),
-            assumptions={
-                name: f"{name} starts at {show_value(_type(types[name]).default)}" for name in unset
-            },
-            delays={event: ", ".join(each) for event, each in chart.delays.items()},
-            predefined_paths=[_predefined(each, ids) for each in chart.predefined_paths],
-            warnings=[*chart.warnings, *_warnings(chart, variables, errors)],
-            location=Location(chart.root.location.file),
+    assumptions = {n: f"{n} starts at {show_value(_type(types[n]).default)}" for n in unset}
+
+    def built(ids: Mapping[FlatTransition, str]) -> Machine:
+        machine = build_machine(
+            MachineDeclaration(
+                start=names[start],
+                transitions=[_declare(flat, ids[flat], names, chart) for flat in ids],
+                name=chart.name,
+                exits=[names[each] for each in _exits(chart, list(ids))],
+                states=[names[start], *never_entered],
+                variables=types,
+                constants=side.constants,
+                initial=initial,
+                requirements=_requirements(ids),
+                assumptions=assumptions,
+                delays={event: ", ".join(each) for event, each in chart.delays.items()},
+                predefined_paths=[_predefined(each, ids) for each in chart.predefined_paths],
+                warnings=[*chart.warnings, *_warnings(chart, variables, errors)],
+                location=Location(chart.root.location.file),
+            )
         )
-    )
-    return with_types_settled(machine, variables.kinds.keys() - side.variables.keys())
+        machine = _with_made_up_events(machine, made_up, chart.idle_events)
+        return with_types_settled(machine, variables.kinds.keys() - side.variables.keys())
+
+    machine = built(ids)
+    # Another value of a constant, or another type, might let a combination fire.
+    is_certain = not machine.constants and machine.assumptions.keys() <= set(unset)
+    dead = dead_combinations(machine, ids) if is_certain else ()
+    return built({f: name for f, name in ids.items() if name not in dead}) if dead else machine
 
 
 def _type(declared: Declared) -> Type:
@@ -192,6 +205,36 @@ def _predefined(path: Sequence[Arrow], ids: Mapping[FlatTransition, str]) -> lis
     return [starts, *steps] if starts else steps
 
 
+def _name_start(transitions: Sequence[FlatTransition]) -> list[str]:
+    """Give starting an event, apart from any `start` of the diagram's own."""
+    taken = {without_punctuation(flat.event) for flat in transitions}
+    starts = [flat for flat in transitions if not flat.source]
+    for flat in starts:
+        flat.event = fresh_name(START, taken)
+    return [flat.event for flat in starts]
+
+
+def _with_made_up_events(machine: Machine, events: Sequence[str], idle: Sequence[str]) -> Machine:
+    """Records those that are in use, and names the ones that tests cannot do without."""
+    used = {each.event for each in machine.transitions}
+    idle = tuple(event for event in dict.fromkeys(idle) if event in used)
+    events = tuple(event for event in dict.fromkeys(events) if event in used)
+    machine = replace(machine, made_up_events=(*events, *idle), idle_events=idle)
+    arrows = [each for each in machine.transitions if each.event in events]
+    asked = set(undriven(machine, arrows))
+    calls = {
+        f"{method_name(each.event)}({', '.join(each.parameters)})": None
+        for each in arrows
+        if each in asked or (each.event != TICK and each.source != BEFORE_START)
+    }
+    warning = (
+        "The diagram does not say what sets off some arrows, so tests ask for them by"
+        f" {', '.join(calls)}. For such an arrow to be tested, an adapter needs a method of that"
+        " name. A label gives an arrow its real event."
+    )
+    return replace(machine, warnings=(*machine.warnings, warning)) if calls else machine
+
+
 def _add_inputs(transitions: Sequence[FlatTransition], inputs: Collection[str]) -> None:
     """Give each event every input that its transitions read, so that it has one signature."""
     read: defaultdict[str, set[str]] = defaultdict(set)
@@ -205,7 +248,7 @@ def _state_names(configurations: Sequence[Configuration]) -> dict[Configuration,
     names: dict[Configuration, str] = {}
     taken: set[str] = set()
     for each in dict.fromkeys(configurations):
-        names[each] = fresh_name(configuration_name(each) or f"[{START}]", taken)
+        names[each] = fresh_name(configuration_name(each) or BEFORE_START, taken)
         taken.add(names[each])
     return names
 
@@ -236,7 +279,7 @@ def _transition_ids(
     alike: defaultdict[str, list[FlatTransition]] = defaultdict(list)
     for flat in transitions:
         parts = [
-            re.sub(r"[][]", "", p) for p in (names[flat.source], _event(flat), names[flat.target])
+            re.sub(r"[][]", "", p) for p in (names[flat.source], flat.event, names[flat.target])
         ]
         alike[".".join(re.sub(r"[^\w+-]+", "_", p).strip("_") or "_" for p in parts)].append(flat)
     ids = {}
@@ -246,10 +289,6 @@ def _transition_ids(
         for number, flat in enumerate(group, 1):
             ids[flat] = f"{name}.{number}" if len(group) > 1 else name
     return ids
-
-
-def _event(flat: FlatTransition) -> str:
-    return flat.event if flat.source else START
 
 
 def _declare(
@@ -268,7 +307,7 @@ def _declare(
     return TransitionDeclaration(
         source=states[flat.source],
         target=states[flat.target],
-        event=_event(flat),
+        event=flat.event,
         parameters=flat.parameters,
         guard=flat.guard,
         action=early + [each for each in late if isinstance(each, Assign)],
@@ -292,11 +331,9 @@ def _written(flat: FlatTransition) -> str:
     return written
 
 
-def _requirements(
-    transitions: Sequence[FlatTransition], ids: Mapping[FlatTransition, str]
-) -> Requirements:
+def _requirements(ids: Mapping[FlatTransition, str]) -> Requirements:
     met: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    for flat in transitions:
+    for flat in ids:
         passed: list[Arrow | StateNode] = [*flat.fired, *flat.entered]
         for requirement in (name for each in passed for name in each.requirements):
             met[requirement][ids[flat]] = None
@@ -309,11 +346,6 @@ def _warnings(chart: Chart, variables: ChartVariables, errors: Sequence[str]) ->
             f"Read as inputs, since the diagram never sets them, or only clears them:"
             f" {', '.join(sorted(guessed))}. A side file can confirm that under 'inputs',"
             " or give values under 'initial'."
-        )
-    if chart.made_up_events:
-        yield (
-            "Nothing says when some arrows fire, so tests ask for them by these events:"
-            f" {', '.join(dict.fromkeys(chart.made_up_events))}. A label gives one its real name."
         )
     if errors:
         yield (

@@ -21,7 +21,8 @@ from fewest.machines.language.expressions import (
     variables_in,
 )
 from fewest.machines.language.folding import opposite
-from fewest.machines.statecharts.chart import TICK, Arrow, StateKind, StateNode, completion_event
+from fewest.machines.model import TICK
+from fewest.machines.statecharts.chart import Arrow, StateKind, StateNode, completion_event
 from fewest.machines.statecharts.chart_code import EVENT_DATA, EVENT_NAME, IN_STATE
 from fewest.machines.statecharts.history import HistoryMemory
 from fewest.machines.statecharts.structure import (

@@ -3,14 +3,18 @@
 Splitting one arrow by every condition on its way yields combinations that the data rules out.
 Left in, each would be reported as a fault of the diagram. This is path-sensitive constant
 propagation: it follows the values of the variables that take only a few, and treats all others as
-unknown, so it never removes a transition that can fire.
+unknown, so it never removes a transition that can fire. The prover gets a few that remain.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
+from fewest.machines.explicit import StateGraph
+from fewest.machines.goals.goal import Goal, Subject, in_order
 from fewest.machines.language.expressions import FALSE, Assign, Expression, variables_in
 from fewest.machines.language.folding import fold, propagate
+from fewest.machines.model import Machine
 from fewest.machines.statecharts.flattening import FlatTransition
 from fewest.machines.statecharts.structure import Configuration
 
@@ -18,6 +22,9 @@ from fewest.machines.statecharts.structure import Configuration
 _MOST_VALUES = 32
 # After trying this many transitions, nothing is removed.
 _MOST_TRIALS = 30_000
+# The work of finding runs that clear most combinations, and how many others the prover is given.
+_EXPLORING_WORK = 2_000
+_MOST_PROOFS = 24
 
 
 def feasible_transitions(
@@ -58,6 +65,39 @@ def feasible_transitions(
                 seen.add(point)
                 points.append(point)
     return [flat for flat in transitions if flat in live]
+
+
+def dead_combinations(machine: Machine, ids: Mapping[FlatTransition, str]) -> set[str]:
+    """The ids of combinations of arrows that are proved never to fire. Each arrow keeps one."""
+    uses = Counter(arrow for flat in ids for arrow in set(flat.fired))
+    suspects = {
+        name: flat
+        for flat, name in ids.items()
+        if (len(flat.fired) > 1 or len(flat.written) > 1) and flat.fired
+        if set(variables_in(flat.guard)).difference(flat.parameters)
+        if all(uses[arrow] > 1 for arrow in flat.fired)
+    }
+    if not suspects:
+        return set()
+    graph = StateGraph(machine, _EXPLORING_WORK)
+    for edge in graph.edges:
+        suspects.pop(edge.transition.id, None)
+    if not 0 < len(suspects) <= _MOST_PROOFS:
+        return set()
+    dead = set()
+    for name in suspects if graph.complete else _never_firing(machine, suspects):
+        if all(uses[arrow] > 1 for arrow in suspects[name].fired):
+            uses.subtract(set(suspects[name].fired))
+            dead.add(name)
+    return dead
+
+
+def _never_firing(machine: Machine, names: Collection[str]) -> list[str]:
+    from fewest.machines.generate import impossible_goals
+
+    goals = {Goal(Subject("transition", transition=name), in_order(name)): name for name in names}
+    proved = impossible_goals(replace(machine, exits=()), list(goals))
+    return [name for goal, name in goals.items() if goal in proved]
 
 
 def _relevant(transitions: Sequence[FlatTransition]) -> set[str]:

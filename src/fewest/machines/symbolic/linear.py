@@ -5,7 +5,7 @@ quotient of unknowns, and any operation on strings, becomes a new unknown. That 
 what is impossible afterwards was impossible before.
 """
 
-from fewest.machines.language.operators import DIVISIONS
+from fewest.machines.language.operators import DIVISIONS, ROUNDED
 from fewest.machines.language.values import Kind, Type
 from fewest.machines.symbolic.terms import (
     Substitution,
@@ -27,6 +27,11 @@ def is_nonlinear(term: Term) -> bool:
         node.operator in ("*", *DIVISIONS) and isinstance(node.operands[1], TermNode)
         for node in parts_of(term)
     )
+
+
+def is_rounded(term: Term) -> bool:
+    """Whether it reckons with doubles, which Z3 takes to be exact."""
+    return any(node.operator in ROUNDED.values() for node in parts_of(term))
 
 
 class Linearising(Substitution):
