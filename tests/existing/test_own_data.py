@@ -302,3 +302,10 @@ def test_bare_paths_stay_when_no_time_is_left_for_their_inputs(extension):
     with warnings.catch_warnings(action="ignore"):
         fewest.save(suite, path)
     assert fewest.generate(MACHINE, keep=path)[0].steps[0].inputs
+
+
+def test_a_heading_in_a_parameters_column_stays_and_a_mistyped_seed_is_mended():
+    given = saved("OS,DB\nSmoke tests,\nlinux,pg\nlinx,\nRun these at night\n", "given.csv")
+    lines = rewritten(fewest.generate(TREE, keep=given), "new.csv").splitlines()
+    assert lines[1:4] == ["Smoke tests,", "linux,pg", "linux,lite"]
+    assert lines[-1] == "Run these at night,"

@@ -265,3 +265,10 @@ def test_damage_that_only_an_edit_meets_gets_one_error(part, damage):
     repacked(path, lambda parts: parts.update({f"xl/{part}.xml": damage}))
     with pytest.raises(fewest.SuiteError, match=r"given\.xlsx: This is not a readable xlsx"):
         edited(fewest.generate(MODEL, keep=path))
+
+
+def test_cells_beside_the_table_are_named_if_their_row_goes():
+    header = ["Key", None, "Pay", "Term", "Notes", None, "Legend"]
+    rows = [header, ["k", None, "cash", 7, "own", None, "FAIL"], [None, None, "card", 6]]
+    _, said = edited(fewest.reduce(MODEL, book(rows)))
+    assert said.endswith("went with a deleted row: A2 ('k') and G2 ('FAIL').")

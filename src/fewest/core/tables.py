@@ -55,6 +55,12 @@ class Record:
         first = self.cells[0]
         return self.is_total or first[:1] == "#" or first.rstrip(":").lower() in _TOTAL_LABELS
 
+    @property
+    def lone_words(self) -> int:
+        """How many words the row has, if they are all in one cell as a heading's are. Else 0."""
+        filled = list(filter(None, self.cells))
+        return len(filled[0].split()) if len(filled) == 1 else 0
+
 
 class Sheet(NamedTuple):
     """A workbook, the name of the suite's sheet, and the number there of each column.

@@ -40,7 +40,7 @@ def updated_suite(
     own, repairer = OwnData(machine, suite), Repairer(machine, change)
     repairs: dict[str, Sequence[int | None]] = {}
     origins, kept, changed, invalid = [], [], {}, []
-    bare: dict[str, Scenario] = {}
+    bare: dict[str, Verdict] = {}
     followed = list(map(judge.follow, suite.tests))
     budget = Budget.current().part(_KEPT_SHARE)
     for test, verdict in zip(suite.tests, followed, strict=True):
@@ -58,7 +58,7 @@ def updated_suite(
         origins.append(test)
         if verdict.run is None:
             # Nothing shows that it can run, so it stays but meets no goal.
-            bare[test.id] = _renewed(machine, own, test, _as_given(judge, verdict))
+            bare[test.id] = verdict
             kept.append(KeptTest(Scenario(test.id, ()), None))
             continue
         if verdict.stale:
@@ -72,7 +72,10 @@ def updated_suite(
         own_columns=own.column_names,
         warnings=[_left_bare(list(bare), budget)] if bare else (),
     )
-    scenarios = [bare.get(test.id, test) for test in planned.coverage.tests]
+    scenarios = [
+        _renewed(machine, own, v.test, _as_given(judge, v)) if (v := bare.get(each.id)) else each
+        for each in planned.coverage.tests
+    ]
     tests = KeptScenarios(machine, scenarios, own, origins, changed, repairs)
     return planned.generated(tests, upkeep)
 

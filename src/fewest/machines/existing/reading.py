@@ -187,14 +187,10 @@ def _remarks(table: ReadTable, columns: Mapping[str, int], ids: str) -> Iterator
             name = _Row(record, columns)(ids)
             is_loose = not name and (not has_begun or not {"transition", "event"} & columns.keys())
             # Words alone in a row name no test, unless its steps follow without an id.
-            is_heading = (
-                " " in name
-                and sum(map(bool, record.cells)) == 1
-                and (following is None or bool(_Row(following, columns)(ids)))
-            )
-            is_remark = is_loose or (
-                (record.is_aside or is_heading) and not (name and name in named)
-            )
+            is_followed = following is not None and not _Row(following, columns)(ids)
+            is_heading = bool(name) and record.lone_words > 1 and not is_followed
+            is_apart = record.is_aside or is_heading
+            is_remark = is_loose or (is_apart and not (name and name in named))
         if is_remark:
             yield record
         else:

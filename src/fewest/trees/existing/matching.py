@@ -86,14 +86,21 @@ class ExistingSuite:
         return table.with_remarks([each for each in table.records if self._is_remark(table, each)])
 
     def _is_remark(self, table: ReadTable, record: Record) -> bool:
-        """Whether a row holds no value, and is a note, a comment, a total or the header again."""
+        """Whether a row holds no value, and is a note, a heading, a total or the header again."""
         if record.data is not None:
             return False
         positions = self.columns.parameters
-        is_apart = record.is_aside or table.repeats_header(record)
+        is_heading = len(positions) > 1 and record.cells[0] and record.lone_words > self._most_words
+        is_apart = record.is_aside or is_heading or table.repeats_header(record)
         if not is_apart and any(map(record.cells.__getitem__, positions.values())):
             return False
         return not any(self.readers[i].knows(record.exact[at]) for i, at in positions.items())
+
+    @cached_property
+    def _most_words(self) -> int:
+        """The most words that a value of the first column has. More than that are a heading."""
+        first = (self.readers[i] for i, at in self.columns.parameters.items() if at == 0)
+        return max([1, *(len(name.split()) for reader in first for name in reader.spellings)])
 
     @cached_property
     def id_position(self) -> int | None:

@@ -5,7 +5,7 @@ Rows keep their order, and new columns go to the right of all others, so few cel
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from xml.dom.minidom import Element
 
 from defusedxml.minidom import parseString
@@ -29,6 +29,7 @@ from fewest.formats.tables.workbooks.sheet_xml import (
     Cell,
     SheetRow,
     SheetXml,
+    column_letters,
     inline_text,
     require_room,
 )
@@ -93,6 +94,7 @@ class WorkbookEdit:
         ]
         if not (self._moves or self._added or any(edits)):
             return
+        self._warn("These cells beside the table went with a deleted row", self._lost_side_cells())
         split = self._settle_merged_cells(edits)
         self._update_formulas(edits)
         self._write_cells(numbers, edits)
@@ -109,6 +111,20 @@ class WorkbookEdit:
             sheet.frame = frame.toxml()
             self.package.parts[self._parts[name]] = sheet.part()
         follow_in_package(self.package, self._parts[self._given.name], self._moves, growth)
+
+    def _lost_side_cells(self) -> list[str]:
+        """Past an empty column there may be another table, of which no test's id tells."""
+        numbers, tested = self._given.columns, [at for _, at in self._columns.values()]
+        first, last = min(tested, default=0), max(tested, default=len(numbers) - 1)
+        # Adjacent columns are all shifted alike from their positions in a record.
+        shifts = range(numbers[first] - first, numbers[last] - last + 1)
+        beside = [(at, number) for at, number in enumerate(numbers) if number - at not in shifts]
+        return [
+            f"{column_letters(number)}{line} ('{cell}')"
+            for line in sorted(self._moves.deleted)
+            for at, number in beside
+            if (cell := self._old[line].cells[at])
+        ]
 
     def _new_numbers(self) -> Iterator[int]:
         moves, after = self._moves, Counter[int]()
@@ -192,9 +208,8 @@ class WorkbookEdit:
         )
         self._warn(broken, recalculation.broken)
         if self._bottom in anchors:
-            self._warn(
-                "These formulas stop above the new rows", list(filter(self._is_short, formulas))
-            )
+            short = list(filter(self._is_short, formulas))
+            self._warn("These formulas stop above the new rows", short)
 
     def _is_short(self, formula: Formula) -> bool:
         """Whether it sums up the old tests, and no further row."""
@@ -204,9 +219,9 @@ class WorkbookEdit:
             for sheet, area in areas_in(formula.text, formula.sheet)
         )
 
-    def _warn(self, sentence: str, formulas: list[Formula]) -> None:
-        if formulas:
-            named = listing(list(map(str, formulas)), limit=LINES_SHOWN)
+    def _warn(self, sentence: str, cells: Sequence[Formula | str]) -> None:
+        if cells:
+            named = listing(list(map(str, cells)), limit=LINES_SHOWN)
             self.warnings.append(f"{sentence}: {named}.")
 
     def _write_cells(self, numbers: list[int], edits: list[dict[int, str]]) -> None:
