@@ -19,6 +19,12 @@ _CONSTRAINT = re.compile(
 _CODE = re.compile(r"""[=;]|\w\([^)]*$|^(- |//|/\*|[<"'])|^(import|from|def|class|return) [a-z_]""")
 # A list or a mapping in YAML, or the end of a sentence.
 _NO_VALUES = re.compile(r"^\[[^]]*(,[^]]*)\]$|^\{[^}]*:.*\}$|\w [^\W\dA-Z]+[.!?]$")
+# One such line gives another language away: values in brackets, a named rule, or a scenario.
+_FOREIGN = re.compile(
+    r"[^:]*:\s*[{(][^{}(),]*,[^{}()]*[})];?$"
+    r"|(?i:(constraint|rule)s?\s*\d*\s*:[^,]*\s(->|=>|then|req|mex)\s[^,]*$)"
+    r"|(Given|When|Then) [^:]*$"
+)
 
 
 def is_like_pict(text: str) -> bool:
@@ -28,6 +34,8 @@ def is_like_pict(text: str) -> bool:
     counts = [_value_count(line) for line in parameters]
     if any(counts) and _CONSTRAINT.search("".join(lines[len(heads) :])):
         return True
+    if any(map(_FOREIGN.match, parameters)):
+        return False
     if max(counts, default=0) < 2 or (parameters == lines and is_like_table(lines)):
         return False
     return 2 * counts.count(0) < len(counts)
