@@ -165,10 +165,10 @@ transitions:
 @pytest.mark.parametrize(
     "make",
     [
-        fewest.generate,
-        lambda model: fewest.generate(model, keep={"mine": "dim off"}),
+        lambda model: fewest.generate(model, cover="transitions"),
+        lambda model: fewest.generate(model, keep={"mine": "dim off"}, cover="transitions"),
         lambda model: fewest.reduce(model, {"mine": "dim off", "other": "dim"}),
-        lambda model: fewest.reduce(model, fewest.generate(model)),
+        lambda model: fewest.reduce(model, fewest.generate(model, cover="transitions")),
     ],
 )
 def test_a_scenario_runs_however_it_was_made(make):

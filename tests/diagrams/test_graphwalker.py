@@ -85,12 +85,14 @@ def test_the_predefined_path_is_a_test(start, tmp_path):
     edges = [edge("in", None, "a"), knock, edge("open", "a", "b", guard="n == 2")][start == "a" :]
     path = ["knock", "knock", "open"]
     drawn = model("A", edges, start, actions=["n = 0; m = 0"], predefinedPathEdgeIds=path)
-    suite = fewest.generate(read([drawn]))
+    suite = fewest.generate(read([drawn]), cover="transitions")
     assert steps_of(suite) == [["in", *path][start == "a" :]]
     (saved := tmp_path / "suite.json").write_text(json.dumps(suite.to_json()))
-    assert steps_of(fewest.generate(read([drawn]), keep=saved)) == steps_of(suite)
+    assert steps_of(fewest.generate(read([drawn]), keep=saved, cover="transitions")) == steps_of(
+        suite
+    )
     with pytest.raises(ModelError, match="of the predefined path cannot be taken"):
-        fewest.generate(read([drawn | {"predefinedPathEdgeIds": path[1:]}]))
+        fewest.generate(read([drawn | {"predefinedPathEdgeIds": path[1:]}]), cover="transitions")
 
 
 def test_requirements_are_traced():

@@ -7,7 +7,7 @@ from tests.diagrams.support import mermaid, run, scxml
 
 
 def sent(machine):
-    suite = fewest.generate(machine)
+    suite = fewest.generate(machine, cover="transitions")
     assert {each.status for each in suite.coverage.outcomes} == {"covered"}
     return [step.inputs for test in suite for step in test.steps if step.inputs]
 

@@ -78,15 +78,19 @@ def test_what_has_no_counterpart_is_refused(code, cause):
 
 @pytest.mark.parametrize(("guard", "dimes"), [("paid >= 1", 11), ("paid > 0.95 && paid < 1", 10)])
 def test_a_suite_holds_on_doubles(guard, dimes):
-    (test,) = fewest.generate(chart("paid += 0.1", "paid = 0", guard))
+    (test,) = fewest.generate(chart("paid += 0.1", "paid = 0", guard), cover="transitions")
     assert [step.event for step in test.steps] == ["go"] * dimes + ["end"]
 
 
 def test_a_sum_that_only_exact_numbers_reach_gets_no_test():
-    suite = fewest.generate(chart("if (paid < 2) paid += 0.1", "paid = 0", "paid == 1"), effort=0)
+    suite = fewest.generate(
+        chart("if (paid < 2) paid += 0.1", "paid = 0", "paid == 1"), effort=0, cover="transitions"
+    )
     assert all(step.event == "go" for test in suite for step in test.steps)
 
 
 def test_an_input_is_found_for_a_number_inside_a_text():
-    (test,) = fewest.generate(chart("label = 'n' + 2 * n + '!'", "label = ''", "label == 'n14!'"))
+    (test,) = fewest.generate(
+        chart("label = 'n' + 2 * n + '!'", "label = ''", "label == 'n14!'"), cover="transitions"
+    )
     assert [step.inputs for step in test.steps] == [{"n": 7}, {}]

@@ -33,7 +33,8 @@ def arguments(shared, name):
 
 @pytest.mark.parametrize("name", SIZES)
 def test_every_reachable_transition_is_covered(shared, name, capsys):
-    assert main(["generate", *arguments(shared, name), "-f", "json", "--effort", "0"]) == 0
+    options = "--cover", "transitions", "-f", "json", "--effort", "0"
+    assert main(["generate", *arguments(shared, name), *options]) == 0
     tests = json.loads(capsys.readouterr().out)["tests"]
     assert len({step["transition"] for test in tests for step in test["steps"]}) == SIZES[name]
 

@@ -95,7 +95,7 @@ SETUPS = {
 
 
 def test_tests_are_spread_over_the_configurations():
-    suite = fewest.generate(FLAGGED, configurations=SETUPS)
+    suite = fewest.generate(FLAGGED, configurations=SETUPS, cover="transitions")
     statuses = {each.subject.transition: each.status for each in suite.coverage.outcomes}
     assert statuses == {"plain": "covered", "rare": "covered", "never": "impossible"}
     pairs = {pair for test in suite for pair in combinations(test.configuration.items(), 2)}

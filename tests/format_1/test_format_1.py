@@ -62,6 +62,12 @@ def job_of(file):
     return MODELS / model, options
 
 
+def kept_by_generate(model, file, options):
+    """Machines' suites were made to cover transitions, and miss some of today's faults."""
+    cover = {"cover": "transitions"} if name_of(file) in MACHINES else {}
+    return fewest.generate(model, keep=file, effort=0, **cover | options)
+
+
 def own(fields):
     return {name: fields[name] for name in OWN_FIELDS if fields.get(name)}
 
@@ -124,7 +130,7 @@ def test_a_suite_is_valid_and_complete(file):
 def test_keep_brings_out_every_test(file):
     model, options = job_of(file)
     tests = saved_tests(name_of(file))
-    suite = fewest.generate(model, keep=file, effort=0, **options)
+    suite = kept_by_generate(model, file, options)
     assert_starts_with(suite, tests, file)
     # A path has lost the inputs that told the versions apart, so it may need a further test.
     assert len(suite) == len(tests) or holds_only_paths(file)
@@ -152,7 +158,7 @@ def test_reduce_accounts_for_every_test_and_leaves_whole_those_that_it_keeps(fil
     if holds_only_paths(file):
         assert paths(found["tests"]) == paths(wanted)
     else:
-        assert_starts_with(fewest.generate(model, keep=again, effort=0, **options), wanted, file)
+        assert_starts_with(kept_by_generate(model, again, options), wanted, file)
 
 
 def test_a_deleted_step_stays_marked():

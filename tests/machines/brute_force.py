@@ -130,3 +130,51 @@ def can_differ(machine, other):
                     seen.add(pair)
                     pairs.append((after, list(agreeing.values())))
     return False
+
+
+def can_fail(machine, other):
+    """Whether some test, of events that its states have transitions for, fails on `other`.
+
+    It compares outputs and states, whenever the machines are at rest.
+    """
+
+    def rested(model, shown, now, passed=()):
+        """A run that goes round in a circle gives no answer."""
+        takers = enabled(model, now, "", {})
+        if not takers:
+            yield shown, now
+        for transition in () if key(now) in passed else takers:
+            with suppress(Fault):
+                reaction = fire(model, transition, now, {})
+                yield from rested(
+                    model, shown + reaction.outputs, reaction.after, (*passed, key(now))
+                )
+
+    def answers(model, snapshot, event, inputs):
+        for shown, now in rested(model, (), snapshot):
+            takers = enabled(model, now, event, inputs)
+            if not takers:
+                yield shown, now
+            for transition in takers:
+                with suppress(Fault):
+                    reaction = fire(model, transition, now, inputs)
+                    yield from rested(model, shown + reaction.outputs, reaction.after)
+
+    pairs, seen = [(start(machine), [start(other)])], set()
+    for mine, theirs in pairs:
+        resting = {now.state for _, now in rested(machine, (), mine)}
+        senders = [t for t in machine.transitions if t.event and resting == {t.source}]
+        for event, inputs in ((t.event, sent) for t in senders for sent in inputs_for(t)):
+            options = [each for one in theirs for each in answers(other, one, event, inputs)]
+            for outputs, after in answers(machine, mine, event, inputs):
+                agreeing = {
+                    key(then): then
+                    for given, then in options
+                    if (given, then.state) == (outputs, after.state)
+                }
+                if not agreeing:
+                    return True
+                if (pair := (key(after), frozenset(agreeing))) not in seen:
+                    seen.add(pair)
+                    pairs.append((after, list(agreeing.values())))
+    return False

@@ -29,7 +29,7 @@ from tests.machines.sketches import AUTOMATIC, FAMILIES, finite, machines, sketc
 # A machine takes far longer than most examples. `--hypothesis-profile=thorough` draws many more.
 few = settings(max_examples=settings.default.max_examples // 8)
 EFFORT = 0.05
-COMBINABLE = [each for each in CRITERIA if each != "complete"]
+COMBINABLE = [each for each in CRITERIA if each not in ("complete", "faults")]
 FAULTS = ("out-of-range", "division-by-zero")
 
 
@@ -148,7 +148,7 @@ def test_a_difference_is_found_if_there_is_one_and_otherwise_ruled_out(family, d
         assert not fails_on(new, difference.steps)
     if not any(problem.kind == "overlap" for problem in fewest.check(old).problems):
         assert difference.status != "unknown" or not (differs or family.provable)
-        suite = fewest.generate(new, since=old, effort=EFFORT)
+        suite = fewest.generate(new, since=old, cover="transitions", effort=EFFORT)
         assert any(fails_on(old, test.steps) for test in suite) == differs
         assert not any(fails_on(new, test.steps, states=True) for test in suite)
 
@@ -159,7 +159,7 @@ def test_a_difference_is_found_if_there_is_one_and_otherwise_ruled_out(family, d
 def test_without_traps_a_regression_test_ends_at_the_exit_or_takes_a_deleted_step(family, data):
     old, new = data.draw(versions(family, has_exit=True))
     graph = Graph(new)
-    for test in fewest.generate(new, since=old, effort=EFFORT):
+    for test in fewest.generate(new, since=old, cover="transitions", effort=EFFORT):
         if graph.can_end != graph.edges.keys():
             assert not fails_on(new, test.steps, states=True)
             continue

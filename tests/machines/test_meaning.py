@@ -44,7 +44,7 @@ def test_a_test_does_not_end_while_a_transition_without_input_is_due():
 
 def test_inputs_avoid_a_fault_that_would_follow_by_itself():
     machine = sketch("a b | Go(x)", "b c | | x > 10 | y = x", variables={"y": "int 0..5"})
-    (test,) = fewest.generate(machine)
+    (test,) = fewest.generate(machine, cover="transitions")
     assert test.steps[0].inputs["x"] <= 10
 
 
@@ -86,13 +86,15 @@ def test_a_real_with_no_decimal_form_is_sent_only_if_doubles_agree(tmp_path, fac
 @pytest.mark.parametrize("character", ["\U00030ede", "\U0010ffff", "\U0002ffff", "\U0001f600"])
 def test_every_character_can_be_an_input(character):
     guard = f"len(s) == 2 and s.startswith('{character}') and not s.endswith('\U00020000')"
-    (test,) = fewest.generate(sketch(f"a b | Go(s) | {guard}", variables={"s": "str"}))
+    (test,) = fewest.generate(
+        sketch(f"a b | Go(s) | {guard}", variables={"s": "str"}), cover="transitions"
+    )
     assert test.steps[0].inputs["s"][0] == character
 
 
 def test_a_transition_that_leads_away_from_every_exit_is_tested_all_the_same():
     lines = "a a | Ban() | | n = 1", "a b | Login() | n == 0", "b z | Logout()", "b c | Lose()"
-    suite = fewest.generate(sketch(*lines, exit="z"))
+    suite = fewest.generate(sketch(*lines, exit="z"), cover="transitions")
     assert {each.status for each in suite.coverage.outcomes} == {"covered"}
     assert sorted(test.steps[-1].event for test in suite) == ["Ban", "Logout", "Lose"]
 

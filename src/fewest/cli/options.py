@@ -60,8 +60,9 @@ cover = click.option(
     "--cover",
     metavar="WHAT",
     multiple=True,
-    help="Machines: transitions (default), states, pairs, def-use, boundaries, refusals, inputs, "
-    "complete. Feature models: concrete (default), leaves, all. May be repeated.",
+    help="Machines: faults (generate's default), transitions (the default otherwise), states, "
+    "pairs, def-use, boundaries, refusals, inputs, complete. "
+    "Feature models: concrete (default), leaves, all. May be repeated.",
 )
 
 

@@ -7,6 +7,7 @@ a suite of its own, and the result is picked from those suites.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 
 from fewest.core.budget import Budget
@@ -57,8 +58,16 @@ def generate_configured(
         bound = machine.with_constants(constants)
         own = MachineGoals(bound, since and _with_shared(since, constants), options)
         goals = [goal for goal in own.goals if wanted is None or goal.subject in wanted]
+        plan = partial(plan_suite, bound, own.change, goals, replace(options, max_tests=None))
+        earlier = (fault for each in variants for fault in each.suite.faults or ())
+        killed = {fault.mutant.name for fault in earlier if fault.status == "killed"}
         with budget.part(share).applied():
-            suite = plan_suite(bound, own.change, goals, replace(options, max_tests=None))
+            suite = plan(is_wanted=lambda fault: wanted is None and fault.name not in killed)
+            # A further binding is there for some transitions, and so gets only their faults.
+            met = (each.subject for each in suite.coverage.with_status("covered"))
+            names = {each.transition or each.modification for each in met} - {None}
+            if wanted is not None and names and suite.coverage.faults is not None:
+                suite = plan(is_wanted=lambda fault: fault.subject.transition in names)
         settings = list(map(binder.configuration, rows))
         return Variant(suite.coverage, settings, is_required=wanted is None)
 
@@ -163,8 +172,8 @@ class _Binder:
         )
         for parameters in chain(sorted(set(guarded)), [tuple(self.names)]):
             for held in self._choices(sat, parameters, ()):
-                partial = [dict(held).get(p.index, FREE) for p in self.tree.parameters]
-                row = sat.complete(partial)
+                begun = [dict(held).get(p.index, FREE) for p in self.tree.parameters]
+                row = sat.complete(begun)
                 if row is not None and self.binding(row) not in seen:
                     seen.add(self.binding(row))
                     yield row

@@ -12,6 +12,7 @@ from fewest.machines.change.comparison import Change
 from fewest.machines.goals.goal import Outcome, Status
 from fewest.machines.manual import ShownTest
 from fewest.machines.model import Machine
+from fewest.machines.mutation.mutant import FAULT
 from fewest.machines.mutation.tally import FaultOutcome, fault_remark, faults_json
 from fewest.machines.scenario import Scenario
 from fewest.machines.steps import Step
@@ -59,9 +60,10 @@ class GoalCoverage(Coverage):
 
     @property
     def is_undecided(self) -> bool:
-        """A change is tested whether or not any inputs are found that tell the versions apart."""
+        """A transition is tested whether or not inputs are found that tell it from its mutants."""
         return any(
-            each.subject.kind not in ("difference", "edit") for each in self.with_status("unknown")
+            each.subject.kind not in ("difference", "edit", FAULT)
+            for each in self.with_status("unknown")
         )
 
     @property

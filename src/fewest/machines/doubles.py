@@ -34,6 +34,11 @@ def survives_rounding(machine: Machine, steps: Sequence[Step]) -> bool:
         return True
     if any(unrounded(_as_written(each)) != each for each in inexact):
         return False
+    return holds_in_doubles(machine, steps)
+
+
+def holds_in_doubles(machine: Machine, steps: Sequence[Step]) -> bool:
+    """Whether a system that computes in doubles takes the test's path, and gives its outputs."""
     now = Snapshot(machine.start, machine.start_values)
     for step in steps:
         takers = [

@@ -3,7 +3,7 @@
 What a test meets is judged from the interpreter's replay of it, and never from the plan.
 """
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
@@ -25,8 +25,9 @@ from fewest.machines.model import Machine
 from fewest.machines.mutation.faults import faults_for
 from fewest.machines.mutation.killing import Fate, KillingTest, kill
 from fewest.machines.mutation.mutant import Mutant
-from fewest.machines.mutation.simulation import Simulator
+from fewest.machines.mutation.simulation import Oracle, Simulator
 from fewest.machines.mutation.tally import FaultOutcome
+from fewest.machines.mutation.variations import variations_of
 from fewest.machines.predefined import predefined_runs
 from fewest.machines.requirements import requirements_of
 from fewest.machines.scenario import Scenario, ScenarioList
@@ -72,10 +73,11 @@ def plan_suite(
     taken_ids: Sequence[str] = (),
     *,
     mutants: Sequence[Mutant] = (),
+    is_wanted: Callable[[Mutant], bool] = lambda fault: True,
 ) -> PlannedSuite:
     """Tests for the goals, for the differences of a `change`, and for the faults in `options`.
 
-    The subjects of further `mutants` are goals too.
+    The subjects of further `mutants` are goals too. Only a fault that `is_wanted` counts.
     """
     for steps in () if change else predefined_runs(machine):
         ids = [step.taken for step in steps]
@@ -86,7 +88,9 @@ def plan_suite(
     budget = Budget.current().part()
     with budget.catching_interrupts():
         search = SearchOptions(options.max_steps or DEFAULT_MAX_STEPS, options.seed or 0)
-        faults = faults_for(machine, change) if covers_faults(options.criteria) else None
+        faults = None
+        if covers_faults(options.criteria):
+            faults = list(filter(is_wanted, faults_for(machine, change)))
         generation = _Generation(machine, change, goals, mutants, faults, search, budget)
         return generation.suite(kept, taken_ids, options.max_tests)
 
@@ -212,6 +216,8 @@ class _Generation:
             fixed=[*fixed, *jumping],
             goals_met=lambda steps: self._met_by(steps, None) - held,
             dead=dead,
+            # A kept suite gets further tests only for faults that it misses.
+            variations=() if kept else variations_of(self.machine, self.mutants),
         )
         self.fates = killing.fates
         return killing.tests
@@ -237,7 +243,7 @@ class _Generation:
     def _all_kills(self, tests: Sequence[Scenario]) -> list[set[int]]:
         simulator = Simulator(self.machine, self.mutants)
         goals = {
-            simulator.add(self.mutants[at], states=True) if fate.by_state else at: at
+            simulator.add(self.mutants[at], Oracle(states=True)) if fate.by_state else at: at
             for at, fate in enumerate(self.fates)
             if fate.status == "killed"
         }
@@ -284,7 +290,7 @@ class _Generation:
             for at in numbers
             if at < first
         ]
-        killed = (self.mutants[at - first] for at in numbers if at >= first)
+        killed = (self.mutants[at - first] for at in numbers if 0 <= at - first < len(self.mutants))
         labels += (str(each.subject) for each in killed if each.is_goal)
         return Scenario(
             test.id,

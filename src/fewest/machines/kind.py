@@ -87,6 +87,7 @@ class MachineGoals(Goals[Scenario]):
             strength=self.strength,
             thorough=thorough,
             mutants=self.options.mutants,
+            faults="faults" in self.options.criteria,
         )
 
 

@@ -1,7 +1,7 @@
 """Picks tests from the suites of a machine's variants, and gives each one a configuration."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from fewest.core.budget import Budget
@@ -11,8 +11,10 @@ from fewest.engines.set_cover.greedy import greedy_max_coverage
 from fewest.machines.coverage import PlannedCoverage
 from fewest.machines.generate import PlannedSuite
 from fewest.machines.goals.goal import Outcome, Subject
+from fewest.machines.grouping import grouped
 from fewest.machines.language.values import Value
 from fewest.machines.model import Machine
+from fewest.machines.mutation.tally import FaultOutcome
 from fewest.machines.scenario import Scenario
 
 Configuration = Mapping[str, Value]
@@ -31,6 +33,8 @@ class _Pick(NamedTuple):
     variant: int
     configuration: int
     test: Scenario
+    # The goals that it covers and the faults that it notices.
+    serves: Sequence[Hashable]
 
 
 class _ConfiguredCoverage(PlannedCoverage):
@@ -66,11 +70,12 @@ def spread(
             requirements=test.requirements,
             configuration=variants[variant].configurations[index],
         )
-        for number, (variant, index, test) in enumerate(picks, 1)
+        for number, (variant, index, test, _) in enumerate(picks, 1)
     ]
     change = next((v.suite.change for v in variants if v.suite.tests), variants[0].suite.change)
     outcomes = _outcomes(variants, {label for test in tests for label in test.covers}, tried_all)
-    coverage = _ConfiguredCoverage(machine, change, outcomes, tests)
+    faults = None if variants[0].suite.faults is None else _faults(variants, picks, tests)
+    coverage = _ConfiguredCoverage(machine, change, outcomes, tests, faults)
     coverage.configurations, coverage.notes = len({pick[:2] for pick in picks}), list(notes)
     idle = sum(len(v.configurations) for v in variants if v.is_required and not v.suite.tests)
     if idle and tests:
@@ -84,8 +89,18 @@ def spread(
 
 def _picks(variants: Sequence[Variant]) -> list[_Pick]:
     """First a test for each configuration, then more for the goals that are still open."""
-    runs: Counter[str] = Counter()
+    runs: Counter[Hashable] = Counter()
     load: Counter[tuple[int, int]] = Counter()
+
+    noticed = grouped(
+        ((number, test), fault.mutant.name)
+        for number, variant in enumerate(variants)
+        for fault in variant.suite.faults or ()
+        for test in fault.tests
+    )
+
+    def pick_of(number: int, index: int, test: Scenario) -> _Pick:
+        return _Pick(number, index, test, [*test.covers, *noticed.get((number, test.id), ())])
 
     def tie_break(pick: _Pick) -> tuple[float, ...]:
         # When nothing is new, what has been run least is worth most.
@@ -96,21 +111,38 @@ def _picks(variants: Sequence[Variant]) -> list[_Pick]:
         for number, variant in enumerate(variants):
             for index in range(len(variant.configurations)):
                 if variant.is_required and variant.suite.tests:
-                    yield [_Pick(number, index, test) for test in variant.suite.tests]
+                    yield [pick_of(number, index, test) for test in variant.suite.tests]
         while candidates := [
-            _Pick(number, min(range(len(v.configurations)), key=lambda at: load[number, at]), test)
+            pick
             for number, v in enumerate(variants)
-            for test in v.suite.tests
-            if not all(runs[label] for label in test.covers)
+            for index in [min(range(len(v.configurations)), key=lambda at: load[number, at])]
+            for pick in (pick_of(number, index, test) for test in v.suite.tests)
+            if not all(runs[item] for item in pick.serves)
         ]:
             yield candidates
 
     picks = []
-    for pick in greedy_max_coverage(rounds(), lambda pick: pick.test.covers, tie_break):
+    for pick in greedy_max_coverage(rounds(), lambda pick: pick.serves, tie_break):
         picks.append(pick)
-        runs.update(pick.test.covers)
+        runs.update(pick.serves)
         load[pick[:2]] += 1
     return picks
+
+
+def _faults(
+    variants: Sequence[Variant], picks: Sequence[_Pick], tests: Sequence[Scenario]
+) -> list[FaultOutcome]:
+    """A fault is equivalent only if it is so in each variant that has it."""
+    ids = grouped(((p.variant, p.test.id), test.id) for p, test in zip(picks, tests, strict=True))
+    found: dict[Hashable, list[FaultOutcome]] = {}
+    for number, variant in enumerate(variants):
+        for fault in variant.suite.faults or ():
+            killers = [name for test in fault.tests for name in ids.get((number, test), ())]
+            status = "left_out" if fault.tests and not killers else fault.status
+            outcome = fault._replace(status=status, tests=killers)
+            found.setdefault(fault.mutant.name, []).append(outcome)
+    order = "killed", "left_out", "unknown", "equivalent"
+    return [min(each, key=lambda f: (order.index(f.status), f.by_state)) for each in found.values()]
 
 
 def _outcomes(variants: Sequence[Variant], covered: set[str], tried_all: bool) -> list[Outcome]:

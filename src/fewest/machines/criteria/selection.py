@@ -14,7 +14,7 @@ CRITERIA = ("faults", *PATH_CRITERIA, "boundaries", "refusals", "inputs", "compl
 
 def covers_faults(cover: Sequence[str]) -> bool:
     """Whether `generate` is to make small faults show, as it does by default."""
-    return "faults" in cover
+    return not cover or "faults" in cover
 
 
 def goals_for(

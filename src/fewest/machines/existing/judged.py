@@ -21,6 +21,7 @@ from fewest.machines.existing.running import configured
 from fewest.machines.existing.verdicts import Judge, Verdict, compares_states
 from fewest.machines.goals.data_goals import AnyGoal, DataGoal, data_goals_met
 from fewest.machines.goals.goal import Goal, GoalIndex, Outcome
+from fewest.machines.grouping import grouped
 from fewest.machines.manual import ShownTest
 from fewest.machines.model import Machine
 from fewest.machines.mutation.score import MutationScore, score
@@ -47,7 +48,9 @@ class JudgedScenarios(JudgedSuite[Scenario]):
         strength: int,
         thorough: bool,
         mutants: bool,
+        faults: bool = False,
     ) -> None:
+        self._has_faults = faults
         self.machine, self.change, self.goals, self.suite = machine, change, goals, suite
         self.judge, self._strength, self._thorough = Judge(machine, change), strength, thorough
         self._on_data = [goal for goal in goals if isinstance(goal, DataGoal)]
@@ -59,7 +62,7 @@ class JudgedScenarios(JudgedSuite[Scenario]):
             report_progress("Running the tests", number / len(suite.tests))
             verdict = self.judge.follow(test)
             if thorough or verdict.has_inputs:
-                verdict = self.judge.run(verdict, choose_inputs=mutants)
+                verdict = self.judge.run(verdict, choose_inputs=mutants or faults)
             self.verdicts.append(verdict)
         self.valid = [each for each in self.verdicts if not each.invalid]
         self.size, self.valid_ids = len(suite.tests), [each.test.id for each in self.valid]
@@ -108,6 +111,8 @@ class JudgedScenarios(JudgedSuite[Scenario]):
         found |= {goal.subject: Outcome(goal.subject, "missed") for goal in missed}
         for goal, reason in self._impossible(missed).items():
             found[goal.subject] = Outcome(goal.subject, "impossible", reason)
+        if self._has_faults:
+            found |= {each.subject: each for each in self._fault_outcomes()}
         altered = [(v, at) for v in self.valid if (at := v.stale or _altered(self.judge, v))]
         return _CheckedCoverage(self, list(found.values()), altered)
 
@@ -125,6 +130,15 @@ class JudgedScenarios(JudgedSuite[Scenario]):
             reasons = impossible_goals(model, list(asked), self.change)
             proved = {asked[goal]: reason for goal, reason in reasons.items()}
         return proved
+
+    def _fault_outcomes(self) -> list[Outcome]:
+        from fewest.machines.mutation.judging import fault_outcomes
+
+        suites = grouped(
+            (configured(self.machine, v.test), (v.test.id, v.run)) for v in self.valid if v.run
+        )
+        states = compares_states(self.valid)
+        return fault_outcomes(suites or {self.machine: []}, self.change, states=states)
 
     def _mutation_score(self) -> MutationScore:
         machine, change = self.machine, self.change

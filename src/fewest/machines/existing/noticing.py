@@ -22,7 +22,7 @@ from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine
 from fewest.machines.mutation.faults import faults_for
 from fewest.machines.mutation.mutant import Mutant
-from fewest.machines.mutation.simulation import Simulator
+from fewest.machines.mutation.simulation import Oracle, Simulator
 
 # Up to this many steps in all, running every mutant at once is quicker than choosing again.
 FEW_STEPS = 5_000
@@ -83,7 +83,7 @@ class _Variant:
             seen[name] += 1
             self.keys.append((name, seen[name]))
         for mutant, key in list(zip(mutants, self.keys, strict=True)) if states else ():
-            self.simulator.add(mutant, states=True)
+            self.simulator.add(mutant, Oracle(states=True))
             self.keys.append((key, "in states"))
         self.tests = {at: self.simulator.moves_of(each.run or ()) for at, each in tests}
 

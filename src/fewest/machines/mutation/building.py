@@ -1,5 +1,6 @@
 """Builds a test greedily: it searches for killers of a few near mutants, and takes the best."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from itertools import islice
@@ -38,6 +39,8 @@ class TestBuilder:
         position, killed = self._after(self.simulator.beginning(living), moves, living, dead)
         dead |= killed
         stops = [(len(moves), position.configuration)]
+        if position.configuration[0] not in self.search.to_exit:
+            return None
         while len(moves) < max_steps and len(dead) < len(living):
             if not (best := self._best(position, max_steps - len(moves), living, dead)):
                 break
@@ -61,7 +64,7 @@ class TestBuilder:
             if number in reached:
                 continue
             origin = Origin((), here, self.simulator.runs_of(number, position))
-            more = search.killer(number, [origin], QUICK_WORK, max_steps=room, must_end=False).moves
+            more = search.killer(number, [origin], QUICK_WORK, max_steps=room, end="later").moves
             if more:
                 choices.append((more, *self._after(position, more, living, dead)))
                 reached |= choices[-1][2]
@@ -76,9 +79,9 @@ class TestBuilder:
         def worth(choice: tuple[Sequence[Move], Position, set[int]]) -> float:
             more, then, killed = choice
             gain = len(killed) + APART_WORTH * (len(self._showing(then)) - showing)
-            # Steps towards an exit leave less room for others only if they are too early.
-            nearer = search.to_exit[here[0]] > 0 == search.to_exit[then.configuration[0]]
-            return gain / (len(more) + (room if nearer else 0))
+            # An exit wastes the room that is left.
+            ends = search.to_exit[here[0]] > 0 == search.to_exit[then.configuration[0]]
+            return gain / (len(more) + (room if ends else 0))
 
         showing = len(self._showing(position))
         return max(choices, key=worth)
@@ -97,7 +100,7 @@ class TestBuilder:
         here, estimate = position.configuration, self.search.steps_to_show
         self.simulator.work += 2 * len(position.apart)
         estimates = ((estimate(here, runs), number) for number, runs in position.apart.items())
-        return [each for each in estimates if each[0] <= len(self._sites)]
+        return [each for each in estimates if each[0] < math.inf]
 
     def _targets(
         self, position: Position, room: int, living: Set[int], dead: Set[int]

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence, Set
 from fewest.core.progress import report_progress
 from fewest.machines.mutation.building import TestBuilder
 from fewest.machines.mutation.drafts import Draft, Drafts
-from fewest.machines.mutation.simulation import Configuration, Move, Position
+from fewest.machines.mutation.handlers import Configuration
+from fewest.machines.mutation.simulation import Move, Position
 
 # Starting a test costs as much as this many steps.
 TEST_STEPS = 4
@@ -32,7 +33,9 @@ class Compactor:
         drafts, budget, began = self.drafts, self.search.budget, self.simulator.work
 
         def goes_on() -> bool:
-            report_progress("Shortening the tests", (self.simulator.work - began) / work or None)
+            report_progress(
+                "Shortening the tests", (self.simulator.work - began) / (work or 1) or None
+            )
             return self.simulator.work - began < work and not budget.stopped
 
         for test in self._own():
@@ -84,7 +87,7 @@ class Compactor:
         """What could follow the first steps, in place of the rest."""
         if len(moves) - done > CUT_WITHIN:
             return
-        if not self.search.to_exit[here[0]]:
+        if self.search.is_end(here):
             yield ()
         ends = [at for at in range(done, len(moves)) if moves[at].after[0] == here[0]]
         for end in ends[:MAX_LOOPS_TRIED]:
@@ -103,7 +106,7 @@ class Compactor:
                 return None
             again.append(chosen)
             here = chosen.after
-        return again if self.search.to_exit.get(here[0]) == 0 else None
+        return again if self.search.is_end(here) else None
 
     def _kills_all(self, position: Position, moves: Sequence[Move], living: Set[int]) -> bool:
         dead: set[int] = set()

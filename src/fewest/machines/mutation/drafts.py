@@ -4,7 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass, field
 
-from fewest.machines.mutation.simulation import INTERPRETER_WORK, Move, Simulator
+from fewest.machines.doubles import holds_in_doubles
+from fewest.machines.language.values import Kind
+from fewest.machines.mutation.handlers import INTERPRETER_WORK
+from fewest.machines.mutation.simulation import Move, Simulator
 from fewest.machines.replay import replay
 from fewest.machines.steps import Step
 
@@ -35,15 +38,18 @@ class Drafts:
         self.tests: dict[Draft, None] = {}
         self.living: set[int] = set()
         self.killers: dict[int, int] = {}
+        self._has_reals = any(of.kind is Kind.REAL for of in simulator.machine.variables.values())
         self._scarce: set[int] = set()
         self._holders: Counter[int] = Counter()
 
     def draft(self, moves: Sequence[Move]) -> Draft | None:
-        """The interpreter alone says what the test expects."""
+        """The interpreter alone says what the test expects. None if rounding could fail it."""
         self.simulator.work += REPLAY_WORK * len(moves)
         planned = ((move.taken, move.sent.event, move.sent.values) for move in moves)
         steps = replay(self.simulator.machine, planned)
-        return Draft(moves, steps, self._goals_met(steps)) if steps else None
+        if not steps or (self._has_reals and not holds_in_doubles(self.simulator.machine, steps)):
+            return None
+        return Draft(moves, steps, self._goals_met(steps))
 
     def want(self, numbers: Iterable[int]) -> None:
         """Take on further mutants, and try them on the tests so far."""

@@ -1,90 +1,124 @@
 """Settles a mutant that the concrete search has missed: a killer, or a proof that none exists."""
 
 from collections.abc import Sequence, Set
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
-from fewest.machines.explicit import StateGraph, live_variables, transition_inputs
+from fewest.machines.explicit import Edge, StateGraph, live_variables, transition_inputs
 from fewest.machines.grouping import grouped
 from fewest.machines.model import Transition
+from fewest.machines.mutation.handlers import Configuration
 from fewest.machines.mutation.mutant import Mutant
 from fewest.machines.mutation.pair_search import Origin, PairSearch
-from fewest.machines.mutation.simulation import Configuration, Input, Move
+from fewest.machines.mutation.simulation import Move
 from fewest.machines.search.concretization import PlannedTest
 from fewest.machines.search.difference import search_difference
-from fewest.machines.search.path_finder import PathFinder
-from fewest.machines.search.prover import Prover
 from fewest.machines.symbolic.effects import same_outputs
+from fewest.machines.symbolic.invariants import Invariants
 from fewest.machines.symbolic.lowering import SymbolicMachine
-from fewest.machines.symbolic.terms import Term, conjoin, disjoin, equal, negate, unknowns_in
+from fewest.machines.symbolic.system import ControlLocation
+from fewest.machines.symbolic.terms import (
+    Term,
+    TermNode,
+    conjoin,
+    disjoin,
+    equal,
+    negate,
+    unknowns_in,
+)
 
-# The beginning of a test that kills the mutant, or the want of one.
+# A whole test that kills the mutant, or the want of one.
 Verdict = Sequence[Move] | Literal["equivalent", "unknown"]
 
 # A machine is enumerated if that takes no more work than this, and so few inputs to a transition.
 GRAPH_WORK = 15_000
 MAX_INPUTS = 128
+# The ranges of variables are worked out if their number times that of transitions is at most this.
+MAX_RANGES = 20_000
 
 
 class Enumeration:
     """Tries every input in every configuration where the mutant can part from the model."""
 
-    def __init__(self, search: PairSearch) -> None:
-        self.search, self.simulator = search, search.simulator
+    def __init__(self, search: PairSearch, graph: StateGraph) -> None:
+        self.search, self.simulator, self._graph = search, search.simulator, graph
         machine = search.machine
-        self._inputs: dict[str, dict[Input, None]] = {state: {} for state in machine.states}
-        self._moves: dict[Configuration, list[Move]] = {}
-        self._paths: dict[Configuration, Sequence[Move]] = {}
-        self.is_possible = False
-        for each in machine.transitions:
-            if (inputs := transition_inputs(machine, each, MAX_INPUTS)) is None:
-                return
-            sent = (self.simulator.input(each.event, values) for values in inputs)
-            self._inputs[each.source] |= dict.fromkeys(sent)
-        names = self.simulator.names
-        work = GRAPH_WORK * max(search.budget.effort, 1)
-        self._graph = graph = StateGraph(machine, work, watched=set(names) & {*machine.variables})
-        self.is_possible = graph.complete
-        if not graph.complete:
-            return
-        self._all = [self.simulator.configuration(graph.snapshot(n)) for n in range(len(graph))]
-        entering = grouped((edge.target, edge.source) for edge in graph.edges)
-        ending = [n for n in range(len(graph)) if search.to_exit.get(graph.state(n)) == 0]
-        can_end = set(ending)
-        for number in ending:
-            ending += (
-                more := [n for n in dict.fromkeys(entering.get(number, ())) if n not in can_end]
+        self._inputs = {
+            state: dict.fromkeys(
+                self.simulator.input(each.event, values)
+                for each in leaving
+                for values in transition_inputs(machine, each, MAX_INPUTS) or ()
             )
-            can_end.update(more)
-        self._can_end = {self._all[number]: number for number in sorted(can_end)}
-        self._by_state = grouped((each[0], each) for each in self._can_end)
+            for state, leaving in machine.leaving.items()
+        }
+        self._all = [self.simulator.configuration(graph.snapshot(n)) for n in range(len(graph))]
+        self._by_state = grouped((each[0], number) for number, each in enumerate(self._all))
+        self._moves: dict[Configuration, list[Move]] = {}
+        self._paths: dict[int, Sequence[Move]] = {0: ()}
+        # For each configuration from which an exit can be reached, a shortest way there.
+        entering = grouped((edge.target, edge) for edge in graph.edges)
+        order = [number for number, each in enumerate(self._all) if search.is_end(each)]
+        self._onwards: dict[Configuration, Edge | None] = {self._all[n]: None for n in order}
+        for number in order:
+            for edge in entering.get(number, ()):
+                if self._all[edge.source] not in self._onwards:
+                    self._onwards[self._all[edge.source]] = edge
+                    order.append(edge.source)
+
+    @staticmethod
+    def of(search: PairSearch) -> "Enumeration | None":
+        """None if the machine has too many inputs or configurations."""
+        machine, simulator = search.machine, search.simulator
+        if any(transition_inputs(machine, t, MAX_INPUTS) is None for t in machine.transitions):
+            return None
+        work = GRAPH_WORK * max(search.budget.effort, 1)
+        graph = StateGraph(machine, work, watched=machine.variables.keys() & simulator.names)
+        # The simulator would take automatic steps there for those before the first input.
+        reopens = simulator.opening and any(
+            edge.transition.needs_input
+            and simulator.configuration(graph.snapshot(edge.target)) in simulator.opening
+            for edge in graph.edges
+        )
+        return Enumeration(search, graph) if graph.complete and not reopens else None
 
     def settle(self, number: int, work: float) -> Verdict:
-        variant, start = self.simulator.variants[number], self.simulator.start
-        if not self.is_possible or (variant.mutant and variant.mutant.any_event):
+        """A test that cannot reach an exit is taken only if no other kills the mutant."""
+        variant = self.simulator.variants[number]
+        if variant.mutant and variant.mutant.any_event:
             return "unknown"
-        states = dict.fromkeys(state for state, _ in variant.sites)
-        origins = {each: each for state in states for each in self._by_state.get(state, ())}
-        firsts = [Origin((), start, (variant.start,))] if variant.start != start else []
-        firsts += (Origin(self._path_to(each), each, (each,)) for each in origins)
-        found = self.search.killer(number, firsts, work, every_move=self._every_move)
-        return found.moves or ("equivalent" if found.exhausted else "unknown")
+        origins = [Origin((), self._all[0], (variant.start,))] if variant.starts_apart else []
+        for state in dict.fromkeys(state for state, _ in variant.triggers):
+            numbers = self._by_state.get(state, ())
+            origins += (Origin(self._path_to(n), self._all[n], (self._all[n],)) for n in numbers)
+        search = partial(self.search.killer, number, origins, work, end="anywhere")
+        found = search(every_move=self._every_move)
+        if found.moves and found.moves[-1].after not in self._onwards:
+            ending = search(every_move=self._moves_that_can_end)
+            found = found if ending.exhausted else ending
+        if not found.moves:
+            return "equivalent" if found.exhausted else "unknown"
+        while edge := self._onwards.get(found.moves[-1].after):
+            found.moves.append(self._move(edge))
+        return found.moves
 
-    def _path_to(self, configuration: Configuration) -> Sequence[Move]:
-        if configuration not in self._paths:
-            self._paths[configuration] = [
-                move
-                for edge in self._graph.path_to(self._can_end[configuration])
-                for move in self._every_move(self._all[edge.source])
-                if move.taken == edge.transition.id and move.sent.values == edge.inputs
-            ]
-        return self._paths[configuration]
+    def _path_to(self, number: int) -> Sequence[Move]:
+        if number not in self._paths:
+            self._paths[number] = list(map(self._move, self._graph.path_to(number)))
+        return self._paths[number]
+
+    def _move(self, edge: Edge) -> Move:
+        sent = self.simulator.input(edge.event, edge.inputs)
+        moves = self.simulator.moves(self._all[edge.source], sent)
+        return next(move for move in moves if move.taken == edge.transition.id)
 
     def _every_move(self, at: Configuration) -> Sequence[Move]:
         if at not in self._moves:
             moves = (m for sent in self._inputs[at[0]] for m in self.simulator.moves(at, sent))
-            self._moves[at] = [move for move in moves if move.after in self._can_end]
+            self._moves[at] = [move for move in moves if move.is_step]
         return self._moves[at]
+
+    def _moves_that_can_end(self, at: Configuration) -> Sequence[Move]:
+        return [move for move in self._every_move(at) if move.after in self._onwards]
 
 
 class SymbolicProofs:
@@ -92,7 +126,7 @@ class SymbolicProofs:
 
     def __init__(self, search: PairSearch, symbolic: SymbolicMachine, dead: Set[str]) -> None:
         self.simulator, self.symbolic, self.dead = search.simulator, symbolic, dead
-        self.machine = symbolic.machine
+        self.search, self.machine = search, symbolic.machine
 
     def never_parts(self, mutant: Mutant) -> bool:
         """Whether each faulty transition does what the model's does, given what always holds."""
@@ -124,28 +158,43 @@ class SymbolicProofs:
         )
         # A dead variable may hold anything in the mutant, so no fact about it is used.
         live = {symbolic.variables[name] for name in self._live[original.source]}
-        facts = self._prover.facts.at(original.source, live & unknowns_in(parts))
+        facts = self._facts.at(original.source, live & unknowns_in(parts))
         return symbolic.solver.satisfiable([*facts, parts]) is False
 
     def settle(self, number: int, rounds: int) -> Verdict:
         """Ask the prover about the product of the model and the mutant."""
         variant = self.simulator.variants[number]
         assert variant.mutant
-        found = search_difference(
+        ask = partial(
+            search_difference,
             self.symbolic,
             variant.mutant.applied(self.machine),
             states=variant.states,
             any_event=variant.mutant.any_event,
             rounds=rounds,
         )
+        found = ask(to_exit=False)
+        if not isinstance(found, PlannedTest):
+            return "equivalent" if found == "impossible" else "unknown"
+        if not (moves := self.simulator.moves_of(found.steps or ())):
+            return "unknown"
+        if (ending := self.search.ending(moves[-1].after)) is not None:
+            return [*moves, *ending]
+        found = ask(to_exit=True)
         if isinstance(found, PlannedTest):
             return self.simulator.moves_of(found.steps or ()) or "unknown"
-        return "equivalent" if found == "impossible" else "unknown"
+        return moves if found == "impossible" else "unknown"
 
     @cached_property
     def _live(self) -> dict[str, tuple[str, ...]]:
         return live_variables(self.machine)
 
     @cached_property
-    def _prover(self) -> Prover:
-        return Prover(PathFinder(self.symbolic.system(), self.symbolic.solver))
+    def _facts(self) -> Invariants:
+        machine, unknowns = self.machine, self.symbolic.variables
+        is_small = len(machine.transitions) * len(machine.variables) <= MAX_RANGES
+        live: dict[ControlLocation, set[TermNode]] = {
+            state: {unknowns[name] for name in names if is_small}
+            for state, names in self._live.items()
+        }
+        return Invariants(self.symbolic.system(), live)

@@ -4,6 +4,7 @@ A *stray write* ends a transition by giving a variable its initial value, or tha
 is how "rollback commits" looks in a model whose rollback has no action.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
@@ -25,7 +26,7 @@ from fewest.machines.mutation.observability import STATE, observation_distances
 from fewest.machines.mutation.operators import mutants_of, near
 
 # The transitions share this many stray writes. Each gets at least, and at most, so many.
-STRAY_WRITES = 1_000
+STRAY_WRITES = 750
 MIN_STRAY_WRITES = 3
 MAX_STRAY_WRITES = 60
 
@@ -40,6 +41,11 @@ def faults_for(machine: Machine, change: Change | None = None) -> list[Mutant]:
     for each in transitions:
         faults += mutants_of(machine, each)
         faults += islice(strays.of(each), min(max(share, MIN_STRAY_WRITES), MAX_STRAY_WRITES))
+    seen: Counter[object] = Counter()
+    for at, fault in enumerate(faults):
+        seen[fault.name] += 1
+        if (count := seen[fault.name]) > 1:
+            faults[at] = replace(fault, description=f"{fault.description} (occurrence {count})")
     return faults
 
 

@@ -9,7 +9,8 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from random import Random
 from typing import Literal, NamedTuple
 
@@ -18,16 +19,19 @@ from fewest.machines.mutation.building import TestBuilder
 from fewest.machines.mutation.compaction import Compactor
 from fewest.machines.mutation.drafts import Draft, Drafts, GoalsMet
 from fewest.machines.mutation.equivalence import Enumeration, SymbolicProofs, Verdict
+from fewest.machines.mutation.handlers import Configuration
 from fewest.machines.mutation.mutant import Mutant
+from fewest.machines.mutation.observability import has_outputs
 from fewest.machines.mutation.pair_search import Origin, PairSearch
-from fewest.machines.mutation.simulation import Configuration, Move, Simulator
+from fewest.machines.mutation.simulation import Move, Oracle, Simulator
+from fewest.machines.mutation.variations import Variation
 from fewest.machines.search.planner import LONG_RUN, SearchOptions
 from fewest.machines.search.prover import QUICK_ROUNDS
 from fewest.machines.steps import Step
 from fewest.machines.symbolic.lowering import SymbolicMachine
 
 
-class _Allowance(NamedTuple):
+class Allowance(NamedTuple):
     """The work of a stage at effort 1, which grows with the mutants up to a limit."""
 
     least: int
@@ -36,18 +40,23 @@ class _Allowance(NamedTuple):
 
 
 # In the simulator's units, of about a microsecond.
-FIRST_SEARCHES = _Allowance(1_000_000, 3_000, 40_000_000)
-DEEP_SEARCHES = _Allowance(300_000, 200, 3_000_000)
-ENUMERATION = _Allowance(1_000_000, 200, 5_000_000)
-COMPACTION = _Allowance(600_000, 200, 8_000_000)
+FIRST_SEARCHES = Allowance(1_000_000, 1_500, 20_000_000)
+DEEP_SEARCHES = Allowance(150_000, 120, 3_000_000)
+ENUMERATION = Allowance(1_000_000, 200, 5_000_000)
+COMPACTION = Allowance(600_000, 200, 8_000_000)
 # In the budget's units, of about ten microseconds.
-LOCAL_PROOFS = _Allowance(50_000, 20, 300_000)
-PROOFS = _Allowance(60_000, 20, 400_000)
+LOCAL_PROOFS = Allowance(50_000, 20, 300_000)
+PROOFS = Allowance(60_000, 20, 400_000)
 # A mutant that is a goal of its own gets this much more work of the prover.
 PROOF_WORK_PER_GOAL = 100_000
-# For one mutant: the work of a first and of a deep search, and the tests' beginnings they try.
-FIRST_WORK, FIRST_ORIGINS = 3_000, 6
-DEEP_WORK, DEEP_ORIGINS = 30_000, 60
+# Work that leads to a kill counts only for this much.
+FRUITFUL_SHARE = 0.4
+# For one mutant: the work of a first search, and the tests' beginnings that it tries. Deep searches
+# have so many times as much of both.
+FIRST_WORK, FIRST_ORIGINS = 2_500, 6
+DEEP_EFFORTS = (3, 12)
+# Besides, each search starts from a few places where tests take the faulty transition.
+FIRING_ORIGINS = 2
 ENUMERATION_WORK = 300_000
 # Each choice in building a test is made among this many killers, and fewer with many mutants.
 MAX_BREADTH = 6
@@ -89,18 +98,21 @@ def kill(
     fixed: Sequence[Steps] = (),
     goals_met: GoalsMet = lambda steps: frozenset(),
     dead: Set[str] = frozenset(),
+    variations: Sequence[Variation] = (),
+    compact: bool = True,
 ) -> Killing:
     """Tests that kill the mutants, and meet every goal that `tests` do.
 
     `tests` are whole tests, which may be changed or dropped. `dead` are the transitions that are
-    proved impossible. The work is counted on, and stopped by, the budget of the solver.
+    proved impossible. `variations` are numbered after the mutants, and get no fate. The solver's
+    budget stops the work.
     """
-    killer = _Killer(symbolic, mutants, options, goals_met, dead)
+    killer = _Killer(symbolic, mutants, options, goals_met, dead, variations)
     for steps in fixed:
         killer.add(Draft(killer.simulator.moves_of(steps), steps, frozenset(), is_fixed=True))
     for steps in tests:
         killer.add(Draft(killer.simulator.moves_of(steps), steps, goals_met(steps)))
-    return killer.result()
+    return killer.result(compact)
 
 
 class _Killer:
@@ -113,11 +125,13 @@ class _Killer:
         options: SearchOptions,
         goals_met: GoalsMet,
         dead: Set[str],
+        variations: Sequence[Variation],
     ) -> None:
         self.mutants, self.max_steps = mutants, options.max_steps
         self.solver, self.whole_budget = symbolic.solver, symbolic.solver.budget
         self.budget = self.whole_budget.part(KILLING_SHARE)
         self.simulator = Simulator(symbolic.machine, mutants)
+        self.variations = [self.simulator.add(*each) for each in variations]
         self.search = PairSearch(self.simulator, Random(options.seed), self.budget)
         breadth = min(BREADTH_TIMES_MUTANTS // max(len(mutants), 1), MAX_BREADTH)
         self.builder = TestBuilder(self.search, max(breadth, 1))
@@ -128,7 +142,11 @@ class _Killer:
         self.equivalent: set[int] = set()
         # For each state, the beginnings of tests that end there, by their configuration.
         self._visits: dict[str, dict[Configuration, tuple[Sequence[Move], int]]] = defaultdict(dict)
-        self.drafts.want(range(len(mutants)))
+        # For each transition, the beginnings of a few tests that take it next.
+        self._firings: dict[str | None, list[tuple[Sequence[Move], int]]] = defaultdict(list)
+        own = (each for mutant in mutants for each in mutant.transitions)
+        if any(map(has_outputs, chain(symbolic.machine.transitions, own))):
+            self.drafts.want([*range(len(mutants)), *self.variations])
 
     def add(self, test: Draft) -> None:
         self.drafts.add(test)
@@ -137,11 +155,13 @@ class _Killer:
         for length, move in enumerate(test.moves, 1):
             if not move.taken and (move.after[0], move.sent.event) not in self.simulator.handlers:
                 break
+            if length > 1 and len(self._firings[move.taken]) < FIRING_ORIGINS:
+                self._firings[move.taken].append((test.moves, length - 1))
             visits = self._visits[move.after[0]]
             if move.after not in visits or length < visits[move.after][1]:
                 visits[move.after] = test.moves, length
 
-    def result(self) -> Killing:
+    def result(self, compact: bool) -> Killing:
         self.solver.budget = self.budget
         self._kill()
         self.solver.budget = self.search.budget = self.whole_budget
@@ -149,13 +169,15 @@ class _Killer:
             if self._is_killed(position):
                 self.drafts.forget(number)
         work = self._work(COMPACTION, self.whole_budget.effort)
-        self.compactor.compact(math.inf if self.whole_budget.is_timed else work)
+        if compact:
+            self.compactor.compact(math.inf if self.whole_budget.is_timed else work)
         fates = list(map(self._fate, range(len(self.mutants))))
         counted = {
             self.by_state[at] if fate.by_state else at: at
             for at, fate in enumerate(fates)
             if fate.status == "killed"
         }
+        counted |= {number: number for number in self.variations if self._is_killed(number)}
         tests = [
             KillingTest(test.steps, {counted[n] for n in test.kills if n in counted})
             for test in self.drafts.tests
@@ -171,35 +193,41 @@ class _Killer:
         def symbolic() -> float:
             return self.budget.used
 
-        self._stage(sorted(living), self._first_search, concrete, self._work(FIRST_SEARCHES))
-        survivors = sorted(living)
-        self.by_state = {at: simulator.add(self.mutants[at], states=True) for at in survivors}
+        left = self._stage(sorted(living), self._search, concrete, self._work(FIRST_SEARCHES))
+        for number in living.intersection(self.variations):
+            self.drafts.forget(number)
+        survivors = (at for at in range(len(self.mutants)) if not self._is_killed(at))
+        self.by_state = {
+            at: simulator.add(self.mutants[at], Oracle(states=True)) for at in survivors
+        }
         self.drafts.want(self.by_state.values())
+        if not living.intersection(self.by_state):
+            self._stage(sorted(living), self._search, concrete, left)
         self._stage(self._open(), self._enumerate, concrete, self._work(ENUMERATION))
         self._stage(self._open(), self._prove_locally, symbolic, self._work(LOCAL_PROOFS))
-        self._stage(self._open(), self._deep_search, concrete, self._work(DEEP_SEARCHES))
-        goals = sum(each.is_goal for each in self.mutants)
-        limit = self.budget.used + self._work(PROOFS) + PROOF_WORK_PER_GOAL * goals
+        left = self._work(DEEP_SEARCHES)
+        for effort in DEEP_EFFORTS:
+            search = partial(self._search, effort=effort)
+            left = self._stage(self._open(), search, concrete, left)
+        left = self._work(PROOFS) + PROOF_WORK_PER_GOAL * sum(m.is_goal for m in self.mutants)
         for rounds in range(1, QUICK_ROUNDS + 1):
-            self._stage(
-                self._open(),
-                lambda number, rounds=rounds: self.proofs.settle(number, rounds),  # type: ignore[misc]
-                symbolic,
-                limit - self.budget.used,
-            )
+            prove = partial(self.proofs.settle, rounds=rounds)
+            left = self._stage(self._open(), prove, symbolic, left)
 
-    def _work(self, allowance: _Allowance, effort: float | None = None) -> float:
+    def _work(self, allowance: Allowance, effort: float | None = None) -> float:
         work = min(allowance.least + allowance.per_mutant * len(self.mutants), allowance.most)
         # A low effort makes suites larger, but never leaves more mutants unknown.
         return work * (max(self.budget.effort, 1) if effort is None else effort)
 
     def _open(self) -> list[int]:
-        """The living numbers, goals first. Those that nothing kills come before the others."""
-        living = self.drafts.living
-        positions = sorted(
-            (at for at, number in self.by_state.items() if at in living or number in living),
-            key=lambda at: (not self.mutants[at].is_goal, self.by_state[at] not in living),
-        )
+        """The numbers of the survivors, with those first that most need a killer."""
+
+        def rank(at: int) -> tuple[bool, ...]:
+            mutant = self.mutants[at]
+            is_additional = mutant.kind in ("stray", "initial")
+            return not mutant.is_goal, self._is_killed(self.by_state[at]), is_additional
+
+        positions = sorted((at for at in self.by_state if not self._is_killed(at)), key=rank)
         return [number for at in positions for number in (self.by_state[at], at)]
 
     def _stage(
@@ -208,17 +236,19 @@ class _Killer:
         settle: Callable[[int], Verdict],
         used: Callable[[], float],
         work: float,
-    ) -> None:
-        limit = math.inf if self.budget.is_timed else used() + work
+    ) -> float:
+        """Try to settle each mutant in turn. Returns the work that is left."""
+        living = self.drafts.living
         positions = {number: at for at, number in self.by_state.items()}
         for done, number in enumerate(numbers):
-            if self.budget.stopped or used() > limit:
-                return
+            if self.budget.stopped or (work <= 0 and not self.budget.is_timed):
+                break
             at = positions.get(number, number)
-            if number not in self.drafts.living or self._is_killed(at):
+            # What has not been made to show at all is not looked for in the outputs alone.
+            if number not in living or self._is_killed(at) or self.by_state.get(number) in living:
                 continue
             report_progress("Making faults show", done / len(numbers))
-            verdict = settle(number)
+            began, verdict = used(), settle(number)
             if verdict == "equivalent":
                 self.drafts.forget(number)
                 self.drafts.forget(at)
@@ -226,12 +256,11 @@ class _Killer:
                     self.equivalent.add(at)
             elif verdict != "unknown":
                 self._adopt(number, verdict)
+            work -= (used() - began) * (FRUITFUL_SHARE if self._is_killed(number) else 1)
+        return work
 
-    def _adopt(self, number: int, killer: Sequence[Move]) -> None:
-        """Make a test of the moves that kill a mutant, with what else fits into it."""
-        if (ending := self.search.ending(killer[-1].after)) is None:
-            return
-        whole: Sequence[Move] = [*killer, *ending]
+    def _adopt(self, number: int, whole: Sequence[Move]) -> None:
+        """Take a test that kills a mutant, with what else fits into it."""
         if number not in self.simulator.kills(whole, {number}):
             return
         if len(whole) > self.max_steps:
@@ -239,42 +268,43 @@ class _Killer:
         self.search.learn(whole)
         spare = self.max_steps if len(whole) > LONG_RUN else 0
         needed = whole[: self.simulator.kills(whole, {number})[number]]
-        limit = max(self.max_steps, len(whole) + spare)
-        if test := self.drafts.draft(
-            self.builder.grown(needed, self.drafts.living, limit) or whole
-        ):
+        grown = self.builder.grown(
+            needed, self.drafts.living, max(self.max_steps, len(whole) + spare)
+        )
+        if grown is None or number not in self.simulator.kills(grown, {number}):
+            grown = whole
+        if test := self.drafts.draft(grown) or self.drafts.draft(whole):
             self.add(test)
 
-    def _first_search(self, number: int) -> Verdict:
-        origins = self._origins(number, FIRST_ORIGINS)
-        # Where the diagram alone makes the test long, there is no limit to keep to.
-        least = min(
-            (len(moves) + self.search.to_exit[here[0]] for moves, here, _ in origins[1:]), default=0
-        )
-        max_steps = math.inf if least >= self.max_steps else self.max_steps
-        return (
-            self.search.killer(number, origins, FIRST_WORK, max_steps=max_steps).moves or "unknown"
-        )
-
-    def _deep_search(self, number: int) -> Verdict:
-        origins = self._origins(number, DEEP_ORIGINS)
-        return self.search.killer(number, origins, DEEP_WORK).moves or "unknown"
+    def _search(self, number: int, effort: int = 1) -> Verdict:
+        """A first search keeps to `max_steps`, unless the diagram alone makes the test longer."""
+        search, to_exit = self.search, self.search.to_exit
+        origins = self._origins(number, effort * FIRST_ORIGINS)
+        own = self.simulator.variants[number].mutant
+        faulty = [search.machine.by_id.get(t.id, t) for t in (own.transitions if own else ())]
+        if faulty and faulty[0].target not in to_exit:
+            found = search.killer(number, origins, effort * FIRST_WORK, end="anywhere")
+        else:
+            lengths = (len(moves) + to_exit.get(at[0], 0) for moves, at, _ in origins[1:])
+            is_short = effort == 1 and min(lengths, default=0) < self.max_steps
+            limit = self.max_steps if is_short else math.inf
+            found = search.killer(number, origins, effort * FIRST_WORK, max_steps=limit)
+        return found.moves or "unknown"
 
     def _origins(self, number: int, count: int) -> list[Origin]:
         """The start, and where tests reach the fault: half of them the soonest, half at random."""
         simulator, variant = self.simulator, self.simulator.variants[number]
-        states: Iterable[str] = dict.fromkeys(state for state, _ in variant.sites)
+        states: Iterable[str] = dict.fromkeys(state for state, _ in variant.triggers)
         visits = [
-            visit
-            for state in states or self._visits
-            if state in self.search.to_exit
-            for visit in self._visits[state].values()
+            visit for state in states or self._visits for visit in self._visits[state].values()
         ]
         simulator.work += len(visits) // 4
         visits.sort(key=lambda visit: visit[1])
         half = count // 2
         if len(visits) > count:
             visits[half:] = self.search.random.sample(visits[half:], half)
+        for each in variant.mutant.transitions[:1] if variant.mutant else ():
+            visits += self._firings[each.id]
         origins = [Origin((), simulator.start, (variant.start,))]
         for moves, length in visits:
             runs = origins[0].runs
@@ -285,6 +315,8 @@ class _Killer:
         return origins
 
     def _enumerate(self, number: int) -> Verdict:
+        if self._enumeration is None:
+            return "unknown"
         return self._enumeration.settle(number, ENUMERATION_WORK * max(self.budget.effort, 1))
 
     def _prove_locally(self, number: int) -> Verdict:
@@ -293,8 +325,8 @@ class _Killer:
         return "equivalent" if is_proved else "unknown"
 
     @cached_property
-    def _enumeration(self) -> Enumeration:
-        return Enumeration(self.search)
+    def _enumeration(self) -> Enumeration | None:
+        return Enumeration.of(self.search)
 
     def _is_killed(self, number: int) -> bool:
         return bool(self.drafts.killers.get(number))

@@ -50,6 +50,11 @@ class Mutant:
     def is_goal(self) -> bool:
         return self.subject.kind != FAULT
 
+    @property
+    def name(self) -> tuple[Subject, str, str]:
+        """The same under every configuration."""
+        return self.subject, self.kind, self.description
+
     def applied(self, machine: Machine) -> Machine:
         """The machine with the fault."""
         own = {each.id: each for each in self.transitions}

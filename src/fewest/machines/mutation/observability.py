@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from fewest.machines.language.expressions import (
     Assign,
+    Emit,
     If,
     Statement,
     expressions_of,
+    statements_in,
     variables_in,
 )
 from fewest.machines.model import Machine, Transition
@@ -38,6 +40,10 @@ def observation_distances(machine: Machine) -> dict[str, dict[str, int]]:
                 if origin not in distances[each.source]:
                     heapq.heappush(queue, (steps + 1, each.source, origin))
     return distances
+
+
+def has_outputs(transition: Transition) -> bool:
+    return any(isinstance(each, Emit) for each in statements_in(transition.body))
 
 
 def _flows(transition: Transition) -> tuple[dict[str, int], Mapping[str, frozenset[str]]]:

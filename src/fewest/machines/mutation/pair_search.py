@@ -8,12 +8,13 @@ import heapq
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from fewest.core.budget import Budget
+from fewest.machines.mutation.handlers import Configuration
 from fewest.machines.mutation.observability import STATE, observation_distances
 from fewest.machines.mutation.sampling import Sampler
-from fewest.machines.mutation.simulation import GIVEN_UP, Configuration, Move, Runs, Simulator
+from fewest.machines.mutation.simulation import GIVEN_UP, Move, Runs, Simulator
 
 # An estimate counts for this much more than the steps so far, which gives up a little length.
 GREED = 1.5
@@ -86,11 +87,14 @@ class PairSearch:
     def learn(self, test: Sequence[Move]) -> None:
         """Remember the inputs of a whole test, and how it gets to an exit."""
         self.sampler.learn(test)
-        for length, move in enumerate(test if self.machine.exits else (), 1):
+        reaches_exit = self.machine.exits and test and self.is_end(test[-1].after)
+        for length, move in enumerate(test if reaches_exit else (), 1):
             self._endings.setdefault(move.after, (test, length))
 
     def steps_to_show(self, here: Configuration, runs: Runs) -> float:
         """An estimate of the steps until an output shows a difference that there is already."""
+        if runs is GIVEN_UP:
+            return math.inf
         state, values = runs[0]
         distances = self._observation[here[0]]
         steps = math.inf if state == here[0] else distances.get(STATE, PROPAGATION_STEPS)
@@ -107,17 +111,18 @@ class PairSearch:
         work: float,
         *,
         max_steps: float = math.inf,
-        must_end: bool = True,
+        end: Literal["exit", "later", "anywhere"] = "exit",
         every_move: Callable[[Configuration], Sequence[Move]] | None = None,
     ) -> Found:
-        """Moves that kill a mutant and leave room for an exit, which `must_end` makes sure of.
+        """Moves that kill a mutant, and go on to an exit or leave room to do so later.
 
         Given `every_move`, the origins are all the places where the mutant can part from the
         model, so nodes that are in step are dropped.
         """
-        simulator, to_exit, tie = self.simulator, self.to_exit, self.random.random
+        simulator, tie = self.simulator, self.random.random
+        to_exit = self.distances_to(self.machine.states) if end == "anywhere" else self.to_exit
         variant, follow = simulator.variants[number], simulator.follow
-        to_fault = self.distances_to(tuple(dict.fromkeys(state for state, _ in variant.sites)))
+        to_fault = self.distances_to(tuple(dict.fromkeys(state for state, _ in variant.triggers)))
         queue: list[tuple[float, float, _Node]] = []
         seen: set[tuple[Configuration, Runs]] = set()
         limit, exhausted = simulator.work + work, True
@@ -130,7 +135,7 @@ class PairSearch:
                 steps = min(steps, len(to_exit))
                 heapq.heappush(queue, (node.cost + GREED * steps, tie(), node))
 
-        for moves, here, runs in origins:
+        for moves, here, runs in (each for each in origins if each.runs is not GIVEN_UP):
             seen.add((here, runs))
             push(_Node(here, runs, len(moves), len(moves), None, moves))
         while queue:
@@ -144,8 +149,9 @@ class PairSearch:
                 if after[0] not in to_exit or length + to_exit[after[0]] > max_steps:
                     continue
                 runs = follow(number, node.runs, move)
-                exhausted &= runs is not GIVEN_UP
-                if not runs:
+                if runs is GIVEN_UP:
+                    exhausted = False
+                elif not runs:
                     killing.append(move)
                 elif (after, runs) not in seen and not (every_move and after in runs):
                     simulator.work += NODE_WORK
@@ -153,9 +159,9 @@ class PairSearch:
                     cost = node.cost + (AMBIGUOUS_STEPS if move.is_ambiguous else 1)
                     push(_Node(after, runs, length, cost, node, (move,)))
             for move in sorted(killing, key=lambda m: (m.is_ambiguous, not m.taken, tie())):
-                ending = self.ending(move.after) if must_end else ()
+                ending = self.ending(move.after) if end == "exit" else ()
                 if ending is not None and length + len(ending) <= max_steps:
-                    return Found([*node.path(), move])
+                    return Found([*node.path(), move, *ending])
                 exhausted = False
         return Found(None, exhausted)
 
@@ -168,10 +174,15 @@ class PairSearch:
         own += self.machine.leaving.get(run[0], ()) if run[0] != node.configuration[0] else ()
         return [*moves, *self.sampler.moves_for(own, run, node.configuration)]
 
+    def is_end(self, at: Configuration) -> bool:
+        return self.to_exit.get(at[0]) == 0 and self.simulator.rests(at)
+
     def ending(self, start: Configuration) -> Sequence[Move] | None:
         """A short way to an exit, if one is found."""
-        if not self.to_exit[start[0]]:
+        if self.is_end(start):
             return ()
+        if start[0] not in self.to_exit:
+            return None
         if start not in self._exits:
             self._exits[start] = self._way_out(start)
         if self._exits[start] is None and start in self._endings:
@@ -185,7 +196,7 @@ class PairSearch:
         queue, seen = [(0.0, 0, _Node(start, (), 0, 0, None, ()))], {start}
         while queue and simulator.work < limit:
             node = heapq.heappop(queue)[2]
-            if not to_exit[node.configuration[0]]:
+            if self.is_end(node.configuration):
                 return node.path()
             for move in self.sampler.moves(node.configuration):
                 simulator.work += 1

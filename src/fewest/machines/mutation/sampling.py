@@ -31,13 +31,8 @@ from fewest.machines.language.expressions import (
 from fewest.machines.language.operators import COMPARISONS, TEXT_TESTS
 from fewest.machines.language.values import Kind, Type, Value
 from fewest.machines.model import Transition
-from fewest.machines.mutation.simulation import (
-    INTERPRETER_WORK,
-    Configuration,
-    Input,
-    Move,
-    Simulator,
-)
+from fewest.machines.mutation.handlers import INTERPRETER_WORK, Configuration, Input
+from fewest.machines.mutation.simulation import Move, Simulator
 from fewest.machines.search.concretization import default_input
 
 # All inputs of a transition are tried if they are so few, and all values of a parameter.
@@ -52,7 +47,7 @@ MAX_PARTS = 40
 # Inputs of the tests so far that are remembered for a transition.
 MAX_LEARNT = 4
 # The moves of this many configurations are remembered.
-MAX_REMEMBERED = 50_000
+MAX_REMEMBERED = 5_000
 # A real input is a multiple of this, so that it can be written down.
 _REAL_UNIT = Fraction(1, 1_000_000)
 _REAL_STEP = Fraction(1, 4)
@@ -110,6 +105,8 @@ class Sampler:
         answer = self.simulator.moves
         inputs = {sent: None for each in transitions for sent in self._inputs(each, seen_from[1])}
         moves = [move for sent in inputs for move in answer(at, sent)]
+        if self.machine.automatic:
+            moves = [move for move in moves if move.is_step]
         taken = {move.taken for move in moves}
         for each in transitions:
             if each.id not in taken:

@@ -8,21 +8,26 @@ A mutant is killed when none of its runs gives what the test expects. A real sys
 when a variable leaves its range, so a mutant does not either, unless it is judged by `states` too.
 """
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from operator import itemgetter
+from collections.abc import Container, Iterable, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from fewest.machines.grouping import grouped
-from fewest.machines.interpreter import Output, Snapshot, accepts, fire
-from fewest.machines.language.expressions import Fault
-from fewest.machines.language.values import Type, Value
+from fewest.machines.interpreter import Snapshot
+from fewest.machines.language.values import Value
 from fewest.machines.model import Machine, Transition
+from fewest.machines.mutation.handlers import (
+    Answer,
+    Configuration,
+    Handler,
+    Input,
+    Shown,
+    after_answer,
+    types_of,
+)
 from fewest.machines.mutation.mutant import Mutant
 from fewest.machines.steps import Step
 
-# A state, and the values of `Simulator.names`.
-Configuration = tuple[str, tuple[Value, ...]]
 # Where a mutant may be. It has several runs only if it is nondeterministic, and none once killed.
 Runs = tuple[Configuration, ...]
 # A state and an event.
@@ -31,16 +36,8 @@ Site = tuple[str, str]
 # A mutant with more runs than this is given up: the test does not count as killing it.
 MAX_RUNS = 64
 GIVEN_UP: Runs = (("", ()), ("", ()))
-# Running a transition is this many times the work of looking up what it did before.
-INTERPRETER_WORK = 12
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Input:
-    """`Simulator.input` makes each just once, so they compare by identity."""
-
-    event: str
-    values: Mapping[str, Value]
+# A mutant that takes more automatic steps than this at once may never rest, and is given up too.
+MAX_AUTOMATIC_STEPS = 200
 
 
 class Move(NamedTuple):
@@ -48,10 +45,16 @@ class Move(NamedTuple):
 
     sent: Input
     taken: str | None
-    outputs: object
+    outputs: Shown
+    before: Configuration
     after: Configuration
     # Whether another transition accepts the input too.
     is_ambiguous: bool
+
+    @property
+    def is_step(self) -> bool:
+        """It is none where nothing is sent and nothing happens."""
+        return bool(self.taken or self.sent.event or self.sent.values)
 
 
 class Position(NamedTuple):
@@ -65,73 +68,37 @@ class Position(NamedTuple):
     alternatives: tuple[Runs, ...] = ()
 
 
-class _Answer(NamedTuple):
-    taken: str | None
-    outputs: object
-    target: str
-    updates: tuple[tuple[int, Value], ...]
-    in_range: bool
-    is_ambiguous: bool
+class Oracle(NamedTuple):
+    """What counts in judging a mutant. By default, every output does."""
+
+    # Whether states count too, and values that leave their range.
+    states: bool = False
+    # Only the outputs of this event count.
+    event: str | None = None
+    # Whether a wrong value lasts only until the model's next change of configuration.
+    is_brief: bool = False
 
 
-class _Types(NamedTuple):
-    """Machines that hold only the types of the variables: as declared, and without ranges."""
+class _Lag(NamedTuple):
+    """A mutant at rest, and the outputs that only it, or only the model, has given so far."""
 
-    exact: Machine
-    wide: Machine
-
-
-class Handler:
-    """The transitions of one site, and what they have answered so far."""
-
-    __slots__ = ("_known", "_reads", "_simulator", "_types", "key", "transitions")
-
-    def __init__(self, simulator: "Simulator", types: _Types, transitions: Sequence[Transition]):
-        self._simulator, self._types, self.transitions = simulator, types, transitions
-        reads = {name: None for each in transitions for name in each.exposed_reads}
-        self._reads = [(name, simulator.places[name]) for name in reads]
-        # Picks out the values that its answers depend on.
-        self.key = itemgetter(*(at for _, at in self._reads)) if reads else len
-        self._known: dict[object, tuple[_Answer, ...]] = {}
-
-    def variables(self, values: Sequence[Value]) -> dict[str, Value]:
-        return {name: values[at] for name, at in self._reads}
-
-    def answers(self, configuration: Configuration, sent: Input) -> tuple[_Answer, ...]:
-        key = sent, self.key(configuration[1])
-        found = self._known.get(key)
-        if found is None:
-            self._simulator.work += INTERPRETER_WORK
-            found = self._known[key] = tuple(self._answers(configuration, sent.values))
-        return found
-
-    def _answers(self, at: Configuration, inputs: Mapping[str, Value]) -> Iterator[_Answer]:
-        before, places = Snapshot(at[0], self.variables(at[1])), self._simulator.places
-        takers = [t for t in self.transitions if accepts(self._types.exact, t, before, inputs)]
-        if not takers:
-            yield _Answer(None, (), before.state, (), True, False)
-        for taker in takers:
-            for types in self._types:
-                try:
-                    reaction = fire(types, taker, before, inputs)
-                except Fault:
-                    continue
-                after = reaction.after.variables
-                updates = tuple(
-                    (places[n], after[n]) for n in taker.writes if n in after and n in places
-                )
-                outputs, in_range = _comparable(reaction.outputs), types is self._types.exact
-                yield _Answer(taker.id, outputs, taker.target, updates, in_range, len(takers) > 1)
-                break
+    state: str
+    own: Shown
+    owed: Shown
 
 
 class _Variant(NamedTuple):
     mutant: Mutant | None
     states: bool
+    oracle: Oracle
     start: Configuration
     # For each site at which it differs from the model, its transitions there.
     sites: Mapping[Site, Sequence[Transition]]
     handlers: dict[Site, Handler]
+    # The sites at which it can part from the model, and whether it can before the first step.
+    triggers: Sequence[Site] = ()
+    starts_apart: bool = False
+    has_automatic: bool = False
 
 
 class Simulator:
@@ -149,29 +116,46 @@ class Simulator:
         self.names = [name for name in first if name in kept]
         self.places = {name: at for at, name in enumerate(self.names)}
         self.start: Configuration = machine.start, tuple(first[name] for name in self.names)
-        self._types = _types_of(machine, {})
+        self._types = types_of(machine, {})
         self._at = grouped(((t.source, t.event), t) for t in machine.transitions)
         self.handlers = {site: Handler(self, self._types, own) for site, own in self._at.items()}
         self._inputs: dict[object, Input] = {}
-        self._unchanged = [_Variant(None, each, self.start, {}, {}) for each in (False, True)]
+        self._no_input = self.input("", {})
+        self._lags: dict[str, _Lag] = {}
+        self._lag_names: dict[_Lag, str] = {}
+        self.opening = self._automatic_from(self.start)
+        self._unchanged = [
+            _Variant(
+                None, each, Oracle(each), self.start, {}, {}, (), False, bool(machine.automatic)
+            )
+            for each in (False, True)
+        ]
         self.variants: list[_Variant] = []
         # The mutants that differ from the model at each site, and those that start otherwise.
         self.waiting: dict[Site, list[int]] = {}
         self._started: dict[int, Runs] = {}
         for mutant in mutants:
-            self.add(mutant, states=states)
+            self.add(mutant, Oracle(states))
 
-    def add(self, mutant: Mutant, *, states: bool) -> int:
-        """Give a number to one of the given mutants. With `states`, a wrong state kills it too."""
+    def add(self, mutant: Mutant, oracle: Oracle) -> int:
+        """Give a number to a mutant that reads no variables but those that the given ones do."""
         number, start = len(self.variants), self.start
         if mutant.start or mutant.initial:
             values = (mutant.initial.get(*pair) for pair in zip(self.names, start[1], strict=True))
             start = mutant.start or start[0], tuple(values)
-            self._started[number] = (start,)
-        sites = self._sites_of(mutant)
-        for site in sites:
+        machine, sites = self.machine, self._sites_of(mutant)
+        # A faulty automatic transition may fire as soon as its state is entered.
+        eager = [state for state, event in sites if not event]
+        entries = ((t.source, t.event) for state in eager for t in machine.entering.get(state, ()))
+        triggers = list(dict.fromkeys((*sites, *entries)))
+        for site in triggers:
             self.waiting.setdefault(site, []).append(number)
-        self.variants.append(_Variant(mutant, states, start, sites, {}))
+        if apart := start != self.start or machine.start in eager:
+            self._started[number] = (start,)
+        automatic = bool(eager or machine.automatic)
+        self.variants.append(
+            _Variant(mutant, oracle.states, oracle, start, sites, {}, triggers, apart, automatic)
+        )
         return number
 
     def killed_by(self, steps: Sequence[Step], among: Container[int] | None = None) -> set[int]:
@@ -198,14 +182,30 @@ class Simulator:
     def moves(self, configuration: Configuration, sent: Input) -> list[Move]:
         """What the model may do with an input. Nothing, where the step cannot be completed."""
         self.work += 2
-        handler = self.handlers.get((configuration[0], sent.event))
+        at, handler = configuration, self.handlers.get((configuration[0], sent.event))
+        if sent is not self._no_input and not self.rests(at):
+            return []
         if handler is None:
-            return [Move(sent, None, (), configuration, False)]
+            return [Move(sent, None, (), at, at, False)]
         return [
-            Move(sent, each.taken, each.outputs, _after(configuration, each), each.is_ambiguous)
+            Move(sent, each.taken, each.outputs, at, after_answer(at, each), each.is_ambiguous)
             for each in handler.answers(configuration, sent)
             if each.in_range
         ]
+
+    def rests(self, at: Configuration) -> bool:
+        """Whether no automatic transition of the model is due."""
+        if at[0] not in self.machine.automatic:
+            return True
+        answers = self.handlers[at[0], ""].answers(at, self._no_input)
+        return bool(answers) and answers[0].taken is None
+
+    def _automatic_from(self, start: Configuration) -> set[Configuration]:
+        """Where the model can be before its first input, unless that is only the start."""
+        found = [] if self.rests(start) else [start]
+        for at in islice(found, MAX_AUTOMATIC_STEPS):
+            found += (m.after for m in self.moves(at, self._no_input) if m.after not in found)
+        return set(found)
 
     def moves_of(self, steps: Iterable[Step]) -> list[Move]:
         """A test's steps, as far as the model follows them."""
@@ -265,7 +265,12 @@ class Simulator:
         if runs is GIVEN_UP:
             return runs
         self.work += 2 * len(runs)
-        sent, _, outputs, after, _ = move
+        if variant.has_automatic:
+            return self._follow_to_rest(variant, runs, move)
+        if variant.oracle.event or variant.oracle.is_brief:
+            return self._follow_narrowly(variant, runs[0], move)
+        # The usual case, written out since most of the time is spent here.
+        sent, _, outputs, _, after, _ = move
         agreeing = []
         for run in runs:
             site = run[0], sent.event
@@ -278,16 +283,88 @@ class Simulator:
                 if answer.outputs == outputs and (
                     not variant.states or (answer.in_range and answer.target == after[0])
                 ):
-                    agreeing.append(_after(run, answer))
-        if len(agreeing) < 2:
-            return tuple(agreeing)
-        distinct = tuple(dict.fromkeys(agreeing))
-        return distinct if len(distinct) <= MAX_RUNS else GIVEN_UP
+                    agreeing.append(after_answer(run, answer))
+        return tuple(agreeing) if len(agreeing) < 2 else _distinct(agreeing)
+
+    def _follow_narrowly(self, variant: _Variant, run: Configuration, move: Move) -> Runs:
+        """Such oracles only steer the search, so it does no harm to follow a single run."""
+        answers, oracle = self._answers(variant, run, move.sent), variant.oracle
+        # With an event, it is a step's effect that must show, and not the step's own answer.
+        counts = oracle.event is None or (oracle.event == move.sent.event and run != move.before)
+        if counts and all(each.outputs != move.outputs for each in answers):
+            return ()
+        if oracle.is_brief and run != move.before != move.after:
+            run = move.before
+            answers = self._answers(variant, run, move.sent)
+        same = (each for each in answers if each.taken == move.taken)
+        return (after_answer(run, next(same, answers[0])) if answers else move.after,)
+
+    def _follow_to_rest(self, variant: _Variant, runs: Runs, move: Move) -> Runs:
+        """The mutant takes its automatic steps at once. It is judged when the model rests too.
+
+        Outputs from before the first input count as part of the answer to that.
+        """
+        is_input = move.sent is not self._no_input
+        is_opening = not is_input and move.before in self.opening
+        goes_on = any(each.needs_input for each in self.machine.leaving[move.after[0]])
+        is_judged = self.rests(move.after) and not (is_opening and goes_on)
+        agreeing = []
+        for name, values in runs:
+            state, own, owed = self._lags.get(name, (name, (), ()))
+            ends = self._rested(variant, [(own, (state, values))])
+            if is_input and ends:
+                sent = [
+                    (shown + answer.outputs, after_answer(at, answer))
+                    for shown, at in ends
+                    for answer in self._answers(variant, at, move.sent)
+                ]
+                ends = self._rested(variant, sent)
+            if ends is None or len(owed) > MAX_AUTOMATIC_STEPS:
+                return GIVEN_UP
+            owed += move.outputs
+            for shown, (state, then) in ends:
+                self.work += 4 + len(shown) + len(owed)
+                common = min(len(shown), len(owed))
+                lag = _Lag(state, shown[common:], owed[common:])
+                if shown[:common] != owed[:common] or (
+                    is_judged and (shown != owed or (variant.states and state != move.after[0]))
+                ):
+                    continue
+                agreeing.append((state if shown == owed else self._name_of(lag), then))
+        return _distinct(agreeing)
+
+    def _name_of(self, lag: _Lag) -> str:
+        """Such a run goes by a state of its own."""
+        if lag not in self._lag_names:
+            name = self._lag_names[lag] = f"{lag.state}\0{len(self._lags)}"
+            self._lags[name] = lag
+        return self._lag_names[lag]
+
+    def _rested(
+        self, variant: _Variant, runs: list[tuple[Shown, Configuration]]
+    ) -> list[tuple[Shown, Configuration]] | None:
+        """The runs with their outputs, continued by automatic steps. None if those go on."""
+        resting = []
+        for shown, at in islice(runs, MAX_AUTOMATIC_STEPS):
+            self.work += 3 + len(shown) // 8
+            for answer in self._answers(variant, at, self._no_input):
+                if answer.taken is None:
+                    resting.append((shown, at))
+                else:
+                    runs.append((shown + answer.outputs, after_answer(at, answer)))
+        return resting if len(runs) <= MAX_AUTOMATIC_STEPS else None
+
+    def _answers(self, variant: _Variant, run: Configuration, sent: Input) -> Sequence[Answer]:
+        site = run[0], sent.event
+        handler = self._own(variant, site) if site in variant.sites else self.handlers.get(site)
+        if handler is None:
+            return [Answer(None, (), run[0], (), True, False)]
+        return [each for each in handler.answers(run, sent) if each.in_range or not variant.states]
 
     def _own(self, variant: _Variant, site: Site) -> Handler:
         if site not in variant.handlers:
             retyped = variant.mutant and variant.mutant.variables
-            types = _types_of(self.machine, retyped) if retyped else self._types
+            types = types_of(self.machine, retyped) if retyped else self._types
             variant.handlers[site] = Handler(self, types, variant.sites[site])
         return variant.handlers[site]
 
@@ -307,21 +384,6 @@ class Simulator:
         return sites
 
 
-def _types_of(machine: Machine, retyped: Mapping[str, Type]) -> _Types:
-    exact = {**machine.variables, **retyped}
-    wide = {name: Type(of.kind) for name, of in exact.items()}
-    return _Types(*(replace(machine, transitions=(), variables=each) for each in (exact, wide)))
-
-
-def _after(before: Configuration, answer: _Answer) -> Configuration:
-    if not answer.updates:
-        return answer.target, before[1]
-    values = list(before[1])
-    for at, value in answer.updates:
-        values[at] = value
-    return answer.target, tuple(values)
-
-
-def _comparable(outputs: Sequence[Output]) -> object:
-    """The outputs in a form in which `True` is not 1."""
-    return tuple([(*each, *[type(value) is bool for value in each]) for each in outputs])
+def _distinct(runs: Iterable[Configuration]) -> Runs:
+    distinct = tuple(dict.fromkeys(runs))
+    return distinct if len(distinct) <= MAX_RUNS else GIVEN_UP

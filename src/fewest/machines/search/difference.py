@@ -166,7 +166,7 @@ class ProductMachine:
             first.refusal(state, each, self.other.inputs(each)): None
             for each in self.other.machine.leaving.get(theirs, ())
             if location != state or not self._is_common(each)
-            if self.any_event or (state, each.event) in first.handlers
+            if self.any_event or not each.needs_input or (state, each.event) in first.handlers
         }
         for edge in (*own, *refusals):
             if location == state and edge.label and self._is_common(edge.transition):
