@@ -228,7 +228,7 @@ def test_check_asks_for_faults_only_when_told_to():
     assert not fewest.check(SAVEPOINTS, strong, cover="faults").shortfall
     result = fewest.check(SAVEPOINTS, weak, cover="faults")
     assert result.shortfall
-    assert "fault abort1 also does `disk = cur`" in [
+    assert "fault add1 without `cur = cur + n`" in [
         each.subject for each in result.coverage.missed_goals().items
     ]
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence, Set
 from functools import cached_property, partial
+from graphlib import CycleError, TopologicalSorter
 from typing import Literal
 
 from fewest.machines.explicit import Edge, StateGraph, live_variables, transition_inputs
 from fewest.machines.grouping import grouped
-from fewest.machines.model import Transition
+from fewest.machines.model import Machine, Transition
 from fewest.machines.mutation.handlers import Configuration
 from fewest.machines.mutation.mutant import Mutant
 from fewest.machines.mutation.pair_search import Origin, PairSearch
@@ -165,17 +166,18 @@ class SymbolicProofs:
         """Ask the prover about the product of the model and the mutant."""
         variant = self.simulator.variants[number]
         assert variant.mutant
+        faulty = variant.mutant.applied(self.machine)
         ask = partial(
             search_difference,
             self.symbolic,
-            variant.mutant.applied(self.machine),
+            faulty,
             states=variant.states,
             any_event=variant.mutant.any_event,
             rounds=rounds,
         )
         found = ask(to_exit=False)
         if not isinstance(found, PlannedTest):
-            return "equivalent" if found == "impossible" else "unknown"
+            return "equivalent" if found == "impossible" and _must_rest(faulty) else "unknown"
         if not (moves := self.simulator.moves_of(found.steps or ())):
             return "unknown"
         if (ending := self.search.ending(moves[-1].after)) is not None:
@@ -198,3 +200,13 @@ class SymbolicProofs:
             for state, names in self._live.items()
         }
         return Invariants(self.symbolic.system(), live)
+
+
+def _must_rest(machine: Machine) -> bool:
+    """The product compares single steps, and so overlooks silent automatic ones without end."""
+    targets = {state: [t.target for t in own] for state, own in machine.automatic.items()}
+    try:
+        TopologicalSorter(targets).prepare()
+    except CycleError:
+        return False
+    return True
