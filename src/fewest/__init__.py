@@ -14,15 +14,10 @@ if TYPE_CHECKING:
         SuiteError,
         UsageError,
     )
-    from fewest.core.results import (
-        Diff,
-        GeneratedSuite,
-        ModelCheck,
-        ReducedSuite,
-        Result,
-        Suite,
-        SuiteCheck,
-    )
+    from fewest.core.generated_suite import GeneratedSuite
+    from fewest.core.reduced_suite import ReducedSuite
+    from fewest.core.results import Diff, ModelCheck, Result, Suite
+    from fewest.core.suite_check import SuiteCheck
     from fewest.core.tables import Table
     from fewest.core.tests import AnyStep, Test
     from fewest.formats.yaml_nodes import Leaf
@@ -75,7 +70,10 @@ _HOMES = {
     "commands.api": "check convert diff generate load loads reduce save",
     "core.budget": "Budget",
     "core.errors": "FewestError LimitError Location ModelError SuiteError UsageError",
-    "core.results": "Diff GeneratedSuite ModelCheck ReducedSuite Result Suite SuiteCheck",
+    "core.results": "Diff ModelCheck Result Suite",
+    "core.generated_suite": "GeneratedSuite",
+    "core.reduced_suite": "ReducedSuite",
+    "core.suite_check": "SuiteCheck",
     "core.tables": "Table",
     "core.tests": "Test",
     "formats.yaml_nodes": "Leaf",

@@ -16,11 +16,14 @@ from typing import TYPE_CHECKING, Any, overload
 from fewest.commands.kinds import kind_of, old_version
 from fewest.core.budget import Budget
 from fewest.core.errors import UsageError
+from fewest.core.generated_suite import GeneratedSuite
 from fewest.core.kind import ModelKind
 from fewest.core.new_model import NewSince
 from fewest.core.option_names import option
 from fewest.core.options import Options, Strength, refuse
-from fewest.core.results import Diff, GeneratedSuite, ModelCheck, ReducedSuite, Result, SuiteCheck
+from fewest.core.reduced_suite import ReducedSuite
+from fewest.core.results import Diff, ModelCheck, Result
+from fewest.core.suite_check import SuiteCheck
 from fewest.core.suite_json import criteria_json
 from fewest.formats.files import FilePath, write_file
 from fewest.formats.format_names import by_name, for_writing

@@ -136,3 +136,7 @@ class Coverage(ABC):
     @property
     def dead(self) -> Sequence[DeadPart]:
         return ()
+
+
+def left_out_as_invalid(tests: Sequence[Finding]) -> Findings:
+    return Findings("invalid", "Left out as invalid", tests, fails=True)

@@ -17,7 +17,8 @@ from fewest.core.tables import ReadTable
 from fewest.core.tests import T, TestList
 
 if TYPE_CHECKING:
-    from fewest.core.results import Diff, ModelCheck, MutationResult
+    from fewest.core.results import Diff, ModelCheck
+    from fewest.core.suite_check import MutationResult
 
 M = TypeVar("M")
 
@@ -123,6 +124,10 @@ class JudgedSuite(ABC, Generic[T]):
     def unrunnable(self, chosen: Sequence[int]) -> Mapping[int, str]:
         """Those of the chosen tests that a closer look finds unable to run, with the reasons."""
         return {}
+
+    @property
+    def invalid_statuses(self) -> dict[str, str]:
+        return {each.data["id"]: "invalid" for each in self.invalid}
 
     @property
     def mutants(self) -> MutationResult | None:

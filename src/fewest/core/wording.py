@@ -41,3 +41,13 @@ def shortened(text: str, length: int) -> str:
     """One line of at most `length` characters."""
     line = " ".join(text.split())
     return line if len(line) <= length else line[: length - 1] + "\N{HORIZONTAL ELLIPSIS}"
+
+
+def cover_verb(tests: int) -> str:
+    return "covers" if tests == 1 else "cover"
+
+
+def paragraph(sentences: Sequence[str]) -> list[str]:
+    """The sentences on one line, followed by those that start with a line break."""
+    first = " ".join(each for each in sentences if not each.startswith("\n"))
+    return [first, *(each[1:] for each in sentences if each.startswith("\n"))]

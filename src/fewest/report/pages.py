@@ -4,16 +4,10 @@ from collections.abc import Sequence
 from functools import singledispatch
 from itertools import islice
 
-from fewest.core.results import (
-    Diff,
-    GeneratedSuite,
-    Measured,
-    ModelCheck,
-    ReducedSuite,
-    Result,
-    Suite,
-    SuiteCheck,
-)
+from fewest.core.generated_suite import GeneratedSuite
+from fewest.core.reduced_suite import ReducedSuite
+from fewest.core.results import Diff, Measured, ModelCheck, Result, Suite
+from fewest.core.suite_check import SuiteCheck
 from fewest.core.tests import Outline
 from fewest.core.views import (
     MAX_ROWS,
