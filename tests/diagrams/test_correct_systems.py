@@ -152,8 +152,9 @@ def test_a_test_goes_round_an_arrow_that_cannot_be_asked_for():
 
 
 @pytest.mark.parametrize("event", ["advance", "to_{}"])
-def test_a_ring_without_labels_needs_a_method(event):
-    (test,) = fewest.generate(mermaid("\nRed --> Green\nGreen --> Red"))
+@pytest.mark.parametrize("start", ["", "\n[*] --> Red : / hello"])
+def test_a_ring_without_labels_needs_a_method(event, start):
+    (test,) = fewest.generate(mermaid(f"{start}\nRed --> Green\nGreen --> Red"))
     ring = {"Red": "Green", "Green": "Red"}
     test.run(system("Red", {(a, event.format(b)): b for a, b in ring.items()}))
     with pytest.raises(AssertionError, match=r"needs a method to_Green\(self\)"):

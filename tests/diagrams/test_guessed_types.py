@@ -18,6 +18,8 @@ def sent(machine):
         "a --> b : report [p > 0 && p < 1]",
         "a --> b : report [2 * p == 1]",
         "a --> b : report / kept = p\nb --> c : look [0 < kept < 1]",
+        "a --> b : report [p > 0] / kept = p\nb --> c : wait\nc --> d : look [kept < 1]",
+        "a --> b : report(p) [p > 0]\nb --> b : wait\nb --> c : look [p < 1]",
         "a --> b : report [p <= 0]\na --> c : report [p >= 1]\na --> d : report [else]",
     ],
 )
@@ -50,7 +52,10 @@ def test_a_declared_type_stands():
 @pytest.mark.parametrize(
     ("body", "assumption"),
     [
-        ("a --> b : x [p > 0] / kept = p\nb --> c : y [kept < 1]", "p is a whole number"),
+        (
+            "a --> b : x [p > 0] / kept = p\na --> b : z / kept = 2\nb --> c : y [kept < 1]",
+            "p is a whole number",
+        ),
         ("a --> a : spend [credit > 0] / credit--", "credit starts at 0"),
     ],
 )

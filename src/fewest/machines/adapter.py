@@ -61,9 +61,9 @@ class Runner:
         own, steps = rerouted(machine, self.steps, can_send, unsent)
         done = {None, *(step.taken for step in steps)}
         left_out = [step for step in self.steps if step.taken not in done]
-        # With nothing to send or to see, passing would be untrue, so the test asks for its method.
-        if not own.leaving[own.start] and machine.leaving[machine.start]:
-            return self
+        # With nothing to send, passing would be untrue, so the test asks for its method.
+        if not (own.leaving[own.start] and any(each.needs_input for each in own.transitions)):
+            steps = [*steps, *[step for step in left_out if step.is_input][:1]]
         return replace(self, steps=steps, machine=own, left_out=left_out, unsent=unsent)
 
     def first_failure(self, adapter: object) -> Failure | None:
@@ -129,6 +129,8 @@ class Runner:
         return any(_method(adapter, event) for event in {step.event for step in self.steps})
 
     def _step_method(self, adapter: object, step: Step) -> Callable[..., Any] | None:
+        if step.taken in self.unsent:
+            return None
         return self._method_for(adapter, step.event, step.taken, step.state)
 
     def _method_for(
@@ -200,7 +202,7 @@ class Runner:
             lines.append("It sends the input of a deleted transition, to show that it is gone.")
         elif self.machine and step.event in self.machine.made_up_events:
             lines.append(
-                "The diagram does not say what sets off the first arrow, and no test can begin "
+                "The diagram does not say what sets off this arrow, and no test can do "
                 "without it. Add the method, or label the arrow."
             )
         return lines

@@ -8,12 +8,16 @@ from dataclasses import replace
 
 from fewest.core.errors import FewestError
 from fewest.machines.language.expressions import (
+    TRUE,
     Assign,
+    If,
     Operation,
     statements_in,
     subexpressions,
+    substitute,
     variables_in,
 )
+from fewest.machines.language.folding import connect
 from fewest.machines.language.operators import ROUNDED
 from fewest.machines.language.typecheck import Checker, expression_kind
 from fewest.machines.language.values import Kind, Type
@@ -21,6 +25,8 @@ from fewest.machines.model import Machine, Transition
 
 # Without one of these, a guard that some fraction satisfies is satisfied by a whole number too.
 _NARROWING = ("and", "or", "*", "+", "%", "rem", "fmul", "fadd")
+# A guard is taken together with those of this many transitions that must come before it.
+_STEPS_BACK = 3
 
 
 def with_types_settled(machine: Machine, guessed: Collection[str]) -> Machine:
@@ -75,7 +81,9 @@ def _needing_fractions(machine: Machine, spread: dict[str, set[str]]) -> Iterato
         read = variables_in(transition.guard)
         return [name for name, reals in spread.items() if not reals.isdisjoint(read)]
 
-    suspects = [each for each in machine.transitions if sources(each) and _may_narrow(each)]
+    reading = [each for each in machine.transitions if sources(each)]
+    guards = (guard for each in reading for guard in _guards_on_the_way(machine, each))
+    suspects = [each for each in guards if sources(each) and _may_narrow(each)]
     if not suspects:
         return
     from fewest.machines.symbolic.lowering import SymbolicMachine
@@ -95,6 +103,28 @@ def _needing_fractions(machine: Machine, spread: dict[str, set[str]]) -> Iterato
         names = sources(each)
         if can_hold(each, ()) is False and can_hold(each, names):
             yield from next(([name] for name in names if can_hold(each, [name])), names)
+
+
+def _guards_on_the_way(machine: Machine, last: Transition) -> Iterator[Transition]:
+    """`last`, and each transition that must come before it, with all that is needed from there."""
+    yield last
+    for _ in range(_STEPS_BACK):
+        read = set(variables_in(last.guard))
+        ways = [t for t in machine.entering[last.source] if t.source != t.target or t.writes & read]
+        if len(ways) != 1 or last.source == machine.start:
+            return
+        (before,), guard = ways, last.guard
+        if not {*before.writes, *before.exposed_reads}.isdisjoint(last.parameters):
+            return
+        for each in reversed(before.body):
+            if isinstance(each, If):
+                return
+            if isinstance(each, Assign):
+                guard = substitute(guard, {each.variable: each.value})
+        parameters = (*before.parameters, *last.parameters)
+        last = replace(before, parameters=parameters, guard=connect("and", [before.guard, guard]))
+        if before.guard != TRUE or before.writes & read:
+            yield last
 
 
 def _may_narrow(transition: Transition) -> bool:
