@@ -57,7 +57,7 @@ def steps_to_cover(path):
 
 
 def compare(command, files, runs):
-    suite = fewest.generate(files[0], with_files=files[1:])
+    suite = fewest.generate(files[0], with_files=files[1:], cover="transitions")
     ours = [step.transition for test in suite for step in test.steps]
     edges = len(edges_in(files))
     cells, wins = [edges, len(set(ours)), len(suite), len(ours)], len(set(ours)) == edges

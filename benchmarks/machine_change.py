@@ -120,6 +120,7 @@ def run(label, folder, *arguments):
     print(
         f"{label}: {done.cpu:.1f} s CPU, {done.wall:.1f} s wall, {done.megabytes:,} MB",
         f"    {summary.strip()}",
+        *(f"    {line}" for line in done.errors.splitlines() if "small fault" in line),
         sep="\n",
         flush=True,
     )

@@ -1,6 +1,7 @@
 """Size and time of generated machine suites: the published studies, hard data, large machines.
 
     python -m benchmarks.machine_generation [--only TEXT] [--seed N] [--studies FOLDER]
+        [--cover WHAT]
 
 Each command runs in a process of its own. CPU time and peak memory are that process's.
 """
@@ -68,6 +69,9 @@ def entangled(random, size):
 
 
 def large(seed):
+    yield "50 transitions, ring", ring(50)
+    for shape in ("mesh", "chain"):
+        yield f"50 transitions, {shape}", generated(Random(seed), 50, shape, 8, 0)[0]
     yield "500 transitions, ring", ring(500)
     for shape in ("mesh", "chain"):
         yield f"500 transitions, {shape}", generated(Random(seed), 500, shape, 20, 0)[0]
@@ -75,7 +79,7 @@ def large(seed):
     yield "5,000 transitions, mesh", generated(Random(seed), 5_000, "mesh", 50, 0)[0]
 
 
-def studies(folder, source, only):
+def studies(folder, source, only, options):
     total = Counter()
     for published in sorted(source.glob("*/published-generated-*.txt")):
         study, models = published.stem.rpartition("-")[2], published.parent
@@ -87,6 +91,7 @@ def studies(folder, source, only):
                 models / f"v2-{study}.yaml",
                 "--since",
                 models / "v1.yaml",
+                *options,
             )
             suite = json.loads((folder / "out.json").read_text(encoding="utf-8"))
             total["studies"] += 1
@@ -103,14 +108,16 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     shared = Path(__file__).resolve().parents[2] / "shared" / "regression"
     parser.add_argument("--studies", type=Path, default=shared)
+    parser.add_argument("--cover", default="faults")
     arguments = parser.parse_args()
+    options = "--cover", arguments.cover
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        studies(folder, arguments.studies.resolve(), arguments.only)
+        studies(folder, arguments.studies.resolve(), arguments.only, options)
         for label, machine in (*HARD.items(), *large(arguments.seed)):
             if arguments.only in label:
                 (folder / "machine.yaml").write_text(json.dumps(machine), encoding="utf-8")
-                run(label, folder, "generate", "machine.yaml")
+                run(label, folder, "generate", "machine.yaml", *options)
 
 
 if __name__ == "__main__":

@@ -42,6 +42,7 @@ def suites_of(place, study, old, new, states):
         "boundaries, reduced with --cover boundaries": reduced(boundaries, cover=["boundaries"]),
         "boundaries, reduced without it": reduced(boundaries),
         "default": made(fewest.generate(new, since=old)),
+        "transitions": made(fewest.generate(new, since=old, cover="transitions")),
     }
     if states and (printed := study["generation"].get("published")):
         suites["printed"] = read(printed["suite"])

@@ -216,8 +216,8 @@ class _Generation:
             fixed=[*fixed, *jumping],
             goals_met=lambda steps: self._met_by(steps, None) - held,
             dead=dead,
-            # A kept suite gets further tests only for faults that it misses.
-            variations=() if kept else variations_of(self.machine, self.mutants),
+            # A kept suite, or a change, gets further steps only for the faults themselves.
+            variations=() if kept or self.change else variations_of(self.machine, self.mutants),
         )
         self.fates = killing.fates
         return killing.tests

@@ -43,10 +43,10 @@ class Allowance(NamedTuple):
 FIRST_SEARCHES = Allowance(1_000_000, 1_500, 20_000_000)
 DEEP_SEARCHES = Allowance(150_000, 120, 3_000_000)
 ENUMERATION = Allowance(1_000_000, 200, 5_000_000)
-COMPACTION = Allowance(600_000, 200, 8_000_000)
+COMPACTION = Allowance(500_000, 100, 4_000_000)
 # In the budget's units, of about ten microseconds.
 LOCAL_PROOFS = Allowance(50_000, 20, 300_000)
-PROOFS = Allowance(60_000, 20, 400_000)
+PROOFS = Allowance(50_000, 10, 300_000)
 # A mutant that is a goal of its own gets this much more work of the prover.
 PROOF_WORK_PER_GOAL = 100_000
 # Work that leads to a kill counts only for this much.
@@ -61,6 +61,8 @@ ENUMERATION_WORK = 300_000
 # Each choice in building a test is made among this many killers, and fewer with many mutants.
 MAX_BREADTH = 6
 BREADTH_TIMES_MUTANTS = 12_000
+# Compaction can rebuild few of so many tests, and then gets only this share of its work.
+MANY_TESTS, SCANT_SHARE = 25, 0.5
 # Of a time limit, this share of what is left goes to killing, and the rest to compaction.
 KILLING_SHARE = 0.8
 
@@ -169,6 +171,7 @@ class _Killer:
             if self._is_killed(position):
                 self.drafts.forget(number)
         work = self._work(COMPACTION, self.whole_budget.effort)
+        work *= SCANT_SHARE if len(self.drafts.tests) > MANY_TESTS else 1
         if compact:
             self.compactor.compact(math.inf if self.whole_budget.is_timed else work)
         fates = list(map(self._fate, range(len(self.mutants))))

@@ -11,10 +11,12 @@ from itertools import chain, islice
 
 from fewest.machines.goals.goal import Subject
 from fewest.machines.language.expressions import (
+    Emit,
     Expression,
     Operation,
     all_of,
     negation,
+    statements_in,
     subexpressions,
     variables_in,
 )
@@ -26,6 +28,8 @@ from fewest.machines.mutation.simulation import Oracle
 
 Variation = tuple[Mutant, Oracle]
 
+# A larger machine gets none, as its suite is long and varied already.
+MAX_TRANSITIONS = 40
 # The most variations of each of the three sorts, and the most conditions that one transition gets.
 MAX_OF_A_SORT = 100
 MAX_CONDITIONS = 2
@@ -34,7 +38,7 @@ _BRIEF_KINDS = "dropped-action", "initial"
 
 def variations_of(machine: Machine, faults: Sequence[Mutant]) -> list[Variation]:
     """A lost write that shows briefly; a step without effect; and the same in one case only."""
-    if machine.automatic:
+    if machine.automatic or len(machine.transitions) > MAX_TRANSITIONS:
         return []
     brief = ((each, Oracle(is_brief=True)) for each in faults if each.kind in _BRIEF_KINDS)
     faulty = {each.subject.transition for each in faults}
@@ -44,7 +48,8 @@ def variations_of(machine: Machine, faults: Sequence[Mutant]) -> list[Variation]
         if each.id in faulty
         and (each.source != each.target or each.writes.difference(each.parameters))
     ]
-    events = dict.fromkeys(each.event for each in machine.transitions if has_outputs(each))
+    answering = list(filter(has_outputs, machine.transitions))
+    events = dict.fromkeys(t.event for t in [*filter(_shows_values, answering)] or answering)
 
     def by_event(mutants: Iterator[Mutant]) -> Iterator[Variation]:
         return ((each, Oracle(event=event)) for each in mutants for event in events)
@@ -52,6 +57,10 @@ def variations_of(machine: Machine, faults: Sequence[Mutant]) -> list[Variation]
     idle = by_event(_idle(each, None) for each in effective)
     cases = by_event(_idle(each, case) for each in effective for case in _cases(machine, each))
     return list(chain(*(islice(sort, MAX_OF_A_SORT) for sort in (brief, idle, cases))))
+
+
+def _shows_values(transition: Transition) -> bool:
+    return any(isinstance(each, Emit) and each.arguments for each in statements_in(transition.body))
 
 
 def _idle(transition: Transition, case: Expression | None) -> Mutant:
