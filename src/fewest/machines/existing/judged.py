@@ -221,12 +221,12 @@ class JudgedScenarios(JudgedSuite[Scenario]):
 
     def _caveats(self) -> Iterator[str]:
         exits = self.machine.exits
-        if unfinished := [
-            each.test.id
-            for each in self.valid
-            if exits and each.route.end not in exits and each.route.first_jump is None
-        ]:
-            yield f"These tests stop before an exit: {listing(unfinished)}."
+        routes = ((each, each.route) for each in self.valid if exits)
+        if early := [v for v, at in routes if at.end not in exits and at.first_jump is None]:
+            from fewest.machines.existing.endings import unfinished_tests
+
+            if unfinished := unfinished_tests(self.judge.new, early):
+                yield f"These tests stop before an exit: {listing(unfinished)}."
         if untried := sum(not each.is_tried for each in self.valid):
             yield (
                 f"Only the paths of {counted(untried, 'test')} without inputs were checked, "

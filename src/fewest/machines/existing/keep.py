@@ -15,10 +15,11 @@ from fewest.machines.existing.kept_suite import KeptScenarios
 from fewest.machines.existing.own_data import OwnData
 from fewest.machines.existing.reading import read_suite
 from fewest.machines.existing.repair.repairer import Repair, Repairer
-from fewest.machines.existing.running import configuration_of, messages
+from fewest.machines.existing.running import configuration_of, configured, messages, snapshots
 from fewest.machines.existing.verdicts import Judge, Verdict
 from fewest.machines.generate import KeptTest, plan_suite
 from fewest.machines.goals.data_goals import AnyGoal
+from fewest.machines.interpreter import enabled
 from fewest.machines.model import Machine
 from fewest.machines.scenario import Scenario
 from fewest.machines.steps import Step
@@ -63,7 +64,8 @@ def updated_suite(
             continue
         if verdict.stale:
             changed[test.id] = verdict.finding(verdict.stale)
-        kept.append(KeptTest(_renewed(machine, own, test, verdict.run), verdict.route.first_jump))
+        run = _with_overlaps(configured(judge.new, test), verdict.run)
+        kept.append(KeptTest(_renewed(machine, own, test, run), verdict.route.first_jump))
     planned = plan_suite(machine, change, goals, options, kept, [test.id for test in suite.tests])
     upkeep = Upkeep(
         staying=[test.id for test in origins],
@@ -88,6 +90,15 @@ def _left_bare(ids: Sequence[str], budget: Budget) -> str:
         f"{cause} for {counted(len(ids), 'test')}: {listing(ids)}. "
         "Such a test stays without inputs, and meets no goal."
     )
+
+
+def _with_overlaps(machine: Machine, run: Sequence[Step]) -> list[Step]:
+    """Each step names the other transitions that accept its input, as a new test's does."""
+    return [
+        replace(step, also_enabled=tuple(each.id for each in takers if each.id != step.taken))
+        for step, before in zip(run, snapshots(machine, run), strict=False)
+        for takers in [enabled(machine, before, step.event, step.inputs)]
+    ]
 
 
 def _as_given(judge: Judge, verdict: Verdict) -> list[Step]:

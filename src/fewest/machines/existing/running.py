@@ -14,6 +14,7 @@ from fewest.machines.existing.routes import Route
 from fewest.machines.interpreter import (
     Output,
     Reaction,
+    Snapshot,
     at_rest,
     bind,
     enabled,
@@ -176,6 +177,15 @@ def answers(machine: Machine, sent: Sequence[Step]) -> Iterator[Step]:
             _id_of(reaction),
             followed_by=tuple(filter(None, map(_id_of, following))),
         )
+
+
+def snapshots(machine: Machine, run: Sequence[Step]) -> list[Snapshot]:
+    """Where the machine is before each of the `answers`, and at the end."""
+    found = [start(machine)]
+    for step in run:
+        after = react(machine, found[-1], step.event, step.inputs, step.taken).after
+        found.append(at_rest(machine, after) if step.followed_by else after)
+    return found
 
 
 def same_outputs(expected: Sequence[Output], actual: Sequence[Output]) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fewest.core.budget import Budget
+from fewest.core.budget import Budget, UndecidedError
 from fewest.core.progress import report_progress
 from fewest.core.wording import counted, percent
 from fewest.machines.grouping import grouped
@@ -126,7 +126,7 @@ def _examine(
 def survivors_of(
     machine: Machine, mutants: Sequence[Mutant], runs: Sequence[ConfiguredTest], *, states: bool
 ) -> list[Mutant]:
-    """The mutants that could pass every test, and those left untried when the budget stops."""
+    """The mutants that could pass every test. A score of some of them would be untrue."""
     # A mutant can show only in a test that sends its event in its source state.
     reaching = grouped((sent, run) for run in runs for sent in _inputs_sent(machine, run[1]))
     survivors: list[Mutant] = []
@@ -134,7 +134,7 @@ def survivors_of(
     for number, mutant in enumerate(mutants):
         report_progress("Trying mutants", number / len(mutants))
         if budget.stopped:
-            return [*survivors, *mutants[number:]]
+            raise UndecidedError("The work was stopped before every mutant had been tried.")
         tests = reaching.get((mutant.transitions[0].source, mutant.transitions[0].event), ())
         faulty = mutant.applied(machine) if tests else machine
         if not any(

@@ -1,0 +1,44 @@
+"""What `generate` writes for a machine, the other commands take as it is."""
+
+import json
+
+import pytest
+
+import fewest
+from tests.machines.sketches import sketch
+
+TRAPS = sketch(
+    "a z | Quit() | n < 1 | | Bye()",
+    "a a | Jam() | | n += 1 | Jammed()",
+    "a lost | Drop() | | | Lost()",
+    exit="z",
+)
+OVERLAPPING = sketch("a a | Go() | | | One()", "a a | Go() | | | Two()")
+
+
+def test_check_warns_only_of_tests_that_could_go_on_to_an_exit():
+    assert not fewest.check(TRAPS, fewest.generate(TRAPS)).warnings
+    refused = {"event": "Quit", "refused": True}
+    tests = {"jammed": [{"event": "Jam"}, refused], "lost": [{"event": "Drop"}]}
+    assert not fewest.check(TRAPS, tests).warnings
+    machine = sketch("a z | Quit() | n < 2", "a a | Jam() | | n += 1", exit="z")
+    tests = {"early": ["t2"], "stuck": ["t2", "t2"]}
+    assert list(fewest.check(machine, tests).warnings) == [
+        "These tests stop before an exit: early."
+    ]
+
+
+@pytest.mark.parametrize("machine", [TRAPS, OVERLAPPING])
+def test_keeping_a_generated_suite_changes_nothing(machine, tmp_path):
+    first, file = fewest.generate(machine).to_json(), tmp_path / "suite.json"
+    file.write_text(json.dumps(first))
+    again = fewest.generate(machine, keep=file).to_json()
+    assert again["tests"] == first["tests"]
+    assert not [key for key in again if "yours" in key]
+
+
+def test_a_stopped_check_gives_no_mutation_score():
+    budget = fewest.Budget()
+    budget.cancel()
+    with pytest.raises(fewest.LimitError, match="before every mutant"):
+        fewest.check(OVERLAPPING, fewest.generate(OVERLAPPING), mutants=True, budget=budget)
