@@ -1,5 +1,9 @@
 """`--cover faults`: every small fault is made to show, or is proved unable to."""
 
+import json
+import os
+import subprocess
+import sys
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
@@ -242,3 +246,13 @@ def test_no_test_stands_on_a_boundary_that_doubles_would_miss():
         for step in test.steps:
             assert (total < 0.8) == bool(step.taken)
             total += 0.1 * bool(step.taken)
+
+
+def test_the_default_suite_is_the_same_in_any_process():
+    other = subprocess.run(
+        [sys.executable, "-m", "fewest", "generate", SAVEPOINTS, "-f", "json"],
+        env=os.environ | {"PYTHONHASHSEED": "7"},
+        capture_output=True,
+        check=True,
+    )
+    assert json.loads(other.stdout) == fewest.generate(SAVEPOINTS).to_json()

@@ -41,7 +41,7 @@ from fewest.machines.symbolic.solver import SmtSolver
 # The planner has shrunk the suite already, so the final set cover gets little work.
 SET_COVER_EFFORT = 0.1
 # Of a time limit, this share goes to the goals where mutants are to be killed afterwards.
-PLANNING_SHARE = 0.6
+PLANNING_SHARE = 0.4
 # A subject with several goals has the gravest of their statuses.
 _GRAVITY = {"covered": 0, "missed": 1, "unknown": 2, "impossible": 3}
 

@@ -65,6 +65,7 @@ BREADTH_TIMES_MUTANTS = 12_000
 MANY_TESTS, SCANT_SHARE = 25, 0.5
 # Of a time limit, this share of what is left goes to killing, and the rest to compaction.
 KILLING_SHARE = 0.8
+TIMED_SCALES = (1, 4, 16, 256)
 
 Steps = Sequence[Step]
 
@@ -196,7 +197,8 @@ class _Killer:
         def symbolic() -> float:
             return self.budget.used
 
-        left = self._stage(sorted(living), self._search, concrete, self._work(FIRST_SEARCHES))
+        left = math.inf if self.budget.is_timed else self._work(FIRST_SEARCHES)
+        left = self._stage(sorted(living), self._search, concrete, left)
         for number in living.intersection(self.variations):
             self.drafts.forget(number)
         survivors = (at for at in range(len(self.mutants)) if not self._is_killed(at))
@@ -206,16 +208,21 @@ class _Killer:
         self.drafts.want(self.by_state.values())
         if not living.intersection(self.by_state):
             self._stage(sorted(living), self._search, concrete, left)
-        self._stage(self._open(), self._enumerate, concrete, self._work(ENUMERATION))
-        self._stage(self._open(), self._prove_locally, symbolic, self._work(LOCAL_PROOFS))
-        left = self._work(DEEP_SEARCHES)
-        for effort in DEEP_EFFORTS:
-            search = partial(self._search, effort=effort)
-            left = self._stage(self._open(), search, concrete, left)
-        left = self._work(PROOFS) + PROOF_WORK_PER_GOAL * sum(m.is_goal for m in self.mutants)
-        for rounds in range(1, QUICK_ROUNDS + 1):
-            prove = partial(self.proofs.settle, rounds=rounds)
-            left = self._stage(self._open(), prove, symbolic, left)
+        # Under a time limit the stages take turns, with ever more work, so that none is starved.
+        for scale in TIMED_SCALES if self.budget.is_timed else (1,):
+            self._stage(self._open(), self._enumerate, concrete, scale * self._work(ENUMERATION))
+            self._stage(
+                self._open(), self._prove_locally, symbolic, scale * self._work(LOCAL_PROOFS)
+            )
+            left = scale * self._work(DEEP_SEARCHES)
+            for effort in DEEP_EFFORTS:
+                search = partial(self._search, effort=effort)
+                left = self._stage(self._open(), search, concrete, left)
+            goals = sum(each.is_goal for each in self.mutants)
+            left = scale * self._work(PROOFS) + PROOF_WORK_PER_GOAL * goals
+            for rounds in range(1, QUICK_ROUNDS + 1):
+                prove = partial(self.proofs.settle, rounds=rounds)
+                left = self._stage(self._open(), prove, symbolic, left)
 
     def _work(self, allowance: Allowance, effort: float | None = None) -> float:
         work = min(allowance.least + allowance.per_mutant * len(self.mutants), allowance.most)
@@ -244,7 +251,7 @@ class _Killer:
         living = self.drafts.living
         positions = {number: at for at, number in self.by_state.items()}
         for done, number in enumerate(numbers):
-            if self.budget.stopped or (work <= 0 and not self.budget.is_timed):
+            if self.budget.stopped or work <= 0:
                 break
             at = positions.get(number, number)
             # What has not been made to show at all is not looked for in the outputs alone.
