@@ -7,10 +7,12 @@ are means over the seeds. It needs `pip install pybreaker cachetools token-bucke
 """
 
 import argparse
+import gc
 import importlib
 import re
 import signal
 from collections import Counter
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -22,8 +24,9 @@ from benchmarks.real_faults.planting import Source
 
 MODELS = Path(__file__).parent / "models"
 LONG_WALK, WALK_LENGTH = 30_000, 100
-# A test that takes longer than this hangs, and so has found the fault.
-SECONDS_PER_TEST = 1
+# A test hangs, and so finds the fault, if it outlasts each of these seconds in turn. A busy
+# computer can delay a sound one, so only a system that has hung before gets little time.
+FIRST_PATIENCE, LATER_PATIENCE = (0.2, 1.5), (0.1,)
 METHODS = "Fewest", "`--cover transitions`", "Hypothesis", "Random walks"
 
 
@@ -69,25 +72,33 @@ def method_for(event):
     return re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
 
 
-def fails(tests, make_adapter, tries=2):
+def differs(tests, make_adapter, seconds):
+    """Raises `Hang` if a test takes more seconds."""
     try:
         for test in tests:
-            signal.setitimer(signal.ITIMER_REAL, SECONDS_PER_TEST, SECONDS_PER_TEST)
+            signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
             adapter = make_adapter()
             for event, inputs, outputs in test:
                 answer = getattr(adapter, method_for(event))(**inputs)
                 if outputs != (() if answer is None else (answer,)):
                     return True
-    except Hang:
-        pass
     except Exception:
         return True
-    else:
-        return False
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
-    # A busy computer can make a sound test seem to hang, but hardly twice.
-    return tries == 1 or fails(tests, make_adapter, tries - 1)
+    return False
+
+
+class System:
+    def __init__(self, make_adapter):
+        self.make_adapter, self.patience = make_adapter, FIRST_PATIENCE
+
+    def fails(self, tests):
+        for seconds in self.patience:
+            with suppress(Hang):
+                return differs(tests, self.make_adapter, seconds)
+        self.patience = LATER_PATIENCE
+        return True
 
 
 def generated(machine, **options):
@@ -112,11 +123,13 @@ def measure(library, seeds, show_missed):
             rivals.random_walks(machine, size(own), size(own) // len(own) + 1, seed),
         )
         suites |= {(method, seed): tests for method, tests in zip(METHODS, made, strict=True)}
+    # Hypothesis leaves a hook there, which would swallow a `Hang`.
+    gc.callbacks.clear()
     long_walks = rivals.random_walks(machine, LONG_WALK, WALK_LENGTH, -1)
     every = [test for tests in (*suites.values(), long_walks) for test in tests]
 
     def run_sound(system):
-        if fails(every, partial(library.adapter, system)):
+        if System(partial(library.adapter, system)).fails(every):
             raise SystemExit(f"The model {library.model} does not fit the library.")
 
     if library.module:
@@ -129,10 +142,10 @@ def measure(library, seeds, show_missed):
     for (method, _), tests in suites.items():
         counts[method, "steps"] += size(tests)
     for description, system in faults:
-        make_adapter = partial(library.adapter, system)
-        finders = [method for (method, _), tests in suites.items() if fails(tests, make_adapter)]
+        fails = System(partial(library.adapter, system)).fails
+        finders = [method for (method, _), tests in suites.items() if fails(tests)]
         counts.update((method, "found") for method in finders)
-        if finders or fails(long_walks, make_adapter):
+        if finders or fails(long_walks):
             counts["observable"] += 1
             if show_missed and (misses := seeds - finders.count("Fewest")):
                 print(f"    missed with {misses} of {seeds} seeds: {description}")

@@ -102,7 +102,7 @@ def test_the_skeleton_runs_once_it_is_filled_in(pytester, run):
     skeleton = fewest.convert("lamp.yaml", "pytest")
     assert "def turn_on(self, level: int):" in skeleton
     assert run(skeleton).ret == pytest.ExitCode.TESTS_FAILED
-    for outputs in "('Glow', level)", "'Click'":
+    for outputs in "('Glow', level) if level > 0 else None", "'Click'":
         skeleton = skeleton.replace("raise NotImplementedError", f"return {outputs}", 1)
     run(skeleton).assert_outcomes(passed=1)
 
