@@ -42,3 +42,15 @@ def test_a_stopped_check_gives_no_mutation_score():
     budget.cancel()
     with pytest.raises(fewest.LimitError, match="before every mutant"):
         fewest.check(OVERLAPPING, fewest.generate(OVERLAPPING), mutants=True, budget=budget)
+
+
+def test_a_test_that_now_strays_before_its_deleted_step_is_repaired():
+    old = sketch("a b | Go(n) | n > 5 | | Went()", "b a | Back()", "a a | Ping() | | | Pong()")
+    new = sketch("a b | Go(n) | n > 4 | | Went()", "b a | Back()")
+    steps = [
+        {"event": "Go", "inputs": {"n": 5}, "refused": True},
+        {"transition": "t3", "outputs": [["Pong"]]},
+    ]
+    kept = fewest.generate(new, since=old, keep={"stray": steps})
+    assert all(step.taken == step.transition for step in kept[0].steps)
+    assert not fewest.check(new, kept, since=old).shortfall

@@ -10,6 +10,7 @@ from fewest.machines.existing.given_suite import GivenTest
 from fewest.machines.existing.repair.alignment import Aligned, Aligner
 from fewest.machines.existing.repair.wishes import Wish
 from fewest.machines.existing.repair.wording import account
+from fewest.machines.existing.routes import Route
 from fewest.machines.existing.running import configured
 from fewest.machines.existing.verdicts import Verdict
 from fewest.machines.language.values import Value
@@ -44,7 +45,7 @@ class Repairer:
         if not test.steps or (run is None and not (verdict.invalid or verdict.is_tried)):
             return None
         machine = configured(self.machine, test)
-        if run is not None and _leaves_the_model(verdict):
+        if run is not None and _leaves_the_model(verdict.route, run):
             return None
         is_sound = run is not None and self._follows(machine, test, run)
         if run and is_sound and (not machine.exits or run[-1].state in machine.exits):
@@ -84,9 +85,10 @@ def _runs(
             yield aligned
 
 
-def _leaves_the_model(verdict: Verdict) -> bool:
-    """A test of a deleted transition expects whatever the model then does."""
-    return verdict.route.first_jump is not None or bool(verdict.route.stays)
+def _leaves_the_model(route: Route, run: Sequence[Step]) -> bool:
+    """A test that gets to a deleted transition as planned expects whatever the model then does."""
+    deleted = route.stays if route.first_jump is None else {route.first_jump, *route.stays}
+    return bool(deleted) and all(step.taken == step.transition for step in run[: min(deleted)])
 
 
 def _with_inputs(
