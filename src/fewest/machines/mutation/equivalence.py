@@ -104,7 +104,11 @@ class Enumeration:
 
     def _path_to(self, number: int) -> Sequence[Move]:
         if number not in self._paths:
-            self._paths[number] = list(map(self._move, self._graph.path_to(number)))
+            edges = self._graph.path_to(number)
+            known = (n for n in range(len(edges), 0, -1) if edges[n - 1].target in self._paths)
+            done = next(known, 0)
+            before = self._paths[edges[done - 1].target] if done else ()
+            self._paths[number] = [*before, *map(self._move, edges[done:])]
         return self._paths[number]
 
     def _move(self, edge: Edge) -> Move:
