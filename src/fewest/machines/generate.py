@@ -119,7 +119,7 @@ class _Generation:
         self.machine, self.change, self.goals = machine, change, goals
         self.options, self.budget = options, budget
         self.mutants, self.has_faults = [*mutants, *(faults or ())], faults is not None
-        self.fates: Sequence[Fate] = ()
+        self.fates: Sequence[Fate] = [Fate("unknown")] * len(self.mutants)
         self.planning = budget.part(PLANNING_SHARE) if self.mutants else budget
         self.symbolic = SymbolicMachine(machine, SmtSolver(self.planning))
         self.witnesses = WitnessFinder(change, self.symbolic, options) if change else None
@@ -144,7 +144,7 @@ class _Generation:
 
         kept_meet = [self._met_by(*each) for each in given]
         kills: Sequence[Set[int]] = [frozenset()] * len(made)
-        if self.mutants:
+        if self.mutants and (made or kept or not self.budget.stopped):
             killers = self._killers(kept, set().union(*kept_meet), made, planner)
             kills = [{len(self.subjects) + at for at in each.kills} for each in killers]
             kept_meet = [met | more for met, more in zip(kept_meet, kills, strict=False)]

@@ -201,6 +201,8 @@ class _Killer:
         left = self._stage(sorted(living), self._search, concrete, left)
         for number in living.intersection(self.variations):
             self.drafts.forget(number)
+        if self.whole_budget.stopped:
+            return
         survivors = (at for at in range(len(self.mutants)) if not self._is_killed(at))
         self.by_state = {
             at: simulator.add(self.mutants[at], Oracle(states=True)) for at in survivors
