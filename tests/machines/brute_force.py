@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 
 from fewest.machines.goals.data_goals import DataGoal
 from fewest.machines.interpreter import accepts, enabled, fire, holds, start
@@ -161,7 +162,8 @@ def can_fail(machine, other):
                     yield from rested(model, shown + reaction.outputs, reaction.after)
 
     pairs, seen = [(start(machine), [start(other)])], set()
-    for mine, theirs in pairs:
+    # A mutant's counter may grow without end.
+    for mine, theirs in islice(pairs, 500):
         resting = {now.state for _, now in rested(machine, (), mine)}
         senders = [t for t in machine.transitions if t.event and resting == {t.source}]
         for event, inputs in ((t.event, sent) for t in senders for sent in inputs_for(t)):
