@@ -1,3 +1,4 @@
+import signal
 import sys
 from pathlib import Path
 
@@ -28,6 +29,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# A shell starts a background job deaf to Ctrl-C, which some tests press.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 @pytest.fixture(scope="session")
 def shared():
@@ -39,12 +43,14 @@ def shared():
 
 
 @pytest.fixture
-def pytester(pytester, monkeypatch):
+def pytester(pytester, monkeypatch, tmp_path_factory):
     """Unloads only a run's own modules after it, as NumPy and the solvers load once per process."""
+
+    scratch = str(tmp_path_factory.getbasetemp())
 
     def unload_test_modules(_snapshot):
         for name, module in list(sys.modules.items()):
-            if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(pytester.path)):
+            if str(getattr(module, "__dict__", {}).get("__file__")).startswith(scratch):
                 del sys.modules[name]
 
     snapshot = "_pytest.pytester.SysModulesSnapshot"

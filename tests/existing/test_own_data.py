@@ -277,7 +277,8 @@ def test_markup_in_a_markdown_cell_stays_markup():
 def test_a_heading_between_scenarios_is_no_test():
     rows = "A,card\nA,quit\nAt night,\nLong one,\n,card\n,look\n,quit\nThe end,\n"
     given = saved(f"test,transition\n{rows}", "given.csv")
-    assert [test.id for test in fewest.generate(MACHINE, keep=given)] == ["A", "Long one"]
+    kept = fewest.generate(MACHINE, keep=given, cover="transitions")
+    assert [test.id for test in kept] == ["A", "Long one"]
     lines = rewritten(fewest.reduce(MACHINE, given), "new.csv").splitlines()
     assert lines[1:] == rows.splitlines()[2:]
 
