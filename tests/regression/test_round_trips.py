@@ -5,6 +5,9 @@ import json
 import pytest
 
 import fewest
+from fewest.machines.replay import fails_on
+from fewest.machines.search import witnesses
+from fewest.machines.search.difference import search_difference
 from tests.machines.sketches import sketch
 
 TRAPS = sketch(
@@ -54,3 +57,14 @@ def test_a_test_that_now_strays_before_its_deleted_step_is_repaired():
     kept = fewest.generate(new, since=old, keep={"stray": steps})
     assert all(step.taken == step.transition for step in kept[0].steps)
     assert not fewest.check(new, kept, since=old).shortfall
+
+
+def test_a_difference_is_shown_where_the_way_to_an_exit_is_undecided(monkeypatch):
+    def undecided_to_exit(*arguments, to_exit=True, **options):
+        return "unknown" if to_exit else search_difference(*arguments, to_exit=False, **options)
+
+    monkeypatch.setattr(witnesses, "search_difference", undecided_to_exit)
+    lines = "a z | Quit()", "a a | Up() | | x += 1"
+    old, new = (sketch(*lines, f"a a | Get() | | | Say(x > {n})", exit="z") for n in (3, 4))
+    suite = fewest.generate(new, since=old, cover="transitions")
+    assert any(fails_on(old, test.steps) for test in suite)

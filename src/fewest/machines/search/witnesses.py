@@ -262,8 +262,8 @@ class WitnessFinder:
             search_difference, self.symbolic, reversal.machine, states=states, rounds=rounds
         )
         found = search()
-        if found == "impossible" and self.change.new.exits:
-            # A difference after which no run reaches an exit is one all the same.
+        if not isinstance(found, PlannedTest) and self.change.new.exits:
+            # A difference after which no way to an exit is found is one all the same.
             search = partial(search, to_exit=False)
             found = search()
         is_old = reversal.machine is self.change.old
