@@ -68,3 +68,10 @@ def test_a_difference_is_shown_where_the_way_to_an_exit_is_undecided(monkeypatch
     old, new = (sketch(*lines, f"a a | Get() | | | Say(x > {n})", exit="z") for n in (3, 4))
     suite = fewest.generate(new, since=old, cover="transitions")
     assert any(fails_on(old, test.steps) for test in suite)
+
+
+def test_the_report_lists_the_small_faults():
+    suite = fewest.generate(TRAPS)
+    (faults,) = (s for s in suite.coverage.views({}) if s and s.title == "Small faults")
+    assert len(faults.rows) == suite.to_json()["faults"]["total"]
+    assert faults.note in suite.summary()

@@ -163,6 +163,11 @@ class PlannedCoverage(GoalCoverage):
             fields["faults"] = faults_json(self.faults)
         return fields
 
+    def views(self, statuses: Mapping[str, str]) -> Sequence["Section | None"]:
+        from fewest.machines.views.sections import faults_listing
+
+        return [*super().views(statuses), faults_listing(self.faults or ())]
+
     def shown_tests(self, statuses: Mapping[str, str]) -> Iterator[ShownTest]:
         for test in self.tests:
             is_through = any(step.deleted for step in test.steps)

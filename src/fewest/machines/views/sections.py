@@ -8,10 +8,17 @@ from fewest.machines.change.explanations import details, explain
 from fewest.machines.goals.goal import Outcome, Subject
 from fewest.machines.manual import ShownTest
 from fewest.machines.model import Machine
+from fewest.machines.mutation.tally import FaultOutcome, fault_remark
 from fewest.machines.views.pictures import dependence_picture
 from fewest.machines.views.traces import machine_view
 
 _WORST_FIRST = ("missed", "unknown", "impossible", "covered")
+_FAULT_VERDICTS = {
+    "left_out": "missed",
+    "unknown": "unknown",
+    "equivalent": "impossible",
+    "killed": "covered",
+}
 
 
 def coverage_sections(
@@ -41,6 +48,21 @@ def _goals(goals: Sequence[Outcome], change: Change | None) -> Listing | None:
     )
     header = ["Verdict", "Goal", "Meaning" if change else "", "First test, or reason"]
     return listing("Goals", header, rows, total=len(goals), verdicts=0)
+
+
+def faults_listing(faults: Sequence[FaultOutcome]) -> Listing | None:
+    """Those that the suite may not notice come first."""
+    ranked = sorted(faults, key=lambda each: _WORST_FIRST.index(_FAULT_VERDICTS[each.status]))
+    rows = (
+        [
+            _FAULT_VERDICTS[each.status],
+            str(each.mutant),
+            "".join(each.tests[:1]) + (", in its states" if each.tests and each.by_state else ""),
+        ]
+        for each in ranked
+    )
+    header, note = ["Verdict", "Fault", "Noticed by"], fault_remark(faults)
+    return listing("Small faults", header, rows, total=len(faults), verdicts=0, note=note)
 
 
 def modifications_listing(change: Change) -> Listing | None:
