@@ -72,6 +72,7 @@ def large(seed):
     yield "50 transitions, ring", ring(50)
     for shape in ("mesh", "chain"):
         yield f"50 transitions, {shape}", generated(Random(seed), 50, shape, 8, 0)[0]
+    yield "50 transitions, entangled", entangled(Random(seed), 50)
     yield "500 transitions, ring", ring(500)
     for shape in ("mesh", "chain"):
         yield f"500 transitions, {shape}", generated(Random(seed), 500, shape, 20, 0)[0]
