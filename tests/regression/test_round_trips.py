@@ -75,3 +75,35 @@ def test_the_report_lists_the_small_faults():
     (faults,) = (s for s in suite.coverage.views({}) if s and s.title == "Small faults")
     assert len(faults.rows) == suite.to_json()["faults"]["total"]
     assert faults.note in suite.summary()
+
+
+def test_automatic_steps_after_a_takeover_are_read_back():
+    lines = (
+        "a b | Go() | | x = 1 | One()",
+        "b d | | x == 1 | x = 0 | On()",
+        "c c | Ask() | | | Two()",
+    )
+    lines += "d a | Back()", "a c | Skip()"
+    old, new = sketch(*lines, "a c | Go() | | | Three()"), sketch(*lines)
+    suite = fewest.generate(new, since=old)
+    assert any(step.taken and not step.transition for test in suite for step in test.steps)
+    assert not fewest.check(new, suite.to_json(), since=old).shortfall
+
+
+def test_a_refusal_after_a_deleted_step_may_be_answered():
+    lines = "a a | Put(n) | n > 0 | | Ok()", "b a | Back()", "a b | Go()"
+    old, new = sketch(*lines, "a b | Jump()"), sketch(*lines, "a a | Jump()")
+    steps = [
+        {"transition": "t4@old", "event": "Jump", "deleted": True, "taken": "t4"},
+        {"event": "Put", "inputs": {"n": 1}, "taken": "t1"},
+        {"transition": "t2", "refused": True},
+    ]
+    assert not fewest.check(new, {"T1": steps}, since=old, fail_under=0).shortfall
+
+
+def test_the_goals_of_an_edited_constant_are_not_the_users_own():
+    lines = "a a | Put(n) | n > K | | Ok()", "a a | Get() | | | Show(K)"
+    old, new = (sketch(*lines, constants={"K": value}) for value in (1, 3))
+    first = fewest.generate(new, since=old).to_json()
+    assert any(goal.startswith("edit K") for test in first["tests"] for goal in test["covers"])
+    assert fewest.generate(new, since=old, keep=first).to_json()["tests"] == first["tests"]

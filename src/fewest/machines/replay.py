@@ -49,7 +49,9 @@ def replay(machine: Machine, planned: Iterable[Planned]) -> tuple[Step, ...] | N
 
     def come_to_rest() -> None:
         for each in settle(machine, now):
-            add(each.transition.id if each.transition else None, "", {}, each)
+            # Once other transitions have answered, these are no part of the planned path.
+            has_strayed = off_plan and any(s.taken not in (None, s.transition) for s in steps)
+            add(each.transition.id if each.transition and not has_strayed else None, "", {}, each)
 
     try:
         for name, event, inputs in planned:

@@ -73,10 +73,11 @@ class OwnData:
 
     @cached_property
     def _model_names(self) -> re.Pattern[str]:
-        """Finds a transition or state, of this version of the model or of the suite's."""
+        """Finds what a goal may name, in this version of the model or in the suite's."""
         steps = {step[:2] + step[4:6] for test in self.suite.tests for step in test.steps}
         names = {name for step in steps for name in step}
         names.update(n for t in self.machine.transitions for n in (t.id, t.source, t.target))
+        names.update(self.machine.constants, self.machine.variables, ["between the versions"])
         choices = "|".join(re.escape(str(name)) for name in names if name)
         return re.compile(rf"(?<!\w)(?:{choices})(?!\w)|->")
 

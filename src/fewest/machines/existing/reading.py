@@ -104,17 +104,18 @@ def _step_from_fields(fields: Mapping[str, Any], place: Location = NOWHERE) -> G
     )
     notes = str(fields.get("note") or "").split("; ")
     refused = _is_true(fields.get("refused")) or "refused" in notes
-    # A refusal with no event says that no transition fires by itself.
-    if transition is None and event is None and not refused:
-        return None
     answering = (note.removeprefix(_ANSWERED) for note in notes if note.startswith(_ANSWERED))
+    taken = taken or next(answering, None)
+    # A refusal with no event says that no transition fires by itself.
+    if transition is None and event is None and not (refused or taken):
+        return None
     return GivenStep(
         transition,
         event,
         fields.get("inputs"),
         fields.get("outputs"),
         state,
-        taken or next(answering, None),
+        taken,
         deleted=_is_true(fields.get("deleted")) or "deleted" in notes,
         refused=refused,
         location=place,

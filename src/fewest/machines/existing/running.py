@@ -110,8 +110,12 @@ def with_transitions(machine: Machine, test: GivenTest) -> Sequence[GivenStep]:
     if all(step.transition or step.refused for step in test.steps):
         return test.steps
     machine, steps = configured(machine, test), list(test.steps)
-    snapshot = start(machine)
+    snapshot, is_off_plan = start(machine), False
     for index, step in enumerate(steps):
+        # After a deleted step, what is recorded as answering need not lie on the test's path.
+        is_off_plan |= step.deleted
+        if is_off_plan and step.taken and not step.transition:
+            continue
         named = machine.by_id.get(step.transition or "")
         taker = named or taker_of(machine, step.event)
         if taker is None:
@@ -128,7 +132,8 @@ def with_transitions(machine: Machine, test: GivenTest) -> Sequence[GivenStep]:
         if reactions and not step.refused:
             chosen = max(reactions, key=lambda each: _fit(step, each))
             snapshot = chosen.after
-            steps[index] = step._replace(transition=_id_of(chosen))
+            if not step.deleted:
+                steps[index] = step._replace(transition=_id_of(chosen))
     return steps
 
 
