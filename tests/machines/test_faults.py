@@ -256,3 +256,20 @@ def test_the_default_suite_is_the_same_in_any_process():
         check=True,
     )
     assert json.loads(other.stdout) == fewest.generate(SAVEPOINTS).to_json()
+
+
+def test_a_fault_that_shows_only_where_no_exit_is_left_is_killed():
+    machine = sketch(
+        "a a | Put(v) | v >= 0 | n += v",
+        "a b | Lock() | | | Locked(n)",
+        "b z | Quit() | n <= 3 | | Bye()",
+        exit="z",
+    )
+    with patch.object(killing, "PROOFS", killing.Allowance(0, 0, 0)):
+        suite = fewest.generate(machine)
+    assert {status for name, status in faults(suite).items() if "t3" in name} <= {
+        "killed",
+        "equivalent",
+    }
+    assert any(test.steps[-1].state == "b" for test in suite)
+    assert not fewest.check(machine, suite).warnings

@@ -188,8 +188,8 @@ class SymbolicProofs:
             return [*moves, *ending]
         found = ask(to_exit=True)
         if isinstance(found, PlannedTest):
-            return self.simulator.moves_of(found.steps or ()) or "unknown"
-        return moves if found == "impossible" else "unknown"
+            return self.simulator.moves_of(found.steps or ()) or moves
+        return moves
 
     @cached_property
     def _live(self) -> dict[str, tuple[str, ...]]:

@@ -225,6 +225,9 @@ class _Killer:
             for rounds in range(1, QUICK_ROUNDS + 1):
                 prove = partial(self.proofs.settle, rounds=rounds)
                 left = self._stage(self._open(), prove, symbolic, left)
+            if simulator.machine.exits:
+                left = scale * self._work(DEEP_SEARCHES)
+                self._stage(self._open(), self._search_dead_ends, concrete, left)
 
     def _work(self, allowance: Allowance, effort: float | None = None) -> float:
         work = min(allowance.least + allowance.per_mutant * len(self.mutants), allowance.most)
@@ -302,6 +305,11 @@ class _Killer:
             limit = self.max_steps if is_short else math.inf
             found = search.killer(number, origins, effort * FIRST_WORK, max_steps=limit)
         return found.moves or "unknown"
+
+    def _search_dead_ends(self, number: int) -> Verdict:
+        """Some faults show only where the data bars every exit, as a guard that was dropped."""
+        origins = self._origins(number, FIRST_ORIGINS)
+        return self.search.killer(number, origins, FIRST_WORK, end="anywhere").moves or "unknown"
 
     def _origins(self, number: int, count: int) -> list[Origin]:
         """The start, and where tests reach the fault: half of them the soonest, half at random."""
