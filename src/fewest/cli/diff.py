@@ -18,7 +18,7 @@ Examples:
 @click.argument("old")
 @click.argument("new")
 @options.strength
-@options.cover
+@options.cover_features
 @options.writing_result("diff")
 @options.reading
 def command(**arguments: Any) -> int:

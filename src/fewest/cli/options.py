@@ -56,14 +56,15 @@ effort = click.option(
     help="How hard to search, as a multiple of the usual work; 0 only constructs. "
     "The result is the same on every machine.  [default: 1]",
 )
+_FEATURES = "Feature models: concrete (default), leaves, all."
 cover = click.option(
     "--cover",
     metavar="WHAT",
     multiple=True,
     help="Machines: faults (generate's default), transitions (the default otherwise), states, "
-    "pairs, def-use, boundaries, refusals, inputs, complete. "
-    "Feature models: concrete (default), leaves, all. May be repeated.",
+    f"pairs, def-use, boundaries, refusals, inputs, complete. {_FEATURES} May be repeated.",
 )
+cover_features = click.option("--cover", metavar="WHAT", multiple=True, help=_FEATURES)
 
 
 def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:

@@ -50,7 +50,7 @@ def fewest() -> None:
     """Turn a model of what to test into the fewest tests that cover it.
 
     A model is a tree or list of parameters (YAML, PICT, ACTS, CASA), a feature model (UVL,
-    DIMACS) or a state machine (YAML, Mermaid, PlantUML, SCXML, GraphWalker).
+    DIMACS) or a state machine (YAML, Mermaid, PlantUML, SCXML, GraphWalker, DOT).
     """
 
 
