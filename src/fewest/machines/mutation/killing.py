@@ -226,8 +226,9 @@ class _Killer:
                 prove = partial(self.proofs.settle, rounds=rounds)
                 left = self._stage(self._open(), prove, symbolic, left)
             if simulator.machine.exits:
-                left = scale * self._work(DEEP_SEARCHES)
-                self._stage(self._open(), self._search_dead_ends, concrete, left)
+                # Some faults show only where the data bars every exit, as a guard that was dropped.
+                search = partial(self._search, must_exit=False)
+                self._stage(self._open(), search, concrete, scale * self._work(DEEP_SEARCHES))
 
     def _work(self, allowance: Allowance, effort: float | None = None) -> float:
         work = min(allowance.least + allowance.per_mutant * len(self.mutants), allowance.most)
@@ -291,13 +292,13 @@ class _Killer:
         if test := self.drafts.draft(grown) or self.drafts.draft(whole):
             self.add(test)
 
-    def _search(self, number: int, effort: int = 1) -> Verdict:
+    def _search(self, number: int, effort: int = 1, must_exit: bool = True) -> Verdict:
         """A first search keeps to `max_steps`, unless the diagram alone makes the test longer."""
         search, to_exit = self.search, self.search.to_exit
         origins = self._origins(number, effort * FIRST_ORIGINS)
         own = self.simulator.variants[number].mutant
         faulty = [search.machine.by_id.get(t.id, t) for t in (own.transitions if own else ())]
-        if faulty and faulty[0].target not in to_exit:
+        if not must_exit or (faulty and faulty[0].target not in to_exit):
             found = search.killer(number, origins, effort * FIRST_WORK, end="anywhere")
         else:
             lengths = (len(moves) + to_exit.get(at[0], 0) for moves, at, _ in origins[1:])
@@ -305,11 +306,6 @@ class _Killer:
             limit = self.max_steps if is_short else math.inf
             found = search.killer(number, origins, effort * FIRST_WORK, max_steps=limit)
         return found.moves or "unknown"
-
-    def _search_dead_ends(self, number: int) -> Verdict:
-        """Some faults show only where the data bars every exit, as a guard that was dropped."""
-        origins = self._origins(number, FIRST_ORIGINS)
-        return self.search.killer(number, origins, FIRST_WORK, end="anywhere").moves or "unknown"
 
     def _origins(self, number: int, count: int) -> list[Origin]:
         """The start, and where tests reach the fault: half of them the soonest, half at random."""
