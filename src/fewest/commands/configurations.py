@@ -12,6 +12,7 @@ from itertools import chain
 
 from fewest.core.budget import Budget
 from fewest.core.errors import Location, ModelError, UsageError
+from fewest.core.grouping import grouped
 from fewest.core.kind import Generated
 from fewest.core.names import without_punctuation
 from fewest.core.option_names import option
@@ -71,9 +72,9 @@ def generate_configured(
         settings = list(map(binder.configuration, rows))
         return Variant(suite.coverage, settings, is_required=wanted is None)
 
-    alike: dict[_Binding, list[Row]] = {}
-    for each in configurations.rows:
-        alike.setdefault(binder.binding(each), []).append(each)
+    alike: dict[_Binding, list[Row]] = grouped(
+        (binder.binding(each), each) for each in configurations.rows
+    )
     variants: list[Variant] = []
     for done, rows in enumerate(alike.values()):
         variants.append(variant(rows, None, 1 / (len(alike) - done + 1)))

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from fewest.core.coverage import Findings, left_out_as_invalid
+from fewest.core.grouping import grouped
 from fewest.core.kind import JudgedSuite
 from fewest.core.results import Suite
 from fewest.core.tests import T
@@ -62,10 +63,7 @@ class ReducedSuite(Suite[T]):
         """Each test's line, with the dropped tests that it stands in for."""
         if (lines := self.tests.prose()) is None:
             return None
-        replaced: dict[str, list[str]] = {}
-        for name, others in self.dropped.items():
-            for other in others:
-                replaced.setdefault(other, []).append(name)
+        replaced = grouped((kept, name) for name, others in self.dropped.items() for kept in others)
         noted = [
             f"{line}  # stands in for {listing(replaced[test.id])}" if test.id in replaced else line
             for test, line in zip(self, lines.splitlines(), strict=False)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from fewest.core.grouping import grouped
 from fewest.core.results import Diff
 from fewest.core.tables import Table
 from fewest.core.wording import counted
@@ -13,7 +14,6 @@ from fewest.machines.change.comparison import Change
 from fewest.machines.change.explanations import details, explain
 from fewest.machines.change.requirement_changes import RequirementChange, requirement_changes
 from fewest.machines.goals.goal import Subject
-from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, cast
 
 from fewest.core.budget import Budget
+from fewest.core.grouping import grouped
 from fewest.core.kind import Generated, Upkeep
 from fewest.core.option_names import option
 from fewest.core.options import Options, require_room
@@ -20,7 +21,6 @@ from fewest.machines.coverage import PlannedCoverage
 from fewest.machines.criteria.selection import covers_faults
 from fewest.machines.goals.data_goals import AnyGoal, DataGoal, data_goals_met
 from fewest.machines.goals.goal import Goal, GoalIndex, Outcome, Status, Subject
-from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine
 from fewest.machines.mutation.faults import faults_for
 from fewest.machines.mutation.killing import Fate, KillingTest, kill

@@ -7,7 +7,7 @@ from functools import cached_property
 from operator import contains
 
 from fewest.core.errors import NOWHERE, Location
-from fewest.machines.grouping import grouped
+from fewest.core.grouping import grouped
 from fewest.machines.language.expressions import (
     TRUE,
     Assign,

@@ -5,13 +5,13 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from fewest.core.budget import Budget
+from fewest.core.grouping import grouped
 from fewest.core.option_names import option
 from fewest.core.wording import counted
 from fewest.engines.set_cover.greedy import greedy_max_coverage
 from fewest.machines.coverage import PlannedCoverage
 from fewest.machines.generate import PlannedSuite
 from fewest.machines.goals.goal import Outcome, Subject
-from fewest.machines.grouping import grouped
 from fewest.machines.language.values import Value
 from fewest.machines.model import Machine
 from fewest.machines.mutation.tally import FaultOutcome

@@ -7,6 +7,7 @@ The sets taken, with a best cover of what remains, are a best cover of the whole
 
 from collections.abc import Iterable, Sequence
 
+from fewest.core.grouping import grouped
 from fewest.engines.set_cover.holders import contents_of, mask_of, members
 
 # A long chain can give way one link a round, and each round reads the whole instance.
@@ -56,9 +57,7 @@ def _without_dominated_items(masks: list[int]) -> list[int]:
 def _without_dominated_sets(masks: list[int], costs: Sequence[int] | None) -> list[int]:
     """Drop each set whose items all lie in another that costs no more. Of equals, one stays."""
     contents = contents_of(masks)
-    by_cost: dict[int, list[int]] = {}
-    for index in contents:
-        by_cost.setdefault(costs[index] if costs else 0, []).append(index)
+    by_cost = grouped((costs[index] if costs else 0, index) for index in contents)
     affordable = 0
     for cost in sorted(by_cost):
         affordable |= mask_of(by_cost[cost])

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
 
+from fewest.core.grouping import grouped
 from fewest.core.python_names import method_name, python_name
-from fewest.machines.grouping import grouped
 from fewest.machines.language.expressions import Emit, statements_in
 from fewest.machines.model import Machine, Transition
 from fewest.trees.model import TreeModel

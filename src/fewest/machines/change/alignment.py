@@ -9,9 +9,9 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, S
 from dataclasses import dataclass, replace
 from itertools import product
 
+from fewest.core.grouping import grouped
 from fewest.machines.change.renaming import InternalNames, Name
 from fewest.machines.change.state_matching import StateGraph, match_states
-from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine, Transition
 
 # A use that this many pairs of variables share says too little about which is which.

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from fewest.core.grouping import grouped
 from fewest.machines.change.alignment import Renaming, align, content_of
 from fewest.machines.change.new_dependences import Impact, Modification
 from fewest.machines.dependence.flow import flow_of
 from fewest.machines.goals.goal import Subject
-from fewest.machines.grouping import grouped
 from fewest.machines.language.expressions import (
     Literal,
     show,

@@ -8,10 +8,10 @@ mutant: the system of a developer who missed just that edit.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from fewest.core.grouping import grouped
 from fewest.machines.change.comparison import Change
 from fewest.machines.change.tree_diff import TreeDiffer
 from fewest.machines.goals.goal import Subject
-from fewest.machines.grouping import grouped
 from fewest.machines.interpreter import bind
 from fewest.machines.language.expressions import (
     FALSE,

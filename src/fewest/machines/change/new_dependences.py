@@ -11,11 +11,11 @@ from enum import Enum
 from functools import cached_property
 from typing import Literal
 
+from fewest.core.grouping import grouped
 from fewest.machines.dependence.control import ControlFlow
 from fewest.machines.dependence.data import DataFlow
 from fewest.machines.dependence.flow import Flow, FlowEdge
 from fewest.machines.goals.goal import Subject
-from fewest.machines.grouping import grouped
 
 Modification = Literal["added", "deleted", "changed"]
 

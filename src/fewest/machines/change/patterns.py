@@ -10,9 +10,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from fewest.core.grouping import grouped
 from fewest.machines.change.new_dependences import Impact
 from fewest.machines.goals.goal import Subject
-from fewest.machines.grouping import grouped
 
 PatternType = Literal["affecting", "affected", "side-effect"]
 

@@ -11,7 +11,7 @@ from collections import Counter, deque
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from fewest.machines.grouping import grouped
+from fewest.core.grouping import grouped
 from fewest.machines.model import Machine
 
 # How many steps around a state its fingerprint takes in.

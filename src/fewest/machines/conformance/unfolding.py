@@ -9,13 +9,13 @@ from typing import NamedTuple, TypeAlias
 
 from fewest.core.budget import Budget
 from fewest.core.errors import LimitError, Location, ModelError
+from fewest.core.grouping import grouped
 from fewest.core.option_names import option
 from fewest.engines.conformance.limits import require_time
 from fewest.engines.conformance.mealy import Mealy
 from fewest.machines.explicit import (
     MAX_INPUTS,
     Edge,
-    FaultyStep,
     Inputs,
     StateGraph,
     event_inputs,
@@ -62,9 +62,7 @@ class Unfolding:
             for event in self._parameters
         }
         self.graph = self._explored()
-        self._faults: dict[int, list[FaultyStep]] = {}
-        for each in self.graph.faults:
-            self._faults.setdefault(each.source, []).append(each)
+        self._faults = grouped((each.source, each) for each in self.graph.faults)
         self._numbers: dict[Symbol, int] = {}
         self.moves: dict[int, dict[int, Move]] = {}
         self._unfold()

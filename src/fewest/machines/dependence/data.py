@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from fewest.core.grouping import grouped
 from fewest.machines.dependence.flow import Bits, Flow
-from fewest.machines.grouping import grouped
 
 Access = tuple[str, str]
 """A transition, and a variable that it reads or writes."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, TypeVar
 
+from fewest.core.grouping import grouped
 from fewest.engines.set_cover.holders import mask_of, members
-from fewest.machines.grouping import grouped
 from fewest.machines.language.expressions import Assign, If, Statement
 from fewest.machines.model import Machine, Transition
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from fewest.core.coverage import Coverage, Finding, Findings
+from fewest.core.grouping import grouped
 from fewest.core.kind import JudgedSuite, SetCover
 from fewest.core.progress import report_progress
 from fewest.core.wording import counted, listing, percent
@@ -21,7 +22,6 @@ from fewest.machines.existing.running import configured
 from fewest.machines.existing.verdicts import Judge, Verdict, compares_states
 from fewest.machines.goals.data_goals import AnyGoal, DataGoal, data_goals_met
 from fewest.machines.goals.goal import Goal, GoalIndex, Outcome
-from fewest.machines.grouping import grouped
 from fewest.machines.manual import ShownTest
 from fewest.machines.model import Machine
 from fewest.machines.mutation.score import MutationScore, score

@@ -11,6 +11,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import chain
 
 from fewest.core.budget import Budget, UndecidedError
+from fewest.core.grouping import grouped
 from fewest.core.progress import report_progress
 from fewest.engines.set_cover.holders import mask_of
 from fewest.machines.change.comparison import Change
@@ -18,7 +19,6 @@ from fewest.machines.change.edits import atomic_edits, modification_undone
 from fewest.machines.existing.running import configured
 from fewest.machines.existing.verdicts import Verdict, compares_states
 from fewest.machines.goals.goal import Subject
-from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine
 from fewest.machines.mutation.faults import faults_for
 from fewest.machines.mutation.mutant import Mutant

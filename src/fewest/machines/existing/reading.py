@@ -12,11 +12,11 @@ from math import inf
 from typing import Any, NamedTuple
 
 from fewest.core.errors import NOWHERE, Location, SuiteError, did_you_mean
+from fewest.core.grouping import grouped
 from fewest.core.kind import SuiteSource
 from fewest.core.suite_json import extras_in
 from fewest.core.tables import Extras, ReadTable, Record, quoted_line
 from fewest.machines.existing.given_suite import GivenStep, GivenSuite, GivenTest
-from fewest.machines.grouping import grouped
 from fewest.machines.step_cells import ID_COLUMNS, STEP_COLUMNS, read_inputs
 
 _COLUMNS = (

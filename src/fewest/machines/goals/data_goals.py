@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
+from fewest.core.grouping import grouped
 from fewest.machines.goals.goal import Goal, Subject
-from fewest.machines.grouping import grouped
 from fewest.machines.interpreter import accepts, at_rest, bind, holds, react, start
 from fewest.machines.language.expressions import Expression, Fault, transform
 from fewest.machines.language.values import Value

@@ -5,8 +5,8 @@ from functools import cached_property, partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Literal
 
+from fewest.core.grouping import grouped
 from fewest.machines.explicit import Edge, StateGraph, live_variables, transition_inputs
-from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine, Transition
 from fewest.machines.mutation.handlers import Configuration
 from fewest.machines.mutation.mutant import Mutant

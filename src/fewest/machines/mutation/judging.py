@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from fewest.core.budget import Budget
+from fewest.core.grouping import grouped
 from fewest.machines.change.comparison import Change
 from fewest.machines.goals.goal import Outcome, Subject
-from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine
 from fewest.machines.mutation.faults import faults_for
 from fewest.machines.mutation.killing import Steps, kill

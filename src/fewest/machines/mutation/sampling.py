@@ -11,8 +11,8 @@ from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple
 
+from fewest.core.grouping import grouped
 from fewest.machines.explicit import transition_inputs, values_of
-from fewest.machines.grouping import grouped
 from fewest.machines.interpreter import holds
 from fewest.machines.language.expressions import (
     Assign,

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from fewest.core.budget import Budget, UndecidedError
+from fewest.core.grouping import grouped
 from fewest.core.progress import report_progress
 from fewest.core.wording import counted, percent
-from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine, Transition
 from fewest.machines.mutation.mutant import Mutant
 from fewest.machines.mutation.operators import mutants_of

@@ -12,7 +12,7 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from fewest.machines.grouping import grouped
+from fewest.core.grouping import grouped
 from fewest.machines.interpreter import Snapshot
 from fewest.machines.language.values import Value
 from fewest.machines.model import Machine, Transition

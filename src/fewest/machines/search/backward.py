@@ -11,7 +11,7 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
-from fewest.machines.grouping import grouped
+from fewest.core.grouping import grouped
 from fewest.machines.language.expressions import Overflow
 from fewest.machines.language.values import Number
 from fewest.machines.search.heuristics import BranchDistanceHeuristic

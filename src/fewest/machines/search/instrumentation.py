@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fewest.machines.grouping import grouped
+from fewest.core.grouping import grouped
 from fewest.machines.language.values import Kind, Type, show_value
 from fewest.machines.model import Machine, Transition
 from fewest.machines.symbolic.lowering import SymbolicMachine

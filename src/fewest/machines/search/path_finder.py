@@ -8,14 +8,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from fewest.core.grouping import grouped
 from fewest.machines.goals.data_goals import AnyGoal
 from fewest.machines.search.best_first import BestFirstSearch, SearchLimits, SearchNode, take
 from fewest.machines.search.heuristics import AdditiveHeuristic
 from fewest.machines.search.monitors import ExitMonitor, GoalEdges, Monitors
 from fewest.machines.search.state_space import StateSpace, SymbolicState
 from fewest.machines.symbolic.solver import SmtSolver
-from fewest.machines.symbolic.system import GuardedEdge, SymbolicStep, TransitionSystem
-from fewest.machines.symbolic.terms import Term
+from fewest.machines.symbolic.system import SymbolicStep, TransitionSystem
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,10 +37,7 @@ class PathFinder:
         self.system = system
         self.solver = solver
         self.goal_edges = goal_edges or {}
-        watched: dict[GuardedEdge, list[Term]] = {}
-        for ways in self.goal_edges.values():
-            for edge, condition in ways:
-                watched.setdefault(edge, []).append(condition)
+        watched = grouped(way for ways in self.goal_edges.values() for way in ways)
         self.space = StateSpace(system, solver, watched)
         # Whether some run was found that could not be brought to an exit.
         self.has_stranded = False

@@ -13,9 +13,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
+from fewest.core.grouping import grouped
 from fewest.machines.goals.data_goals import AnyGoal, DataGoal
 from fewest.machines.goals.goal import Goal
-from fewest.machines.grouping import grouped
 from fewest.machines.search.backward import search_backward
 from fewest.machines.search.best_first import BestFirstSearch, SearchLimits, SearchNode
 from fewest.machines.search.monitors import Monitors, milestones_of

@@ -12,9 +12,9 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
+from fewest.core.grouping import grouped
 from fewest.machines.explicit import MAX_INPUTS, values_of
 from fewest.machines.goals.data_goals import DataGoal
-from fewest.machines.grouping import grouped
 from fewest.machines.language.expressions import Overflow
 from fewest.machines.language.values import Value
 from fewest.machines.search.concretization import default_input

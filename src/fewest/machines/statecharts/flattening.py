@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from fewest.core.errors import LimitError
+from fewest.core.grouping import grouped
 from fewest.machines.language.expressions import (
     TRUE,
     Assign,
@@ -78,10 +79,11 @@ class Flattener:
         self._step = partial(Macrostep, self._structure, variables.inputs, self.memory)
         self._work = -_WORK_FOR_EACH_ARROW * sum(1 for _ in chart.arrows())
         self._max_transitions = MAX_FLAT_TRANSITIONS + sum(len(a.events) for a in chart.arrows())
-        self._events_matching: dict[str, list[str]] = {}
-        for event in _input_events(chart, side):
-            for descriptor in self._structure.descriptors(event):
-                self._events_matching.setdefault(descriptor, []).append(event)
+        self._events_matching = grouped(
+            (descriptor, event)
+            for event in _input_events(chart, side)
+            for descriptor in self._structure.descriptors(event)
+        )
 
     def reachable(self) -> list[FlatTransition]:
         """The start, and every transition after it."""

@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from fewest.core.errors import LimitError
+from fewest.core.grouping import grouped
 from fewest.machines.goals.data_goals import DataGoal
-from fewest.machines.grouping import grouped
 from fewest.machines.interpreter import bind
 from fewest.machines.language.expressions import Overflow
 from fewest.machines.language.values import Value

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from fewest.machines.grouping import grouped
+from fewest.core.grouping import grouped
 from fewest.machines.language.values import Value
 from fewest.machines.model import Transition
 from fewest.machines.symbolic.effects import Emission

@@ -5,13 +5,13 @@ from dataclasses import replace
 from itertools import islice
 
 from fewest.core.graph import Graph, GraphEdge, GraphNode
+from fewest.core.grouping import grouped
 from fewest.core.views import Picture, first_of
 from fewest.core.wording import shortened
 from fewest.machines.change.comparison import Change, parts_of
 from fewest.machines.dependence.control import ControlFlow
 from fewest.machines.dependence.data import DataFlow
 from fewest.machines.dependence.flow import flow_of
-from fewest.machines.grouping import grouped
 from fewest.machines.model import Machine, Transition
 from fewest.machines.views.graph import machine_graph
 
